@@ -1,0 +1,71 @@
+"""One memory, in the shape that every store is read into."""
+
+from hashlib import blake2b
+from typing import Any
+
+import msgspec
+
+PIN = "pinned"
+
+
+class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
+    """A memory. Times are Unix milliseconds, and `None` always means unknown.
+
+    memgc never changes a record in place, so a store may share equal `metadata`, `tags` and
+    `extra` values between the records that it reads.
+    """
+
+    id: str
+    content: str
+    created_at: int | None = None
+    last_accessed_at: int | None = None
+    access_count: int | None = None
+    metadata: dict[str, Any] = {}
+    tags: list[str] = []
+    confidence: float | None = None
+    updated_at: int | None = None
+    expires_at: int | None = None
+    """When the store itself says that the memory ends."""
+    extra: dict[str, Any] = {}
+    """The record's other fields, under the store's own names."""
+    scope: str = ""
+    """A boundary set by the store's structure: an entity, a namespace, a key in a map of users."""
+    context: str = ""
+    """Where it stands, when that is part of its meaning: the headings above a bullet."""
+    stored_id: str | None = None
+    """Set only when `id` had to be made up: the repeated id, or "" where the store has none."""
+
+    @property
+    def pinned(self) -> bool:
+        """Whether the record itself carries a pin."""
+        if _is_true(self.metadata.get(PIN)) or _is_true(self.extra.get(PIN)):
+            return True
+        return any(tag.lower() == PIN for tag in self.tags)
+
+    @property
+    def lasting_id(self) -> str:
+        """The part of the id that stays the same whatever happens to other records."""
+        return self.id if self.stored_id is None else self.stored_id
+
+    @property
+    def identity(self) -> str:
+        """Names this memory with this text. What a person decided lasts as long as it does."""
+        return digest(self.lasting_id, self.scope, self.content)
+
+
+class Problem(msgspec.Struct, frozen=True):
+    """Something odd in a store. A record with a problem is not analysed and never written."""
+
+    where: str
+    message: str
+
+
+def digest(*parts: str, size: int = 12) -> str:
+    """A short hash that is the same in every process and release."""
+    data = "\0".join(parts).encode("utf-8", "surrogatepass")
+    return blake2b(data, digest_size=size).hexdigest()
+
+
+def _is_true(value: object) -> bool:
+    # Stores without booleans write 1 or "true", and a missed pin would be a wrong removal.
+    return value is not None and str(value).lower() in {"true", "1", "yes"}

@@ -1,0 +1,179 @@
+"""What a scan finds. Plain data: nothing here reads a store or imports a numeric library."""
+
+from collections.abc import Iterator
+from enum import Flag as EnumFlag
+from enum import auto
+
+import msgspec
+
+from memgc_core.health import Health, Tally
+from memgc_core.records import MemoryRecord, Problem
+
+
+class Hold(EnumFlag):
+    """Why a proposal needs a person. It is safe when there is no reason at all."""
+
+    NONE = 0
+    KEPT = auto()
+    PROTECTED = auto()
+    NO_USAGE = auto()
+    IDLE_SCOPE = auto()
+    MASS_EXPIRY = auto()
+    DIFFERS = auto()
+    REORDERS = auto()
+
+    @property
+    def words(self) -> list[str]:
+        return [_HOLD_WORDS[reason] for reason in self]
+
+
+_HOLD_WORDS = {
+    Hold.KEPT: "kept by a person",
+    Hold.PROTECTED: "protected",
+    Hold.NO_USAGE: "no usage",
+    Hold.IDLE_SCOPE: "idle scope",
+    Hold.MASS_EXPIRY: "mass expiry",
+    Hold.DIFFERS: "similar",
+    Hold.REORDERS: "reorders a contradiction",
+}
+
+
+class Expiry(msgspec.Struct, frozen=True, gc=False):
+    """A memory that has decayed below the threshold, or passed its own expiry date."""
+
+    record: MemoryRecord
+    survival: float
+    hold: Hold
+    reason: str
+
+    @property
+    def id(self) -> str:
+        return self.record.id
+
+    @property
+    def safe(self) -> bool:
+        return not self.hold
+
+
+class Member(msgspec.Struct, frozen=True, gc=False):
+    """A memory that repeats its cluster's survivor."""
+
+    record: MemoryRecord
+    similarity: float
+    hold: Hold
+    reason: str
+
+    @property
+    def id(self) -> str:
+        return self.record.id
+
+    @property
+    def safe(self) -> bool:
+        return not self.hold
+
+
+class Cluster(msgspec.Struct, frozen=True, gc=False):
+    """A survivor and its duplicates. No memory is in two clusters."""
+
+    survivor: MemoryRecord
+    members: tuple[Member, ...]
+    survivor_rule: str
+    """Why this one survives: "most accessed"."""
+
+    @property
+    def keep(self) -> str:
+        return self.survivor.id
+
+    @property
+    def safe(self) -> bool:
+        return all(member.safe for member in self.members)
+
+
+class Contradiction(msgspec.Struct, frozen=True, gc=False):
+    """Two statements that cannot both be true. Each side is a memory, then its copies."""
+
+    older_side: tuple[MemoryRecord, ...]
+    newer_side: tuple[MemoryRecord, ...]
+    kind: str
+    confidence: float
+    reason: str
+    has_winner: bool
+    """Whether keeping the newer is proposed: not if the order is unknown or the older is pinned."""
+
+    @property
+    def older(self) -> str:
+        return self.older_side[0].id
+
+    @property
+    def newer(self) -> str:
+        return self.newer_side[0].id
+
+    @property
+    def safe(self) -> bool:
+        return False
+
+
+class Flag(msgspec.Struct, frozen=True, gc=False):
+    """A memory that should probably not be in the store, for a reason other than age or overlap."""
+
+    record: MemoryRecord
+    kind: str
+    reason: str
+
+    @property
+    def id(self) -> str:
+        return self.record.id
+
+    @property
+    def safe(self) -> bool:
+        return False
+
+
+Finding = Expiry | Cluster | Contradiction | Flag
+
+
+def records_in(finding: Finding) -> tuple[MemoryRecord, ...]:
+    match finding:
+        case Cluster():
+            return (finding.survivor, *(member.record for member in finding.members))
+        case Contradiction():
+            return finding.older_side + finding.newer_side
+        case _:
+            return (finding.record,)
+
+
+class ScopeState(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """Enough about a scope to tell later whether anything has happened in it."""
+
+    size: int
+    characters: int
+    latest_activity: float
+
+
+class Report(msgspec.Struct, frozen=True):
+    """The proposals of one scan, the most pressing first in each list."""
+
+    now: int
+    tally: Tally
+    expired: list[Expiry] = []
+    duplicates: list[Cluster] = []
+    contradictions: list[Contradiction] = []
+    flags: list[Flag] = []
+    rejected: list[Finding] = []
+    """What would be proposed had a person not said no. It does not count against the store."""
+    problems: list[Problem] = []
+    scopes: dict[str, ScopeState] = {}
+
+    @property
+    def total(self) -> int:
+        return self.tally.total
+
+    @property
+    def health(self) -> Health:
+        return self.tally.health()
+
+    def findings(self) -> Iterator[Finding]:
+        yield from self.expired
+        yield from self.duplicates
+        yield from self.contradictions
+        yield from self.flags

@@ -1,0 +1,5 @@
+"""What a user can set, and where it is read from."""
+
+from memgc_core.settings.model import DecayConfig, DedupConfig, Settings, StoreConfig
+
+__all__ = ["DecayConfig", "DedupConfig", "Settings", "StoreConfig"]

@@ -1,0 +1,94 @@
+"""The one settings model, shared by the library, the CLI and the TUI."""
+
+import math
+from typing import Literal
+
+import msgspec
+
+from memgc_core.errors import UsageError
+
+SCOPE_FIELDS = ("user_id", "agent_id", "run_id", "app_id", "tenant_id", "project", "namespace")
+
+Scale = float | Literal["never"]
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A group of settings."""
+
+
+class DecayConfig(Section, frozen=True):
+    """The Weibull survival curve, and the point on it at which a memory is expired."""
+
+    shape: float = 1.5
+    scale: float = 30
+    access_bonus: float = 0.1
+    threshold: float = 0.1
+    tenured_accesses: int = 20
+    by_tag: dict[str, Scale] = {}
+    by_type: dict[str, Scale] = {}
+
+    def __post_init__(self) -> None:
+        _require("decay.shape", self.shape, 0, 100, above=True)
+        _require("decay.scale", self.scale, 0, above=True)
+        _require("decay.access_bonus", self.access_bonus, 0)
+        _require("decay.threshold", self.threshold, 0, 1)
+        _require("decay.tenured_accesses", self.tenured_accesses, 1)
+        for group, scales in (("by_tag", self.by_tag), ("by_type", self.by_type)):
+            for name, scale in scales.items():
+                if scale != "never":
+                    _require(f"decay.{group}.{name}", scale, 0, above=True)
+
+
+class DedupConfig(Section, frozen=True):
+    """How alike two memories must be to be proposed as duplicates."""
+
+    similarity_threshold: float = 0.85
+
+    def __post_init__(self) -> None:
+        _require("dedup.similarity_threshold", self.similarity_threshold, 0, 1, above=True)
+
+
+class StoreConfig(Section, frozen=True):
+    """How to open a store that does not explain itself."""
+
+    kind: str | None = None
+    """`--kind`: an installed store's name, in place of detection."""
+    collection: str | None = None
+    """`--collection`: the collection or table, or in a JSON file the key that holds the records."""
+    fields: dict[str, str] = {}
+    """`--field content=note`: the store's name for a `MemoryRecord` attribute."""
+
+
+class Settings(Section, frozen=True):
+    """Everything that can be set."""
+
+    decay: DecayConfig = DecayConfig()
+    dedup: DedupConfig = DedupConfig()
+    store: StoreConfig = StoreConfig()
+    scope_fields: tuple[str, ...] = SCOPE_FIELDS
+    scope: tuple[str, ...] = ()
+    """Look only at scopes that match all of these: `user_id=dana`, or just `dana`."""
+    word_lists: str | None = None
+    """A folder of word lists that extend the bundled ones."""
+    state_dir: str | None = None
+    jobs: int | None = None
+    """Local processes for a large scan; one for each core by default."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, in place of local processes."""
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None:
+            _require("jobs", self.jobs, 1)
+
+
+def _require(
+    name: str, value: object, low: float, high: float = math.inf, *, above: bool = False
+) -> None:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    number = float(value) if is_number else math.nan  # type: ignore[arg-type]
+    if math.isfinite(number) and low <= number <= high and not (above and number == low):
+        return
+    bounds = f"above {low}" if above else f"of at least {low}"
+    if high < math.inf:
+        bounds += f" and at most {high}"
+    raise UsageError(f"{name} must be a number {bounds}, not {value!r}.")

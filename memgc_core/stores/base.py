@@ -1,0 +1,144 @@
+"""The contract between memgc and a store.
+
+A write has three steps, so that the journal can be made durable between the last two:
+`fetch` the live records, `prepare` the changes, `apply` them.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import ClassVar, Self
+
+import msgspec
+
+from memgc_core.records import MemoryRecord, Problem
+from memgc_core.settings import StoreConfig
+
+
+class LoadLimit(msgspec.Struct, frozen=True):
+    """Entries of one file that lie past what its agent loads."""
+
+    file: str
+    limit: str
+    """In words: "the first 200 lines"."""
+    excess: str
+    """How much must go for everything to fit: "14 lines"."""
+    ids: list[str]
+
+
+class Page(msgspec.Struct, frozen=True):
+    """Part of a store, or all of a small one."""
+
+    records: list[MemoryRecord]
+    problems: list[Problem] = []
+    overflows: list[LoadLimit] = []
+
+
+class Removed(msgspec.Struct, frozen=True):
+    """A removed record, with the bytes that `prepare` saved to put it back whole."""
+
+    record: MemoryRecord
+    saved: bytes
+
+
+class Changes(msgspec.Struct, frozen=True):
+    """One write. Ids are those of the records fetched in the same transaction."""
+
+    update: list[MemoryRecord] = []
+    """New versions of live records. Only the attributes that differ are written."""
+    delete: list[str] = []
+    restore: list[Removed] = []
+    reverts: bytes | None = None
+    """The receipt of the write that these changes wholly undo, so it can be undone to the byte."""
+
+
+class Prepared(msgspec.Struct, frozen=True):
+    """What the journal must hold before the changes are applied."""
+
+    saved: dict[str, bytes] = {}
+    """For each deleted id, all that the store needs to restore it: vectors, side rows, position."""
+    refused: dict[str, str] = {}
+    """Restores that will not happen, with the reason: "its id is in use again"."""
+    renamed: dict[str, str] = {}
+    """The ids that updated and restored records will have afterwards, where they differ."""
+    receipt: bytes | None = None
+    notes: list[str] = []
+    """Side effects that a person should hear of: "notes.md still links to it"."""
+
+
+class Transaction(ABC):
+    """Exclusive access for one write. Leaving it without `apply` changes nothing."""
+
+    @abstractmethod
+    def fetch(self, ids: Collection[str]) -> dict[str, MemoryRecord]:
+        """The live records with these ids, equal to what `read` gives. Missing ids are left out."""
+
+    @abstractmethod
+    def prepare(self, changes: Changes) -> Prepared:
+        """Work out the write without making it."""
+
+    @abstractmethod
+    def apply(self) -> None:
+        """Make the prepared write durable: atomically, or else updates, restores, then deletes.
+
+        Raises `StoreChangedError` if nothing was written because another program wrote first.
+        """
+
+    def recover(self, receipt: bytes) -> bool | None:
+        """After a crash, tell whether the write with this receipt landed; `None` if unsure.
+
+        A store whose records span several files or rows also mends a half-written one here.
+        """
+        return None
+
+
+class Store(ABC):
+    """A memory store. Opening and reading one changes and creates nothing.
+
+    Every method raises `StoreError`, with a message that names the store and the cause.
+    """
+
+    paged: ClassVar[bool] = False
+    """Whether `read` and `fetch` work without holding the whole store in memory."""
+
+    name: str
+    """For people. Never holds a password."""
+    key: str
+    """Tells this store from others in the same state folder. Never holds a password."""
+    home: Path | None
+    """The folder in which `.memgc/` goes; `None` for a server."""
+    writable: frozenset[str]
+    """The `MemoryRecord` attributes that an update can change. Valid once the store was read.
+
+    It has "content" only if an edit leaves no stale vector, and "metadata" if a pin can be written.
+    """
+
+    @classmethod
+    def detect(cls, location: str, config: StoreConfig) -> bool:
+        """Whether this path or URL looks like this kind of store. Imports no client for a path."""
+        return False
+
+    @classmethod
+    def open(cls, location: str, config: StoreConfig) -> Self:
+        raise NotImplementedError
+
+    @abstractmethod
+    def read(self) -> Iterator[Page]:
+        """Every record, each with an id that is unique in the store."""
+
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager[Transaction]:
+        """Begin a write, taking whatever lock the store's owner respects."""
+
+    def fetch(self, ids: Collection[str]) -> dict[str, MemoryRecord]:
+        """Some records by id, without a lock."""
+        wanted = set(ids)
+        return {r.id: r for page in self.read() for r in page.records if r.id in wanted}
+
+    def version(self) -> object:
+        """A cheap token that differs once the store has changed; `None` if there is none."""
+        return None
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of connections and scratch copies. The store opens them again on next use."""

@@ -1,0 +1,58 @@
+"""Times as stores and people write them, to and from Unix milliseconds."""
+
+import math
+import time
+from datetime import UTC, datetime, timedelta
+
+DAY_MS = 86_400_000
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+# 1e11 is the year 5138 in seconds and 1973 in milliseconds, so the units cannot be confused.
+_UNITS = ((1e11, 1000.0), (1e14, 1.0), (1e17, 1e-3), (1e20, 1e-6))
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def parse_time(value: object) -> int | None:
+    """Read ISO 8601 (UTC if it has no zone) or a Unix time in s, ms, µs or ns.
+
+    Returns `None` for the placeholders that mean unknown. Raises `ValueError` for anything else.
+    """
+    if value is None or value == "":
+        return None
+    if isinstance(value, str):
+        value = _from_text(value.strip())
+    if isinstance(value, datetime):
+        moment = value if value.tzinfo else value.replace(tzinfo=UTC)
+        return max((moment - _EPOCH) // _MILLISECOND, 0) or None
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise ValueError(f"a {type(value).__name__} is not a time")
+    return round(value * milliseconds_per_unit(value)) if value > 0 or value != value else None
+
+
+def milliseconds_per_unit(unix_time: float) -> float:
+    """The unit of a Unix time, told from its size."""
+    for below, factor in _UNITS:
+        if unix_time < below:
+            return factor
+    raise ValueError("NaN is not a time" if unix_time != unix_time else "too large to be a time")
+
+
+def to_datetime(ms: float) -> datetime:
+    return _EPOCH + timedelta(milliseconds=ms)
+
+
+def _from_text(text: str) -> datetime | float:
+    try:
+        return datetime.fromisoformat(text) if not text.isdigit() or len(text) == 8 else float(text)
+    except ValueError:
+        try:
+            number = float(text)
+        except ValueError:
+            number = math.nan
+    if math.isnan(number):
+        raise ValueError("not an ISO 8601 or Unix time")
+    return number
