@@ -1,0 +1,83 @@
+"""The questions that the rest of memgc asks about similarity."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from memgc_core.analysis.similarity.arrays import Floats, Ints, Mask
+from memgc_core.analysis.similarity.pairs import Pairs, PairSearch
+from memgc_core.analysis.similarity.postings import Postings, Prefixes
+from memgc_core.analysis.similarity.vectors import Vectors
+from memgc_core.language.corpus import Corpus
+
+
+class SimilarityIndex:
+    """Exact TF-IDF neighbours: rows of one scope whose cosine is at or above `threshold`.
+
+    `terms_of` gives the terms of one raw word. Each scope has its own IDF, and a text with no
+    terms matches nothing. The search for pairs and the lookup for new texts are each built when
+    first needed.
+    """
+
+    def __init__(
+        self, corpus: Corpus, terms_of: Callable[[str], Sequence[str]], threshold: float
+    ) -> None:
+        if not 0 < threshold <= 1:
+            raise ValueError(f"The threshold must be above 0 and at most 1, not {threshold}.")
+        self._terms_of = terms_of
+        self._threshold = threshold
+        self._vectors = Vectors(corpus.words.expand(terms_of), corpus.scopes)
+
+    def matched(self) -> Ints:
+        """The rows that have a neighbour, in order."""
+        return np.flatnonzero(self._pairs.crowded | (np.diff(self._pairs.offsets) > 0))
+
+    def neighbours(self, row: int, open_rows: Mask) -> list[tuple[int, float]]:
+        """The neighbours of `row` among `open_rows`, with their cosines, in row order.
+
+        This is a lookup, except for a row in a crowd, whose neighbours are searched for now.
+        """
+        crowded, offsets, others, cosines = self._pair_views
+        if crowded[row]:
+            features, weights, _ = self._vectors.block(slice(row, row + 1))
+            return [pair for pair in self._search(features, weights, open_rows) if pair[0] != row]
+        places = range(offsets[row], offsets[row + 1])
+        return [(others[place], cosines[place]) for place in places if open_rows[others[place]]]
+
+    def cosines(self, a: Ints, b: Ints) -> Floats:
+        """The cosine of rows `a[i]` and `b[i]`, for each `i`."""
+        return self._vectors.cosines(np.asarray(a, np.intp), np.asarray(b, np.intp))
+
+    def similar_to(self, text: str, scope: int) -> list[tuple[int, float]]:
+        """The neighbours of a new text in `scope`, with their cosines, in row order."""
+        terms = (term for word in text.split() for term in self._terms_of(word))
+        return self._search(*self._vectors.of_new_text(terms, scope), among=None)
+
+    def _search(
+        self, features: Ints, weights: Floats, among: Mask | None
+    ) -> list[tuple[int, float]]:
+        if not len(features):
+            return []
+        rows = self._postings.candidates_for(features, weights, among)
+        cosines = self._vectors.cosines_with(features, weights, rows)
+        alike = cosines >= self._threshold
+        return list(zip(rows[alike].tolist(), cosines[alike].tolist(), strict=True))
+
+    @cached_property
+    def _pairs(self) -> Pairs:
+        return PairSearch(self._vectors, self._threshold, lambda: self._prefixes).run()
+
+    @cached_property
+    def _pair_views(self) -> tuple[memoryview, ...]:
+        # A memoryview gives plain Python numbers, several times faster than an array does.
+        pairs = self._pairs
+        return pairs.crowded.data, pairs.offsets.data, pairs.others.data, pairs.cosines.data
+
+    @cached_property
+    def _prefixes(self) -> Prefixes:
+        return Prefixes(self._vectors, self._threshold)
+
+    @cached_property
+    def _postings(self) -> Postings:
+        return Postings(self._prefixes)

@@ -1,0 +1,155 @@
+"""TF-IDF unit vectors, with the rarest terms of each first."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csc_array, csr_array
+from sklearn.feature_extraction.text import TfidfTransformer
+
+from memgc_core.analysis.similarity.arrays import (
+    Floats,
+    Ints,
+    blocks,
+    in_threads,
+    ranges,
+    starts_run,
+)
+from memgc_core.language.corpus import Tokens
+
+# The order of a sum follows word ids, and so other scopes. Rounding hides that, and lets a cosine
+# that is exactly the threshold reach it.
+_DIGITS = 10
+
+
+class Vectors:
+    """One vector for each row. A column is a *feature*: one term in one scope.
+
+    So each scope has its own IDF, rows of different scopes have nothing in common, and any number
+    of scopes are one matrix. Features are numbered from the rarest to the commonest.
+    """
+
+    def __init__(self, terms: Tokens[str], scopes: Ints) -> None:
+        self._vocabulary = terms.vocabulary
+        self._scope_sizes = np.bincount(scopes)
+        counts, self._labels = _count_features(terms, scopes)
+        del terms
+        # Any fixed order is correct, and 16 bits are sorted in linear time.
+        rarity = np.minimum(np.diff(counts.indptr), 0xFFFF).astype(np.uint16)
+        order = np.argsort(rarity, kind="stable").astype(np.int32)
+        self._feature_of_label = np.empty_like(order)
+        self._feature_of_label[order] = np.arange(len(order), dtype=np.int32)
+        counts = counts[:, order]
+
+        self.frequency: Ints = np.diff(counts.indptr)
+        """How many rows have each feature."""
+        self.scope_size: Ints = self._scope_sizes.astype(np.int32)[scopes]
+        """How many rows the scope of each row has."""
+        self._idf = _smooth_idf(self.frequency, self.scope_size[counts.indices[counts.indptr[:-1]]])
+        counts = counts.tocsr()
+        self.matrix: csr_array = _weigh(counts, self._idf)
+        self.lengths: Ints = np.diff(self.matrix.indptr)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def block(self, rows: slice) -> tuple[Ints, Floats, Ints]:
+        """The features and weights of consecutive rows, and the offset of each row in them."""
+        offsets = self.matrix.indptr[rows.start : rows.stop + 1].astype(np.int64)
+        span = slice(offsets[0], offsets[-1])
+        return self.matrix.indices[span], self.matrix.data[span], offsets - offsets[0]
+
+    def cosines(self, a: Ints, b: Ints) -> Floats:
+        """The cosine of each pair of rows."""
+
+        def multiply(pairs: slice) -> Floats:
+            return np.asarray(self.matrix[a[pairs]].multiply(self.matrix[b[pairs]]).sum(axis=1))
+
+        parts = in_threads(multiply, blocks(self.lengths[a] + self.lengths[b]))
+        return np.concatenate([np.empty(0), *parts]).round(_DIGITS)
+
+    def cosines_with(self, features: Ints, weights: Floats, rows: Ints) -> Floats:
+        """The cosines of one vector with some rows, without SciPy's fixed cost for each call."""
+        cosines = np.empty(len(rows))
+        lengths = self.lengths[rows]
+        for part in blocks(lengths):
+            entries = ranges(self.matrix.indptr[rows[part]], lengths[part])
+            theirs = self.matrix.indices[entries]
+            ours = np.searchsorted(features[:-1], theirs)
+            products = self.matrix.data[entries] * weights[ours] * (features[ours] == theirs)
+            owners = np.repeat(np.arange(part.stop - part.start), lengths[part])
+            cosines[part] = np.bincount(owners, products, part.stop - part.start)
+        return cosines.round(_DIGITS)
+
+    def of_new_text(self, terms: Iterable[str], scope: int) -> tuple[Ints, Floats]:
+        """The features and weights of a text that is not a row, under its scope's present IDF.
+
+        A term that the scope lacks has no feature, but counts in the norm as the rarest of all.
+        """
+        if not 0 <= scope < len(self._scope_sizes) or not len(self._labels):
+            return np.empty(0, np.int32), np.empty(0)
+        counts = Counter(terms)
+        term_ids = np.array([self._term_ids.get(term, -1) for term in counts], np.int64)
+        labels = term_ids * len(self._scope_sizes) + scope
+        places = np.searchsorted(self._labels[:-1], labels)
+        known = self._labels[places] == labels
+        features = self._feature_of_label[places]
+        idf = _smooth_idf(self.frequency[features] * known, self._scope_sizes[[scope]])
+        weights = idf * list(counts.values())
+        weights = weights[known] / np.linalg.norm(weights)
+        order = np.argsort(features[known])
+        return features[known][order], weights[order]
+
+    @cached_property
+    def _term_ids(self) -> dict[str, int]:
+        return {term: number for number, term in enumerate(self._vocabulary)}
+
+
+def _count_features(terms: Tokens[str], scopes: Ints) -> tuple[csc_array, Ints]:
+    """Counts by row and feature, and the features' ascending labels: term * scopes + scope."""
+    scope_count = int(scopes.max(initial=0)) + 1
+    counts = csr_array(
+        (np.ones(len(terms.ids), np.float32), terms.ids, terms.offsets.astype(np.int32)),
+        shape=(len(scopes), len(terms.vocabulary)),
+    )
+    by_scope = np.argsort(scopes, kind="stable").astype(np.int32)
+    # Transposing is a counting sort. It leaves each term's rows in runs, one for each scope.
+    counts = (counts[by_scope] if scope_count > 1 else counts).tocsc()
+    counts.sum_duplicates()
+    if scope_count == 1:
+        return counts, np.arange(len(terms.vocabulary))
+    entry_scopes = scopes[by_scope][counts.indices]
+    opens_feature = starts_run(entry_scopes)
+    opens_feature[counts.indptr[:-1]] = True
+    starts = np.flatnonzero(opens_feature).astype(np.int32)
+    features_of_term = np.diff(np.searchsorted(starts, counts.indptr))
+    labels = np.repeat(np.arange(len(terms.vocabulary)) * scope_count, features_of_term)
+    labels += entry_scopes[starts]
+    columns = (counts.data, by_scope[counts.indices], np.append(starts, np.int32(counts.nnz)))
+    return csc_array(columns, shape=(len(scopes), len(starts))), labels
+
+
+def _smooth_idf(frequency: Ints, scope_size: Ints) -> Floats:
+    """scikit-learn's formula. Its own `fit` knows only one collection size."""
+    return np.asarray(np.log((scope_size + 1) / (frequency + 1)) + 1)
+
+
+def _weigh(counts: csr_array, idf: Floats) -> csr_array:
+    """Turn counts into unit vectors, a block at a time to keep scikit-learn's temporaries small."""
+    transformer = TfidfTransformer()
+    transformer.idf_ = idf
+    weights = np.empty(counts.nnz)
+
+    def weigh(rows: slice) -> None:
+        offsets = counts.indptr[rows.start : rows.stop + 1]
+        span = slice(offsets[0], offsets[-1])
+        block = csr_array(
+            (counts.data[span].astype(np.float64), counts.indices[span], offsets - offsets[0]),
+            shape=(len(offsets) - 1, len(idf)),
+        )
+        weights[span] = transformer.transform(block, copy=False).data
+
+    if counts.nnz:
+        in_threads(weigh, blocks(np.diff(counts.indptr)))
+    return csr_array((weights, counts.indices, counts.indptr), shape=counts.shape)
