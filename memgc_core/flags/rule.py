@@ -1,0 +1,62 @@
+"""The interface of a flag rule, and what a rule is given."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from memgc_core.flags.sieve import Rows, Sieve
+    from memgc_core.language.corpus import Corpus
+    from memgc_core.records import MemoryRecord
+    from memgc_core.stores.base import LoadLimit
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that the rules may look at. A record's index in `records` is its *position*."""
+
+    records: list[MemoryRecord]
+    rows: NDArray[np.integer]
+    """The row of each record's text in the corpus."""
+    corpus: Corpus
+    now: int
+    forgotten: Mapping[str, int]
+    """When a person removed a text, by its `relearned.text_key`."""
+    overflows: Sequence[LoadLimit]
+    scope_keys: list[str]
+
+    def positions(self, rows: Rows) -> list[int]:
+        """The records whose text is in one of these rows."""
+        positions: list[int] = rows[self.rows].nonzero()[0].tolist()
+        return positions
+
+    def scope_key(self, position: int) -> str:
+        return self.scope_keys[int(self.corpus.scopes[self.rows[position]])]
+
+
+class Rule(ABC):
+    """One kind of flag."""
+
+    kind: ClassVar[str]
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+
+    @abstractmethod
+    def suspects(self, sieve: Sieve) -> Iterable[int]:
+        """The positions worth judging. It may give too many, but must never leave out a flag."""
+
+    @abstractmethod
+    def judge(self, position: int) -> str | None:
+        """Why this record is flagged, or `None`."""
+
+
+def written_at(record: MemoryRecord) -> int | None:
+    """When the record got its present text."""
+    return record.updated_at or record.created_at

@@ -1,0 +1,98 @@
+"""Narrow a corpus to the few rows that a rule need read, testing each distinct word only once."""
+
+import re
+from collections.abc import Callable, Collection, Iterable
+from itertools import count, repeat
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memgc_core.language.corpus import Tokens
+
+Rows = NDArray[np.bool_]
+"""One truth value for each row of the corpus."""
+
+_WORD_END = b"\0"
+_KEEP_TERMS = bytes(b if bytes([b]).isalnum() or b == 0 else ord(" ") for b in range(256))
+
+
+class Sieve:
+    """Questions about every text at once.
+
+    A *word* is what stands between white space. Its *terms* are its runs of ASCII letters and
+    digits, in lower case: "(Tomorrow's)" holds "tomorrow" and "s".
+    """
+
+    def __init__(self, words: Tokens[str]) -> None:
+        self._words = words
+        self.word_counts = np.diff(words.offsets)
+        self._lowered = "\n".join(words.vocabulary).lower()
+        self._lengths = np.fromiter(map(len, self._lowered.split("\n")), np.int64)
+        spaced = self._lowered.encode("ascii", "replace").replace(_WORD_END, b" ")
+        terms = spaced.replace(b"\n", b" " + _WORD_END + b" ").translate(_KEEP_TERMS).split()
+        self._term_ids = dict(zip(terms, count()))
+        self._terms = np.fromiter(map(self._term_ids.__getitem__, terms), np.int64, len(terms))
+        self._word_of_term = np.cumsum(self._terms == self._term_ids.get(_WORD_END, -1))
+
+    def holding(self, terms: Iterable[str]) -> Rows:
+        """Rows with any of these terms."""
+        return self._rows_at(self._places(self._words_with(terms)))
+
+    def holding_after(self, leads: Iterable[str], terms: Iterable[str], *, within: int) -> Rows:
+        """Rows where one of `terms` comes at most `within` words after one of `leads`."""
+        places = self._places(self._words_with(terms))
+        before = np.maximum(places[:, None] - np.arange(within + 1), 0)
+        return self._rows_at(places[self._words_with(leads)[self._words.ids[before]].any(axis=1)])
+
+    def matching(self, pattern: re.Pattern[str], *, or_as_long_as: int | None = None) -> Rows:
+        """Rows with a word in whose lower case the pattern is found, or with a word that long."""
+        starts = [match.start() for match in pattern.finditer(self._lowered)]
+        chosen = np.zeros(len(self._lengths), np.bool_)
+        chosen[np.searchsorted(np.cumsum(self._lengths + 1), starts, side="right")] = True
+        if or_as_long_as is not None:
+            chosen |= self._lengths >= or_as_long_as
+        return self._rows_at(self._places(chosen))
+
+    def opening_with(self, terms: Iterable[str]) -> Rows:
+        """Rows whose first word holds any of these terms."""
+        rows = self.word_counts > 0
+        rows[rows] = self._words_with(terms)[self._words.ids[self._words.offsets[:-1][rows]]]
+        return rows
+
+    def first_word(self, test: Callable[[str], object]) -> Rows:
+        return self._word_passes(self._words.offsets[:-1], test)
+
+    def last_word(self, test: Callable[[str], object]) -> Rows:
+        return self._word_passes(self._words.offsets[1:] - 1, test)
+
+    def summing_to(self, totals: Collection[int], value: Callable[[str], int]) -> Rows:
+        """Rows whose words' values add up to one of `totals`, modulo 2**32."""
+        values = np.fromiter(map(value, self._words.vocabulary), np.uint32)
+        running = np.zeros(len(self._words.ids) + 1, np.uint32)
+        np.cumsum(values[self._words.ids], out=running[1:])
+        return np.isin(np.diff(running[self._words.offsets]), np.fromiter(totals, np.uint32))
+
+    def _word_passes(self, places: NDArray[np.int64], test: Callable[[str], object]) -> Rows:
+        rows = self.word_counts > 0
+        ids = self._words.ids[places[rows]]
+        passes = np.zeros(len(self._lengths), np.bool_)
+        passes[ids] = True
+        distinct = passes.nonzero()[0]
+        passes[distinct] = [bool(test(self._words.vocabulary[i])) for i in distinct.tolist()]
+        rows[rows] = passes[ids]
+        return rows
+
+    def _words_with(self, terms: Iterable[str]) -> NDArray[np.bool_]:
+        wanted = np.zeros(len(self._terms) + 1, np.bool_)
+        wanted[list(map(self._term_ids.get, map(str.encode, terms), repeat(-1)))] = True
+        chosen = np.zeros(len(self._lengths), np.bool_)
+        chosen[self._word_of_term[wanted[self._terms]]] = True
+        return chosen
+
+    def _places(self, chosen: NDArray[np.bool_]) -> NDArray[np.intp]:
+        return chosen[self._words.ids].nonzero()[0]
+
+    def _rows_at(self, places: NDArray[np.intp]) -> Rows:
+        rows = np.zeros(len(self.word_counts), np.bool_)
+        rows[np.searchsorted(self._words.offsets, places, side="right") - 1] = True
+        return rows
