@@ -1,0 +1,328 @@
+"""Where in a JSON or JSON Lines file the memories are."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from itertools import islice
+
+import msgspec
+from msgspec import Raw
+
+from memgc_core.errors import StoreError
+from memgc_core.records import Problem
+from memgc_core.settings.model import SCOPE_FIELDS
+from memgc_core.stores.files.json.fields import Names, plain
+from memgc_core.stores.files.json.syntax import (
+    ARRAY,
+    OBJECT,
+    STRING,
+    Container,
+    decode,
+    kind_of,
+    locate_array,
+    locate_lines,
+    locate_object,
+    split_array,
+    split_object,
+)
+
+_MAX_DEPTH = 6
+_OWNED_LISTS = {"memories", "observations"}
+_WRAPPERS = {*_OWNED_LISTS, "memory", "facts", "notes", "entities"}
+_GENERIC_WRAPPERS = {"results", "records", "items", "entries", "data"}
+_OWNER_FIELDS = {*map(plain, SCOPE_FIELDS), "name", "id", "user", "username", "agent", "character"}
+_PARALLEL_LISTS = {"ids", "embeddings", "vectors", "metadatas", "timestamps"}
+_TRANSCRIPT_KEY = re.compile(r"messages|turns|chats?|conversations?|(chat|conversation)?history")
+_SPEAKER_FIELDS = {"role", "sender", "speaker", "author", "from", "type"}
+_MODEL_ROLES = {"assistant", "ai", "model", "bot", "gpt"}
+_HUMAN_ROLES = {"user", "human"}
+_MEMORY_FIELDS = {"memory", "fact", "hash", "accesscount", "lastaccessedat"}
+_ID_KEY = re.compile(
+    r"(?:(?:m|mem|memory|id|f|fact|n|note|k|key|item|r|rec|record|e|entry)[-_:#]?)?"
+    r"(?:[\da-f]*\d[\da-f_.:-]*|(?=[a-z]*\d)[a-z\d]{16,})|[a-z]",
+    re.IGNORECASE,
+)
+
+Span = Callable[[], tuple[int, int]]
+"""Gives a value's offsets. Only a write needs them, so they are worked out on demand."""
+
+
+class Group(msgspec.Struct):
+    """One array, map or file of lines whose items are memories."""
+
+    path: tuple[str, ...]
+    scope: str
+    items: Sequence[Raw]
+    locate: Callable[[], Container]
+    keys: list[str] | None = None
+    is_lines: bool = False
+
+
+class _Spot(msgspec.Struct, frozen=True):
+    """A place in the document, and what the keys on the way to it said."""
+
+    path: tuple[str, ...] = ()
+    scope: tuple[str, ...] = ()
+    named: bool = True
+    """Whether it was called a list of memories, so that bare strings in it count."""
+
+    def into(self, key: str, *, scopes: bool, named: bool) -> "_Spot":
+        return _Spot((*self.path, key), (*self.scope, key) if scopes else self.scope, named)
+
+
+def is_id(key: str) -> bool:
+    """Whether a map's key only numbers its value, unlike "favourite_colour" or "dana"."""
+    return _ID_KEY.fullmatch(key) is not None
+
+
+class Outline:
+    """Walks down a document to the groups of memories in it."""
+
+    def __init__(self, name: str, data: bytes, names: Names) -> None:
+        self.groups: list[Group] = []
+        self.problems: list[Problem] = []
+        self._name, self._data, self._names = name, data, names
+        self._transcript = False
+        self._text_candidates: dict[str, None] = {}
+        self._other_lists: list[str] = []
+
+    def add_lines(self, lines: list[Raw], newline: bytes, *, owners: bool = False) -> None:
+        locate = cache(partial(locate_lines, self._data, lines, newline))
+        if owners:
+            self._add_owners(lines, locate, _Spot())
+        else:
+            self._add_items(lines, locate, _Spot(), is_lines=True)
+            self._require_memories()
+
+    def add_document(self, root: Raw, start: int, collection: str | None) -> None:
+        span: Span = lambda: (start, start + len(root))  # noqa: E731
+        spot = _Spot(named=kind_of(root) == ARRAY)
+        steps = [collection] if collection else []
+        while steps:
+            fields = split_object(root) if kind_of(root) == OBJECT else {}
+            key = steps.pop()
+            if key not in fields and "." in key:
+                key, rest = key.split(".", 1)
+                steps.append(rest)
+            if key not in fields:
+                keys = ", ".join(islice(fields, 12)) or "none"
+                raise StoreError(f'{self._name} has no key "{key}" there. Its keys: {keys}.')
+            root, span = fields[key], self._member_spans(span)(key)
+            spot = spot.into(key, scopes=False, named=True)
+        self._visit(root, span, spot)
+        self._require_memories()
+
+    def is_record(self, fields: dict[str, Raw]) -> bool:
+        """Whether an object is a memory, and not something that holds them."""
+        text = self._names.find("content", fields)
+        if text is None or _owned_lists(fields, _OWNED_LISTS):
+            return False
+        if kind_of(fields[text]) == OBJECT:
+            return self.is_record(_fields(fields[text]))
+        return kind_of(fields[text]) == STRING
+
+    def is_single_line_of_records(self, fields: dict[str, Raw]) -> bool:
+        """Tell a JSON Lines file that is down to one line from a wrapper."""
+        if _owned_lists(fields, {"observations"}):
+            return True
+        wraps = any(
+            plain(key) in _WRAPPERS | _GENERIC_WRAPPERS and kind_of(value) == ARRAY
+            for key, value in fields.items()
+        )
+        return self.is_record(fields) and not wraps
+
+    def _visit(self, value: Raw, span: Span, spot: _Spot) -> None:
+        if len(spot.path) > _MAX_DEPTH:
+            return
+        if kind_of(value) == ARRAY:
+            items = split_array(value)
+            self._add_items(items, cache(lambda: locate_array(self._data, *span(), items)), spot)
+        elif kind_of(value) == OBJECT:
+            self._visit_object(split_object(value), span, spot)
+
+    def _add_items(
+        self, items: list[Raw], locate: Callable[[], Container], spot: _Spot, is_lines: bool = False
+    ) -> None:
+        if "content" not in self._names.chosen and _is_transcript(items):
+            self._transcript = True
+            return
+        has_objects = False
+        for fields in filter(None, map(_fields, items)):
+            has_objects = True
+            if self.is_record(fields):
+                break
+            if _owned_lists(fields, _WRAPPERS):
+                self._add_owners(items, locate, spot)
+                return
+        else:
+            has_strings = any(kind_of(item) == STRING for item in items)
+            if items and not (has_strings and spot.named and not has_objects):
+                self._note_unread(items, spot)
+                return
+        self.groups.append(Group(spot.path, "/".join(spot.scope), items, locate, None, is_lines))
+
+    def _add_owners(self, items: list[Raw], locate: Callable[[], Container], spot: _Spot) -> None:
+        """Each item is a user or an entity, with its own list of memories."""
+        for index, item in enumerate(items):
+            fields = _fields(item)
+            if not fields and bytes(item) != b"{}":
+                where = f"{self._name}, {'/'.join(spot.path) or 'entry'} {index + 1}"
+                self.problems.append(Problem(where, "it is not a valid JSON object"))
+            lists = _owned_lists(fields, _WRAPPERS)
+            owner = spot.into(_owner_name(fields) or f"#{index + 1}", scopes=True, named=True)
+            span_of = self._member_spans(partial(_item_span, locate, index))
+            for key in lists:
+                inner = owner.into(key, scopes=len(lists) > 1, named=True)
+                self._visit(fields[key], span_of(key), inner)
+
+    def _visit_object(self, fields: dict[str, Raw], span: Span, spot: _Spot) -> None:
+        nested = [key for key, value in fields.items() if kind_of(value) in (ARRAY, OBJECT)]
+        wrappers = [key for key in nested if plain(key) in _WRAPPERS] or [
+            key for key in nested if plain(key) in _GENERIC_WRAPPERS
+        ]
+        self._refuse_parallel_lists(fields)
+        if self._is_map_of_memories(fields, nested, wrappers, spot):
+            locate = cache(lambda: locate_object(self._data, *span()))
+            items, scope = list(fields.values()), "/".join(spot.scope)
+            self.groups.append(Group(spot.path, scope, items, locate, list(fields)))
+            return
+        span_of = self._member_spans(span)
+        only_groups = len(nested) == len(fields)
+        for key in nested:
+            if _TRANSCRIPT_KEY.fullmatch(plain(key)):
+                self._transcript = True
+            elif key in wrappers:
+                inner = spot.into(key, scopes=len(wrappers) > 1, named=True)
+                self._visit(fields[key], span_of(key), inner)
+            elif wrappers:
+                self._report_passed_over(fields[key], (*spot.path, key))
+            else:
+                # Strings in a map count as memories only right under a wrapper's name.
+                named = only_groups and kind_of(fields[key]) == ARRAY
+                self._visit(fields[key], span_of(key), spot.into(key, scopes=True, named=named))
+
+    def _is_map_of_memories(
+        self, fields: dict[str, Raw], nested: list[str], wrappers: list[str], spot: _Spot
+    ) -> bool:
+        if not nested:
+            all_text = all(kind_of(value) == STRING for value in fields.values())
+            return all_text and (spot.named or all(map(is_id, fields)))
+        if any(not self.is_record(_fields(fields[key])) for key in wrappers):
+            return False
+        if any(kind_of(fields[key]) == ARRAY for key in nested):
+            return False
+        records = sum(self.is_record(_fields(fields[key])) for key in nested[:100])
+        return records * 2 > len(nested[:100]) or (records > 0 and all(map(is_id, nested)))
+
+    def _member_spans(self, span: Span) -> Callable[[str], Span]:
+        spans: dict[str, tuple[int, int]] = {}
+
+        def span_of(key: str) -> tuple[int, int]:
+            if not spans:
+                found = locate_object(self._data, *span())
+                offsets = zip(found.value_starts, found.ends, strict=True)
+                spans.update(zip(found.keys, offsets, strict=True))
+            return spans[key]
+
+        return lambda key: partial(span_of, key)
+
+    def _refuse_parallel_lists(self, fields: dict[str, Raw]) -> None:
+        lists = [key for key, value in fields.items() if kind_of(value) == ARRAY]
+        for key in (key for key in lists if plain(key) in _PARALLEL_LISTS):
+            size = len(split_array(fields[key]))
+            for other in lists:
+                if size and other != key and len(split_array(fields[other])) == size:
+                    raise StoreError(
+                        f'{self._name} spreads each memory over parallel lists ("{key}", '
+                        f'"{other}"), which a removal would put out of step. '
+                        "Point memgc at the database that it was exported from."
+                    )
+
+    def _report_passed_over(self, value: Raw, path: tuple[str, ...]) -> None:
+        items = split_array(value)[:20] if kind_of(value) == ARRAY else []
+        if any(self.is_record(_fields(item)) for item in items) and not _is_transcript(items):
+            key = ".".join(path)
+            message = f"this list was not read; to read it, use --collection {key}"
+            self.problems.append(Problem(f"{self._name}, {key}", message))
+
+    def _note_unread(self, items: list[Raw], spot: _Spot) -> None:
+        for fields in map(_fields, items[:20]):
+            longest_first = sorted(fields, key=lambda key: -len(fields[key]))
+            texts = (key for key in longest_first if kind_of(fields[key]) == STRING)
+            self._text_candidates.update(dict.fromkeys(texts))
+        if kind_of(items[0]) == STRING:
+            self._other_lists.append(".".join(spot.path))
+
+    def _require_memories(self) -> None:
+        """An empty store is fine, unless something in it was not understood."""
+        if any(group.items for group in self.groups):
+            return
+        is_wrapped = any(plain(key) in _WRAPPERS for g in self.groups for key in g.path[-1:])
+        if self._text_candidates:
+            chosen = self._names.chosen.get("content")
+            cause = f'no text field "{chosen}"' if chosen else "no field with a usual name for text"
+            options = list(self._text_candidates)[:8]
+            raise StoreError(
+                f"The records in {self._name} have {cause}. Their text fields are: "
+                f"{', '.join(options)}. Name the right one, as in --field content={options[0]}."
+            )
+        if self._transcript and not is_wrapped:
+            raise StoreError(
+                f"{self._name} is a chat transcript, not a store of memories: "
+                "removing a repeated turn would break the conversation."
+            )
+        if self._other_lists and not is_wrapped:
+            raise StoreError(
+                f"It is not clear which list in {self._name} holds memories, if any: "
+                f"{', '.join(self._other_lists[:8])}. Name it with --collection KEY."
+            )
+        if not self.groups:
+            raise StoreError(
+                f"{self._name} is JSON, but holds no list of memories. "
+                "If one of its keys does, name it with --collection KEY."
+            )
+
+
+def _fields(item: Raw) -> dict[str, Raw]:
+    """An object's fields; none for anything else, such as a broken line."""
+    try:
+        return split_object(item) if kind_of(item) == OBJECT else {}
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return {}
+
+
+def _owned_lists(fields: dict[str, Raw], names: set[str]) -> list[str]:
+    return [key for key, value in fields.items() if plain(key) in names and kind_of(value) == ARRAY]
+
+
+def _owner_name(fields: dict[str, Raw]) -> str:
+    keys = sorted(key for key in fields if plain(key) in _OWNER_FIELDS)
+    return "/".join(str(decode(fields[key])) for key in keys)
+
+
+def _item_span(locate: Callable[[], Container], index: int) -> tuple[int, int]:
+    return locate().starts[index], locate().ends[index]
+
+
+def _is_transcript(items: Sequence[Raw]) -> bool:
+    """Whether a person and a model take turns, with nothing that marks the turns as memories."""
+    speakers: set[str] = set()
+    for fields in map(_fields, items[:50]):
+        keys = set(map(plain, fields))
+        if keys & _MEMORY_FIELDS:
+            return False
+        if any(_TRANSCRIPT_KEY.fullmatch(key) for key in keys) and not keys & {"content", "text"}:
+            return not keys & _WRAPPERS
+        if keys & {"usermessage", "userinput", "prompt", *_HUMAN_ROLES} and keys & {
+            *_MODEL_ROLES,
+            *("response", "airesponse", "botresponse", "assistantresponse", "assistantmessage"),
+        }:
+            return True
+        speakers.update(_speakers(fields))
+    return bool(speakers & _MODEL_ROLES and speakers & _HUMAN_ROLES)
+
+
+def _speakers(fields: dict[str, Raw]) -> Iterator[str]:
+    for key, value in fields.items():
+        if plain(key) in _SPEAKER_FIELDS and len(value) < 20:
+            yield bytes(value).strip(b'"').decode(errors="replace").lower()

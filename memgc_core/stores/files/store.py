@@ -1,0 +1,264 @@
+"""The store and transaction that every file format shares."""
+
+import os
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
+from operator import attrgetter
+from pathlib import Path
+from typing import Self
+
+import msgspec
+from msgspec.structs import replace
+
+from memgc_core.errors import StoreError
+from memgc_core.records import MemoryRecord
+from memgc_core.settings import StoreConfig
+from memgc_core.stores.base import Changes, Page, Prepared, Store, Transaction
+from memgc_core.stores.files.journaled import FileReceipt, pack, unpack
+from memgc_core.stores.files.text import Edit, TextFile, apply_edits, read_file
+from memgc_core.stores.files.writing import (
+    Rewrite,
+    discard_staged,
+    exclusive,
+    file_version,
+    replace_files,
+    require_writable,
+)
+
+Files = dict[str, TextFile]
+"""A store's files, by their path from its folder."""
+
+
+class Draft(msgspec.Struct):
+    """A format's answer to some changes: what to do to which file."""
+
+    edits: dict[str, list[Edit]] = {}
+    created: Files = {}
+    removed: list[str] = []
+    keep_times: set[str] = set()
+    saved: dict[str, bytes] = {}
+    refused: dict[str, str] = {}
+    notes: list[str] = []
+
+
+class Snapshot(ABC):
+    """A store's files, parsed at one moment."""
+
+    page: Page
+    writable: frozenset[str]
+
+    @cached_property
+    def by_id(self) -> dict[str, MemoryRecord]:
+        records = self.page.records
+        return dict(zip(map(attrgetter("id"), records), records, strict=True))
+
+    @abstractmethod
+    def draft(self, changes: Changes) -> Draft:
+        """The edits that make these changes. Updated and deleted ids are known to exist."""
+
+
+class FileStore(Store):
+    """One text file, or several under one folder."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        config: StoreConfig = StoreConfig(),  # noqa: B008
+    ) -> None:
+        self.path = Path(path)
+        self.config = config
+        self.name = str(path)
+        # A link and its target are one store, with one journal.
+        target = self.path.resolve()
+        self.folder = self.home = target if target.is_dir() else target.parent
+        self.key = "." if target.is_dir() else target.name
+        self.writable = frozenset()
+
+    @classmethod
+    def open(cls, location: str, config: StoreConfig) -> Self:
+        if not os.path.exists(location):  # noqa: PTH110  (Path.exists raises on a closed folder)
+            from memgc_core.stores.databases.urls import without_password
+
+            raise StoreError(f"{without_password(location)} does not exist.")
+        return cls(location, config)
+
+    @abstractmethod
+    def parse(self, files: Files) -> Snapshot:
+        """Raises `StoreError` if the files are not of this format."""
+
+    def paths(self) -> dict[str, Path]:
+        """The files that make up the store now."""
+        return {self.key: self.path}
+
+    def path_of(self, name: str) -> Path:
+        """Where the file that a journal names is, or would be."""
+        return self.path
+
+    def lock(self) -> AbstractContextManager[object]:
+        return exclusive(self.folder)
+
+    def read_files(self) -> Files:
+        return {name: read_file(path) for name, path in self.paths().items()}
+
+    def read(self) -> Iterator[Page]:
+        # Returning, not yielding, frees the file's bytes before the caller starts its work.
+        snapshot = self.parse(self.read_files())
+        self.writable = snapshot.writable
+        return iter([snapshot.page])
+
+    def version(self) -> object:
+        return tuple((name, file_version(path)) for name, path in self.paths().items())
+
+    @contextmanager
+    def transaction(self) -> Iterator["FileTransaction"]:
+        with self.lock():
+            yield FileTransaction(self)
+
+
+class FileTransaction(Transaction):
+    """Reads the files once, and writes them only if they are still the same."""
+
+    def __init__(self, store: FileStore) -> None:
+        self._store = store
+        self._rewrites: list[Rewrite] = []
+
+    @cached_property
+    def _files(self) -> Files:
+        return self._store.read_files()
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        snapshot = self._store.parse(self._files)
+        self._store.writable = snapshot.writable
+        return snapshot
+
+    def fetch(self, ids: Collection[str]) -> dict[str, MemoryRecord]:
+        live = self.snapshot.by_id if ids else {}
+        return {id_: live[id_] for id_ in ids if id_ in live}
+
+    def prepare(self, changes: Changes) -> Prepared:
+        doomed = self.fetch(changes.delete)
+        live = self.fetch([record.id for record in changes.update])
+        update = [r for r in changes.update if r.id in live and r.id not in doomed]
+        changes = replace(changes, update=update, delete=list(doomed))
+        receipts = unpack(changes.reverts, list[FileReceipt]) if changes.reverts else []
+        if receipts and all(self._digest(r.name) == r.after for r in receipts):
+            draft = self._draft_inverse(receipts)
+            if doomed:
+                draft.saved = self.snapshot.draft(Changes(delete=changes.delete)).saved
+        else:
+            draft = self.snapshot.draft(changes)
+        receipt = self.stage(draft)
+        restored = [item.record for item in changes.restore if item.record.id not in draft.refused]
+        renamed = self._renamed(update + restored, draft)
+        return Prepared(draft.saved, draft.refused, renamed, receipt, draft.notes)
+
+    def stage(self, draft: Draft) -> bytes:
+        """Make this the write that `apply` makes, and return its receipt."""
+        self._rewrites, receipts = self._work_out(draft)
+        for rewrite in self._rewrites:
+            require_writable(rewrite.path)
+        return pack(receipts)
+
+    def apply(self) -> None:
+        replace_files(self._rewrites)
+        self._forget()
+
+    def recover(self, receipt: bytes) -> bool | None:
+        receipts = unpack(receipt, list[FileReceipt])
+        for entry in receipts:
+            discard_staged(self._store.path_of(entry.name))
+        digests = [self._digest(entry.name) for entry in receipts]
+        written = [r for r, now in zip(receipts, digests, strict=True) if now == r.after]
+        unwritten = [r for r, now in zip(receipts, digests, strict=True) if now == r.before]
+        if len(written) == len(receipts):
+            return True
+        if len(written) + len(unwritten) < len(receipts):
+            return None  # Another program has written since, so only the records can tell.
+        self.stage(self._draft_inverse(written))
+        self.apply()
+        return False
+
+    def _forget(self) -> None:
+        self._rewrites = []
+        for cached in ("_files", "snapshot"):
+            self.__dict__.pop(cached, None)
+
+    def _digest(self, name: str) -> bytes | None:
+        return self._files[name].digest() if name in self._files else None
+
+    def _draft_inverse(self, receipts: list[FileReceipt]) -> Draft:
+        draft = Draft(keep_times={entry.name for entry in receipts if entry.keeps_time})
+        for entry in receipts:
+            if entry.before is None:
+                draft.removed.append(entry.name)
+            elif entry.after is None:
+                data, _ = apply_edits(b"", entry.inverse)
+                path = self._store.path_of(entry.name)
+                draft.created[entry.name] = TextFile(path, data, entry.traits)
+            else:
+                draft.edits[entry.name] = entry.inverse
+        return draft
+
+    def _work_out(self, draft: Draft) -> tuple[list[Rewrite], list[FileReceipt]]:
+        rewrites, receipts = [], []
+
+        def add(name: str, old: TextFile | None, new: TextFile | None, inverse: list[Edit]) -> None:
+            file = old or new
+            assert file is not None
+            keeps_time = name in draft.keep_times or old is None or new is None
+            rewrites.append(Rewrite(file.path, old, new, keeps_time))
+            before, after = (side.digest() if side else None for side in (old, new))
+            receipts.append(FileReceipt(name, before, after, inverse, file.traits, keeps_time))
+
+        # In this order, a crash between two files never leaves a link to a missing one.
+        for name, file in draft.created.items():
+            add(name, None, file, [])
+        for name, edits in draft.edits.items():
+            old = self._files[name]
+            data, inverse = apply_edits(old.data, edits)
+            if data != old.data:
+                add(name, old, replace(old, data=data), inverse)
+        for name in draft.removed:
+            add(name, self._files[name], None, [(0, 0, self._files[name].data)])
+        return rewrites, receipts
+
+    def _renamed(self, touched: list[MemoryRecord], draft: Draft) -> dict[str, str]:
+        """Ids that were made up depend on the other records, so read the result to learn them."""
+        if all(record.stored_id is None for record in touched):
+            return {}
+        written = {rewrite.path: rewrite.after for rewrite in self._rewrites}
+        files = {**self._files, **draft.created}
+        after = {name: new for name, old in files.items() if (new := written.get(old.path, old))}
+        return _match_ids(touched, self._store.parse(after).page.records)
+
+
+def _match_ids(touched: list[MemoryRecord], after: list[MemoryRecord]) -> dict[str, str]:
+    """Pair records with their written selves: exact matches first, then those alike in text."""
+    likeness = attrgetter("lasting_id", "scope", "content")
+    wanted = set(map(likeness, touched))
+    candidates = [record for record in after if likeness(record) in wanted]
+    new_ids: dict[str, str] = {}
+    taken: set[str] = set()
+    for key in (
+        lambda record: repr(replace(record, stored_id=record.lasting_id)),
+        lambda record: repr(replace(record, id="", stored_id=record.lasting_id)),
+        attrgetter("lasting_id", "scope", "content", "context"),
+        likeness,
+    ):
+        free = defaultdict(list)
+        for record in reversed(candidates):
+            if record.id not in taken:
+                free[key(record)].append(record.id)
+        unmatched = []
+        for record in touched:
+            if ids := free.get(key(record)):
+                new_ids[record.id] = ids.pop()
+                taken.add(new_ids[record.id])
+            else:
+                unmatched.append(record)
+        touched = unmatched
+    return {old: new for old, new in new_ids.items() if old != new}
