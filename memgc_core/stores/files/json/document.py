@@ -16,6 +16,7 @@ from memgc_core.limits import MAX_NESTING
 from memgc_core.records import MemoryRecord, Problem, digest
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.base import Changes, Page, Removed
+from memgc_core.stores.files.container import Container, Layout
 from memgc_core.stores.files.journaled import Place, find_places, pack, remember_places, unpack
 from memgc_core.stores.files.json.fields import Names
 from memgc_core.stores.files.json.outline import Group, Outline, is_id
@@ -23,8 +24,6 @@ from memgc_core.stores.files.json.reading import Reader, Result
 from memgc_core.stores.files.json.syntax import (
     OBJECT,
     STRING,
-    Container,
-    Layout,
     kind_of,
     mask_flaws,
     split_object,

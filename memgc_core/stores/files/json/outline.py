@@ -11,12 +11,12 @@ from msgspec import Raw
 from memgc_core.errors import StoreError
 from memgc_core.records import Problem
 from memgc_core.settings.model import SCOPE_FIELDS
+from memgc_core.stores.files.container import Container
 from memgc_core.stores.files.json.fields import Names, plain
 from memgc_core.stores.files.json.syntax import (
     ARRAY,
     OBJECT,
     STRING,
-    Container,
     decode,
     kind_of,
     locate_array,

@@ -1,0 +1,115 @@
+"""Finding the memory stores in a folder and in agents' usual places. Creates nothing."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+
+from memgc_core.errors import MemgcError
+from memgc_core.settings import StoreConfig
+from memgc_core.stores.files.json import JsonAdapter
+from memgc_core.stores.files.markdown import agents
+from memgc_core.stores.files.text import read_start
+from memgc_core.stores.registry import detect_kind
+
+_MAX_ENTRIES = 2_000
+_MAX_PARSED_BYTES = 2_000_000
+_DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".db", ".sqlite", ".sqlite3")
+_DATA_FOLDERS = ("data", "memory", "memories", "storage", "db", ".memory", ".claude", ".gemini")
+_DATABASE_MARKS = ("chroma.sqlite3", "meta.json")
+_MEMORY_NAME = re.compile(r"memor|mem0|\bfacts?\b", re.IGNORECASE)
+_MEMORY_KEY = re.compile(r'"(memory|memories|access_?count|last_?accessed\w*)"\s*:', re.IGNORECASE)
+_DESCRIPTIONS = {
+    "json": "JSON memories",
+    "mcp": "MCP memory server's graph",
+    "chroma": "Chroma database",
+    "qdrant": "Qdrant or Mem0 database",
+    "langgraph": "LangGraph store",
+}
+
+
+class FoundStore(msgspec.Struct, frozen=True):
+    """A store that `open_store(location)` will open."""
+
+    location: str
+    kind: str
+    description: str
+
+
+def find_stores(folder: Path | None = None) -> list[FoundStore]:
+    """The stores in a folder (the current one by default), then those in agents' usual places."""
+    found: dict[Path, FoundStore] = {}
+    for path, description in [*_nearby(folder or Path()), *_usual_places()]:
+        with suppress(OSError):
+            if path.exists() and path.resolve() not in found and (kind := _kind_of(path)):
+                label = description or _DESCRIPTIONS.get(kind) or _describe_markdown(path, kind)
+                found[path.resolve()] = FoundStore(str(path), kind, label)
+    return list(found.values())
+
+
+def _nearby(folder: Path) -> Iterator[tuple[Path, str]]:
+    with suppress(OSError):
+        is_memory = agents.is_memory_folder(folder.resolve())
+        if is_memory or agents.is_openclaw(folder.resolve()):
+            yield folder, ""
+        else:
+            yield from ((folder / name, "") for name in (*agents.INSTRUCTIONS, agents.INDEX))
+            yield from ((folder / name, "") for name in ("memory", "memories", ".claude/CLAUDE.md"))
+    for parent in (folder, *(folder / name for name in _DATA_FOLDERS)):
+        for path in _children(parent):
+            is_database = any(os.path.exists(path / mark) for mark in _DATABASE_MARKS)  # noqa: PTH110
+            if is_database or (path.suffix.lower() in _DATA_SUFFIXES):
+                yield path, ""
+
+
+def _usual_places() -> Iterator[tuple[Path, str]]:
+    home = Path.home()
+    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude")
+    if graph := os.environ.get("MEMORY_FILE_PATH"):
+        yield Path(graph), ""
+    for project in _children(claude / "projects"):
+        yield project / "memory", f"Claude Code memory of {project.name}"
+    yield claude / "CLAUDE.md", "Claude Code instructions"
+    yield Path(os.environ.get("CODEX_HOME") or home / ".codex", "AGENTS.md"), "Codex instructions"
+    yield home / ".gemini/GEMINI.md", "Gemini CLI instructions"
+    for project in _children(home / ".gemini/tmp"):
+        yield project / "memory", "Gemini CLI memory"
+    yield home / ".openclaw/workspace", "OpenClaw workspace"
+    yield agents.hermes_folder(), "Hermes memory"
+    yield Path("/tmp/qdrant"), "Mem0's default database"
+
+
+def _children(folder: Path) -> Iterable[Path]:
+    try:
+        return sorted(islice(folder.iterdir(), _MAX_ENTRIES))
+    except OSError:
+        return ()
+
+
+def _kind_of(path: Path) -> str | None:
+    kind = detect_kind(str(path), StoreConfig())
+    if kind == "markdown" and path.is_dir() and not agents.memory_files(path.resolve()):
+        return None
+    return None if kind == "json" and not _holds_memories(path) else kind
+
+
+def _holds_memories(path: Path) -> bool:
+    """Most JSON in a project is something else, so it takes a telling name or key."""
+    if not (_MEMORY_NAME.search(path.name) or _MEMORY_KEY.search(read_start(path, 8_192))):
+        return False
+    if path.stat().st_size > _MAX_PARSED_BYTES:
+        return True
+    try:
+        return any(page.records for page in JsonAdapter(path).read())
+    except MemgcError:
+        return False
+
+
+def _describe_markdown(path: Path, kind: str) -> str:
+    if kind != "markdown":
+        return f"{kind} store"
+    return "Agent instructions" if agents.is_instructions(path) else "Markdown memory"

@@ -1,0 +1,194 @@
+"""A Markdown file's entries: its bullets and paragraphs, each with the lines that it owns."""
+
+import re
+from functools import cache
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+import msgspec
+
+from memgc_core.limits import MAX_NESTING
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode as Node
+
+FRONT_MATTER = re.compile(rb"\A---[ \t]*\r?\n(.*?\n)??---[ \t]*(?:\r?\n|\Z)", re.DOTALL)
+MARKER = re.compile(
+    r"[ \t]*<!--\s*((?:trigger|importance|project|observed|status|pinned|openclaw-memory)"
+    r"\b[^<>\n]*?)\s*-->"
+)
+"""The comments that describe one entry, and so go where it goes."""
+
+_MAX_LEVEL = 2 * MAX_NESTING  # A nested list takes two levels: the list and its item.
+_LISTS = ("bullet_list", "ordered_list")
+_INTRODUCED = ("fence", "code_block", "table", "blockquote")
+_BULLET = re.compile(rb"[ \t]*(?:[-*+]|\d+[.)])[ \t]*")
+_BOLD_LINE = re.compile(r"(\*\*|__)[^*_\n]+\1:?")
+_REGION = re.compile(r"<!--\s*(.*?)[\s:-]*\b(start|begin|end)\s*-->", re.IGNORECASE)
+_IMPORTS = re.compile(r"(@\S+\s*)+")
+# Below the six heading levels come the things that people use as headings.
+_REGION_LEVEL, _BOLD_LEVEL, _LABEL_LEVEL = 0, 7, 8
+
+
+class Heading(msgspec.Struct, frozen=True, array_like=True):
+    """A heading, or a line that acts as one, such as "Never do these:". Stored in journals."""
+
+    level: int
+    text: str
+    source: bytes
+
+
+Section = tuple[Heading, ...]
+
+
+class Entry(msgspec.Struct, gc=False):
+    """Offsets are in bytes. `start` and `end` take in whole lines, nested content included."""
+
+    start: int
+    text_start: int
+    end: int
+    section: Section = ()
+    indent: int = 0
+    """How far lines after the first are indented."""
+    is_bullet: bool = False
+    step: str = ""
+    """Its number, in a numbered list."""
+
+
+class Blocks:
+    """Parses one file. Raises `RecursionError` if it is nested past the limit."""
+
+    def __init__(self, data: bytes) -> None:
+        from markdown_it.tree import SyntaxTreeNode
+
+        front_matter = FRONT_MATTER.match(data)
+        start = front_matter.end() if front_matter else 0
+        # Unlike str, bytes split at exactly the line ends that Markdown knows.
+        self._lines = data[start:].splitlines(keepends=True)
+        self._offsets = list(accumulate(map(len, self._lines), initial=start))
+        self.entries: list[Entry] = []
+        self.sections: dict[Section, int] = {(): start}
+        """Where each section's own content begins."""
+        self.title: Heading | None = None
+        tokens = _parser("block").parse(data[start:].decode(errors="replace"))
+        if any(token.level >= _MAX_LEVEL - 1 for token in tokens):
+            raise RecursionError
+        self._read(SyntaxTreeNode(tokens).children)
+
+    def _read(self, nodes: list["Node"]) -> None:
+        section: Section = ()
+        label: Section = ()
+        has_title = sum(node.type == "heading" and node.tag == "h1" for node in nodes) == 1
+        for node, following in pairwise([*nodes, None]):
+            assert node is not None
+            text = _text(node)
+            if node.type == "heading":
+                section = self._enter(section, int(node.tag[1]), node)
+                if has_title and node.tag == "h1" and not self.entries:
+                    self.title = section[-1]
+            elif node.type == "html_block":
+                section = self._cross_region(section, node)
+                continue
+            elif node.type in _LISTS:
+                self._read_list(node, label or section)
+            elif node.type == "paragraph" and _BOLD_LINE.fullmatch(text):
+                section = self._enter(section, _BOLD_LEVEL, node)
+            elif node.type == "paragraph" and following and _introduces_list(text, following):
+                label = self._enter(section, _LABEL_LEVEL, node)
+                continue
+            elif node.type == "paragraph" and not _IMPORTS.fullmatch(text):
+                self._add(node, section)
+            elif node.type in _INTRODUCED:
+                self._extend_paragraph(node)
+            label = ()
+
+    def _read_list(self, node: "Node", section: Section) -> None:
+        for item in node.children:
+            first, *rest = item.children or [item]
+            is_label = _text(first).rstrip("*_").endswith(":") or _BOLD_LINE.fullmatch(_text(first))
+            if rest and is_label and all(child.type in _LISTS for child in rest):
+                inner = self._enter(section, _LABEL_LEVEL + item.level, first)
+                for child in rest:
+                    self._read_list(child, inner)
+            else:
+                self._add(item, section)
+
+    def _add(self, node: "Node", section: Section) -> None:
+        first, last = self._line_range(node)
+        bullet = _BULLET.match(self._lines[first]) if node.type == "list_item" else None
+        indent = bullet.end() if bullet else 0
+        text_start = self._offsets[first] + indent
+        floor = self.entries[-1].end if self.entries else 0
+        while first and self._offsets[first] > floor and _is_markers(self._lines[first - 1]):
+            first -= 1
+        start, end, step = self._offsets[first], self._offsets[last], node.info if bullet else ""
+        if start >= floor:
+            self.entries.append(Entry(start, text_start, end, section, indent, bool(bullet), step))
+
+    def _extend_paragraph(self, node: "Node") -> None:
+        """Code, a table or a quote belongs to the paragraph that leads into it."""
+        first, last = self._line_range(node)
+        while first and not self._lines[first - 1].strip():
+            first -= 1
+        entry = self.entries[-1] if self.entries else None
+        if entry and entry.end == self._offsets[first]:
+            lead_in = self._lines[first - 1].rstrip().endswith(b":")
+            if lead_in or not entry.is_bullet:
+                entry.end = self._offsets[last]
+
+    def _enter(self, section: Section, level: int, node: "Node") -> Section:
+        first, last = self._line_range(node)
+        heading = Heading(level, _text(node), b"".join(self._lines[first:last]).rstrip())
+        section = (*(outer for outer in section if outer.level < level), heading)
+        self.sections.setdefault(section, self._offsets[last])
+        return section
+
+    def _cross_region(self, section: Section, node: "Node") -> Section:
+        """Paired comments fence off a part of the file that some tool rewrites."""
+        region = _REGION.fullmatch(node.content.strip())
+        if region is None:
+            return section
+        section = tuple(heading for heading in section if heading.level != _REGION_LEVEL)
+        if region[2].lower() != "end":
+            section = (*section, Heading(_REGION_LEVEL, region[1], b""))
+            self.sections.setdefault(section, self._offsets[self._line_range(node)[1]])
+        return section
+
+    def _line_range(self, node: "Node") -> tuple[int, int]:
+        assert node.map is not None
+        first, last = node.map[0], min(node.map[1], len(self._lines))
+        while last > first + 1 and not self._lines[last - 1].strip():
+            last -= 1
+        return first, last
+
+
+def leading_link(text: str) -> str | None:
+    """The target of the link that opens a one-line entry, if that is its only link."""
+    if "\n" in text or not text.lstrip("*_").startswith("["):
+        return None
+    tokens = _parser("inline").parseInline(text)[0].children or []
+    links = [token for token in tokens if token.type == "link_open"]
+    return unquote(str(links[0].attrs["href"])).partition("#")[0] if len(links) == 1 else None
+
+
+@cache
+def _parser(depth: str) -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_LEVEL}).enable("table")
+    return parser.disable("inline") if depth == "block" else parser
+
+
+def _text(node: "Node") -> str:
+    return node.children[0].content if node.type in ("heading", "paragraph") else ""
+
+
+def _introduces_list(text: str, following: "Node") -> bool:
+    is_caption = len(text) < 80 and text[-1:].isalnum() and "\n" not in text
+    return following.type in _LISTS and (is_caption or text.rstrip("*_").endswith((":", "：")))
+
+
+def _is_markers(line: bytes) -> bool:
+    return b"<!--" in line and not MARKER.sub("", line.decode(errors="replace")).strip()
