@@ -1,0 +1,1 @@
+"""Reproduces the speed and memory figures: `python -m benchmarks --help`."""
