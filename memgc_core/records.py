@@ -6,6 +6,8 @@ from typing import Any
 import msgspec
 
 PIN = "pinned"
+ACCESS_SLACK_MS = 60_000
+"""Stores stamp an access time as they write. Only one this much later shows a real read."""
 
 
 class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
@@ -40,7 +42,16 @@ class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
         """Whether the record itself carries a pin."""
         if _is_true(self.metadata.get(PIN)) or _is_true(self.extra.get(PIN)):
             return True
-        return any(tag.lower() == PIN for tag in self.tags)
+        return bool(self.tags) and any(tag.lower() == PIN for tag in self.tags)
+
+    @property
+    def asserted_at(self) -> int | None:
+        """When its text was last written."""
+        return max(self.created_at or 0, self.updated_at or 0) or None
+
+    @property
+    def last_active_at(self) -> int | None:
+        return max(self.created_at or 0, self.updated_at or 0, self.last_accessed_at or 0) or None
 
     @property
     def lasting_id(self) -> str:
@@ -51,6 +62,11 @@ class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
     def identity(self) -> str:
         """Names this memory with this text. What a person decided lasts as long as it does."""
         return digest(self.lasting_id, self.scope, self.content)
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs once anything about the record has changed."""
+        return blake2b(encode(self), digest_size=12).hexdigest()
 
 
 class Problem(msgspec.Struct, frozen=True):
@@ -64,6 +80,14 @@ def digest(*parts: str, size: int = 12) -> str:
     """A short hash that is the same in every process and release."""
     data = "\0".join(parts).encode("utf-8", "surrogatepass")
     return blake2b(data, digest_size=size).hexdigest()
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+encode = msgspec.json.Encoder(enc_hook=_plain).encode
+"""Records, and whatever a store put in their metadata, as JSON."""
 
 
 def _is_true(value: object) -> bool:

@@ -1,8 +1,9 @@
 """What a scan finds. Plain data: nothing here reads a store or imports a numeric library."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Flag as EnumFlag
 from enum import auto
+from operator import attrgetter
 
 import msgspec
 
@@ -159,10 +160,37 @@ class Report(msgspec.Struct, frozen=True):
     duplicates: list[Cluster] = []
     contradictions: list[Contradiction] = []
     flags: list[Flag] = []
-    rejected: list[Finding] = []
-    """What would be proposed had a person not said no. It does not count against the store."""
+    rejected: int = 0
+    """How many proposals are left out because a person said no to them."""
     problems: list[Problem] = []
     scopes: dict[str, ScopeState] = {}
+    """By scope key."""
+
+    @classmethod
+    def combine(cls, now: int, parts: Sequence["Report"], problems: list[Problem]) -> "Report":
+        """One report from those of separate scopes, the same however they were split."""
+        expired = sorted((f for part in parts for f in part.expired), key=attrgetter("record.id"))
+        expired.sort(key=attrgetter("survival"))
+        return cls(
+            now,
+            sum((part.tally for part in parts), Tally()),
+            expired,
+            sorted(
+                (f for part in parts for f in part.duplicates),
+                key=lambda f: (-len(f.members), f.survivor.id),
+            ),
+            sorted(
+                (f for part in parts for f in part.contradictions),
+                key=lambda f: (-f.confidence, f.older, f.newer),
+            ),
+            sorted(
+                (f for part in parts for f in part.flags),
+                key=lambda f: (f.kind != "secret", f.kind, f.id),
+            ),
+            sum(part.rejected for part in parts),
+            problems,
+            {key: state for part in parts for key, state in part.scopes.items()},
+        )
 
     @property
     def total(self) -> int:

@@ -12,6 +12,19 @@ SCOPE_FIELDS = ("user_id", "agent_id", "run_id", "app_id", "tenant_id", "project
 Scale = float | Literal["never"]
 
 
+def _require(
+    name: str, value: object, low: float, high: float = math.inf, *, above: bool = False
+) -> None:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    number = float(value) if is_number else math.nan  # type: ignore[arg-type]
+    if math.isfinite(number) and low <= number <= high and not (above and number == low):
+        return
+    bounds = f"above {low}" if above else f"of at least {low}"
+    if high < math.inf:
+        bounds += f" and at most {high}"
+    raise UsageError(f"{name} must be a number {bounds}, not {value!r}.")
+
+
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A group of settings."""
 
@@ -79,16 +92,3 @@ class Settings(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.jobs is not None:
             _require("jobs", self.jobs, 1)
-
-
-def _require(
-    name: str, value: object, low: float, high: float = math.inf, *, above: bool = False
-) -> None:
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    number = float(value) if is_number else math.nan  # type: ignore[arg-type]
-    if math.isfinite(number) and low <= number <= high and not (above and number == low):
-        return
-    bounds = f"above {low}" if above else f"of at least {low}"
-    if high < math.inf:
-        bounds += f" and at most {high}"
-    raise UsageError(f"{name} must be a number {bounds}, not {value!r}.")

@@ -1,0 +1,84 @@
+"""The whole analysis of some complete scopes."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from memgc_core.analysis.clustering import Clustering
+from memgc_core.analysis.contradictions import Disputes
+from memgc_core.analysis.duplicates import Duplicates
+from memgc_core.analysis.expiry import Expiries
+from memgc_core.analysis.inputs import Inputs, Progress, no_progress
+from memgc_core.analysis.similarity import SimilarityIndex
+from memgc_core.analysis.statements import Statements
+from memgc_core.analysis.table import Table
+from memgc_core.flags.scan import Evidence, find_flags
+from memgc_core.health import SURVIVAL_UNITS, Tally
+from memgc_core.language.judge import Judge
+from memgc_core.language.lexicon import load_lexicon
+from memgc_core.records import MemoryRecord
+from memgc_core.report import Flag, Report
+
+
+def analyse(
+    records: Iterable[MemoryRecord], inputs: Inputs, progress: Progress = no_progress
+) -> Report:
+    """The findings are in no useful order yet: see `Report.combine`."""
+    progress("Indexing words", 0.0)
+    table = Table(records, inputs)
+    lexicon = load_lexicon(inputs.settings.word_lists)
+
+    progress("Finding contradictions", 0.2)
+    judge = Judge(table.corpus, lexicon)
+    statements = Statements(table, judge.meanings())
+    disputes = Disputes(table, statements, judge)
+
+    progress("Finding duplicates", 0.5)
+    index = SimilarityIndex(table.corpus, lexicon.terms, inputs.settings.dedup.similarity_threshold)
+    duplicates = Duplicates(table, disputes, judge)
+    duplicates.judge(list(Clustering(table, statements, disputes, judge, index).groups()), index)
+
+    progress("Scoring", 0.9)
+    expiries = Expiries(table, inputs)
+    expired = expiries.findings(duplicates, disputes.sides())
+    flags = _flags(table, inputs)
+    secret_ids = {flag.id for flag in flags if flag.kind == "secret"}
+    contradictions = disputes.findings(duplicates.differs, secret_ids)
+    open_flags = [flag for flag in flags if not table.standing.rejects(flag.kind, flag.id)]
+
+    timed = expiries.survival[~np.isnan(expiries.survival)]
+    tally = Tally(
+        total=len(table),
+        timed=len(timed),
+        survival=int((timed * SURVIVAL_UNITS).astype(np.int64).sum()),
+        expired=len(expired),
+        duplicates=int((duplicates.survivor_of >= 0).sum()),
+        contradicted=int(disputes.contradicted.sum()),
+        contradictions=len(contradictions),
+    )
+    rejected = expiries.rejected + duplicates.rejected + disputes.rejected
+    return Report(
+        inputs.now,
+        tally,
+        expired,
+        duplicates.clusters,
+        contradictions,
+        open_flags,
+        rejected=rejected + len(flags) - len(open_flags),
+        scopes=dict(zip(table.scope_keys, table.scope_states, strict=True)),
+    )
+
+
+def _flags(table: Table, inputs: Inputs) -> list[Flag]:
+    evidence = Evidence(
+        records=table.records,
+        rows=table.rows,
+        corpus=table.corpus,
+        now=inputs.now,
+        forgotten=inputs.forgotten,
+        overflows=inputs.overflows,
+        scope_keys=table.scope_keys,
+    )
+    pinned = {table.records[index].id for index in np.flatnonzero(table.pinned).tolist()}
+    # A pinned secret is still a leak, and can be redacted without being removed.
+    return [flag for flag in find_flags(evidence) if flag.kind == "secret" or flag.id not in pinned]

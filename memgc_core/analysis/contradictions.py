@@ -1,0 +1,97 @@
+"""Conflicts between texts, turned into findings about records."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+import numpy as np
+
+from memgc_core.analysis.statements import Statements
+from memgc_core.analysis.table import Mask, Table
+from memgc_core.language.judge import Conflict, Judge
+from memgc_core.report import Contradiction
+from memgc_core.verdicts import CONTRADICTION
+
+
+class Disputes:
+    """The conflicts between a table's statements."""
+
+    def __init__(self, table: Table, statements: Statements, judge: Judge) -> None:
+        self._table, self._statements = table, statements
+        found = judge.conflicts(statements.asserted[statements.of_row])
+        involved = np.zeros(len(table.corpus), bool)
+        involved[[side for conflict in found for side in (conflict.older, conflict.newer)]] = True
+        self._records = statements.ranked(involved)
+        contexts = {
+            statement: {table.records[index].context for index in indexes}
+            for statement, indexes in self._records.items()
+        }
+        self._conflicts = [c for c in found if _can_meet(contexts[c.older], contexts[c.newer])]
+        self._opponents: defaultdict[int, set[int]] = defaultdict(set)
+        for conflict in self._conflicts:
+            self._opponents[conflict.older].add(conflict.newer)
+            self._opponents[conflict.newer].add(conflict.older)
+        self.rejected = 0
+        self.contradicted = np.zeros(len(table), bool)
+        """Set by `findings`: the records on a side of one."""
+
+    def between(self, statement: int, other: int) -> bool:
+        return other in self._opponents.get(statement, ())
+
+    def involves(self, index: int) -> bool:
+        return self._statements.of_record.item(index) in self._opponents
+
+    def sides(self) -> Mask:
+        return np.isin(self._statements.of_record, list(self._opponents))
+
+    def merge_reorders(self, survivor: int, members: list[int]) -> bool:
+        """Whether the survivor's side, given the earliest creation time, would seem older."""
+        if not self.involves(survivor):
+            return False
+        table, statement = self._table, self._statements.of_record.item(survivor)
+        merged = [survivor, *members]
+        others = list(set(self._records[statement]).difference(merged))
+        own = np.fmax(np.fmin.reduce(table.created[merged]), table.updated[survivor])
+        own = np.minimum(own, table.asserted[survivor])
+        after = np.fmax.reduce(table.asserted[others], initial=own)
+        before = self._statements.asserted[statement]
+        opposed = self._statements.asserted[list(self._opponents[statement])]
+        return bool(after != before and np.any((before >= opposed) & ~(after > opposed)))
+
+    def findings(self, differs: Mask, secret_ids: Collection[str]) -> list[Contradiction]:
+        """`differs` marks copies that may be facts of their own, which are on no side."""
+        table, findings = self._table, []
+        side_indexes = {
+            statement: [first, *(index for index in rest if not differs[index])]
+            for statement, (first, *rest) in self._records.items()
+        }
+        sides = {s: tuple(table.records[i] for i in found) for s, found in side_indexes.items()}
+        open_sides = set()
+        for conflict in self._conflicts:
+            older, newer = sides[conflict.older], sides[conflict.newer]
+            if table.standing.rejects(CONTRADICTION, older[0].id, newer[0].id):
+                self.rejected += 1
+                continue
+            open_sides |= {conflict.older, conflict.newer}
+            reason = conflict.reason.rstrip(".")
+            if older[0].id in secret_ids or newer[0].id in secret_ids:
+                reason = "They clash, and one holds a secret"
+            has_winner, proposal = self._proposal(conflict)
+            confidence, reason = round(conflict.confidence, 2), f"{reason}. {proposal}"
+            findings.append(
+                Contradiction(older, newer, conflict.kind, confidence, reason, has_winner)
+            )
+        self.contradicted[[index for side in open_sides for index in side_indexes[side]]] = True
+        return findings
+
+    def _proposal(self, conflict: Conflict) -> tuple[bool, str]:
+        asserted = self._statements.asserted
+        if not asserted.item(conflict.older) < asserted.item(conflict.newer):
+            return False, "Neither is known to be newer."
+        if self._table.pinned[self._records[conflict.older][0]]:
+            return False, "The older one is pinned."
+        return True, "The newer one is proposed to stay."
+
+
+def _can_meet(contexts: set[str], others: set[str]) -> bool:
+    """Under different headings, opposite rules can both hold."""
+    return "" in contexts or "" in others or not contexts.isdisjoint(others)

@@ -1,0 +1,112 @@
+"""Records as columns. A record's position here is its *index*; its text has a corpus *row*."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import count
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memgc_core.analysis.inputs import Inputs
+from memgc_core.language.corpus import Corpus
+from memgc_core.records import PIN, MemoryRecord
+from memgc_core.report import Hold, ScopeState
+from memgc_core.scopes import Scoping
+from memgc_core.times import DAY_MS
+from memgc_core.verdicts import Standing
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+# Times with no zone are read as UTC, so one up to a day ahead is no sign of a wrong clock.
+_CLOCK_SLACK_MS = DAY_MS
+
+
+class Table:
+    """Unknown values are NaN."""
+
+    def __init__(self, records: Iterable[MemoryRecord], inputs: Inputs) -> None:
+        # Sorted, so that nothing after this can depend on the store's order.
+        self.records = sorted(records, key=attrgetter("id"))
+        self.standing = Standing(inputs.verdicts, self.records)
+        numbers, self.scope_keys = Scoping(inputs.settings.scope_fields).number(self.records)
+        self.scopes = np.array(numbers, np.int32)
+
+        self.created = self._column("created_at")
+        self.updated = self._column("updated_at")
+        self.accessed = self._column("last_accessed_at")
+        self.accesses = self._column("access_count")
+        self.expires = self._column("expires_at")
+        written = np.fmax(self.created, self.updated)
+        self.active = np.fmax(written, self.accessed)
+
+        # A time in the future keeps its memory fresh, but says nothing about order or activity.
+        horizon = inputs.now + _CLOCK_SLACK_MS
+        self.asserted = np.where(written <= horizon, written, np.nan)
+        self.latest_activity = np.zeros(len(self.scope_keys))
+        believable = self.active <= horizon
+        np.maximum.at(self.latest_activity, self.scopes[believable], self.active[believable])
+
+        self.pinned = self.mask(self.standing.pinned)
+        for index, record in enumerate(self.records):
+            if (record.tags or PIN in record.metadata or PIN in record.extra) and record.pinned:
+                self.pinned[index] = True
+        self.kept = self.mask(self.standing.kept.keys())
+
+        texts = list(map(attrgetter("content"), self.records))
+        self.rows, firsts = _number_texts(texts, self.scopes)
+        self.corpus = Corpus([texts[index] for index in firsts.tolist()], self.scopes[firsts])
+        self.scope_states = self._scope_states(texts)
+        self.worn = self._worn_scopes(inputs)
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def mask(self, ids: Any) -> Mask:
+        if not ids:
+            return np.zeros(len(self), bool)
+        return np.fromiter((record.id in ids for record in self.records), bool, len(self))
+
+    def count_by_scope(self, which: Mask) -> NDArray[np.intp]:
+        """For each record, how many of `which` are in its scope."""
+        return np.bincount(self.scopes[which], minlength=len(self.scope_keys))[self.scopes]
+
+    def _column(self, attribute: str) -> Floats:
+        values = list(map(attrgetter(attribute), self.records))
+        if values.count(None) == len(values):
+            return np.broadcast_to(np.nan, len(values))
+        return np.array(values, np.float64)
+
+    def _scope_states(self, texts: list[str]) -> list[ScopeState]:
+        sizes = np.bincount(self.scopes)
+        characters = np.bincount(self.scopes, np.fromiter(map(len, texts), int, len(texts)))
+        columns = sizes.tolist(), characters.astype(int).tolist(), self.latest_activity.tolist()
+        return list(map(ScopeState, *columns))
+
+    def _worn_scopes(self, inputs: Inputs) -> dict[int, Hold]:
+        """Scopes in which nothing has happened since the last prune, with the holds it lifted.
+
+        Removing memories shifts shares and weights, which could make a few more safe each night.
+        """
+        return {
+            number: pruned.lifted
+            for number, key in enumerate(self.scope_keys)
+            if (pruned := inputs.pruned_scopes.get(key))
+            and pruned.state == self.scope_states[number]
+        }
+
+
+def _number_texts(
+    texts: list[str], scopes: NDArray[np.int32]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Number the distinct (scope, text) pairs as they first occur, and say where that is."""
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    text_numbers = np.fromiter(map(numbers.__getitem__, texts), np.int64, len(texts))
+    pairs = text_numbers << 32 | scopes
+    _, firsts, inverse = np.unique(pairs, return_index=True, return_inverse=True)
+    order = np.argsort(firsts, kind="stable")
+    rows = np.empty_like(order)
+    rows[order] = np.arange(len(order))
+    return rows[inverse], firsts[order]

@@ -1,0 +1,110 @@
+"""Carrying out a plan, checked against the store as it is now."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+
+from msgspec.structs import replace
+
+from memgc_core.commit.merge import merged, with_pin, without_pin
+from memgc_core.commit.plan import Outcome, Plan, Removal, Skipped
+from memgc_core.commit.writer import Draft, Writer
+from memgc_core.records import MemoryRecord
+from memgc_core.state.journal import Commit, Entry
+from memgc_core.state.recalls import Recalls, Usage
+from memgc_core.stores.base import Transaction
+from memgc_core.verdicts import DUPLICATE, EDITED, PINNED, Standing, Verdict
+
+
+def carry_out(
+    plan: Plan, commit: Commit, writer: Writer, vetoes: Callable[[], list[Verdict]]
+) -> Outcome:
+    """`vetoes` gives the decisions made elsewhere, read at the last moment, that outrank a plan."""
+    if not (plan.removals or plan.edits or plan.pins or plan.unpins):
+        return Outcome()
+    recalls = Recalls(writer.journal.database)
+    with writer.exclusive():
+        usage = recalls.load()
+        standing = Standing(vetoes(), (removal.record for removal in plan.removals))
+        outcome = writer.write(
+            replace(commit, health_before=plan.health_before, health_after=plan.health_after),
+            lambda tx: _Drafter(tx, plan, usage, writer.store.writable).draft(standing),
+        )
+        pruned = {record.id for record in outcome.pruned}
+        recalls.add(
+            (removal.keeper, *recalled)
+            for removal in plan.removals
+            if removal.kind == DUPLICATE and removal.keeper and removal.record.id in pruned
+            if (recalled := usage.of(removal.record))
+        )
+    return outcome
+
+
+class _Drafter:
+    def __init__(
+        self, transaction: Transaction, plan: Plan, usage: Usage, writable: Collection[str]
+    ) -> None:
+        self._plan, self._usage, self._writable = plan, usage, writable
+        records = [r for removal in plan.removals for r in (removal.record, removal.keeper) if r]
+        records += [*(edit.record for edit in plan.edits), *plan.pins, *plan.unpins]
+        self._live = transaction.fetch({record.id for record in records})
+        self._skipped: list[Skipped] = []
+        self._updates: dict[str, Entry] = {}
+
+    def draft(self, standing: Standing) -> Draft:
+        removals = []
+        members: defaultdict[str, list[MemoryRecord]] = defaultdict(list)
+        for removal in self._plan.removals:
+            if objection := self._objection(removal, standing):
+                self._skipped.append(Skipped(removal.record, objection))
+                continue
+            live = self._live[removal.record.id]
+            keeper_id = removal.keeper.id if removal.keeper else None
+            removals.append(
+                Entry(
+                    "remove", removal.kind, removal.reason, live, None, keeper_id, removal.forgets
+                )
+            )
+            if keeper_id and removal.kind == DUPLICATE:
+                members[keeper_id].append(live)
+        for id, group in members.items():
+            after = merged(self._live[id], group, self._writable)
+            self._update(after, "merged", "Took over from its duplicates.")
+        self._draft_edits_and_pins()
+        updates = [entry for entry in self._updates.values() if entry.after != entry.record]
+        return Draft(updates + removals, self._skipped)
+
+    def _draft_edits_and_pins(self) -> None:
+        for edit in self._plan.edits:
+            if (record := self._latest(edit.record)) and record.content == edit.record.content:
+                self._update(replace(record, content=edit.text), EDITED, "Edited by a person.")
+            elif record:
+                self._skipped.append(Skipped(edit.record, "its text has changed since the scan"))
+        for record in filter(None, map(self._latest, self._plan.pins)):
+            self._update(with_pin(record), PINNED, "Pinned.")
+        for record in filter(None, map(self._latest, self._plan.unpins)):
+            self._update(without_pin(record), PINNED, "Unpinned.")
+
+    def _objection(self, removal: Removal, standing: Standing) -> str | None:
+        if standing.protects(removal.record.id):
+            return "a person has chosen to keep it"
+        if change := self._change_in(removal.record):
+            return f"it has {change} since the scan"
+        if removal.keeper and (change := self._change_in(removal.keeper)):
+            return f"the memory that was to stay has {change} since the scan"
+        return None
+
+    def _change_in(self, scanned: MemoryRecord) -> str | None:
+        if (live := self._live.get(scanned.id)) is None:
+            return "gone"
+        live = self._usage.added_to(live)
+        # Fingerprints are for values such as NaN, which do not equal themselves.
+        return None if live == scanned or live.fingerprint == scanned.fingerprint else "changed"
+
+    def _latest(self, scanned: MemoryRecord) -> MemoryRecord | None:
+        if scanned.id not in self._live:
+            self._skipped.append(Skipped(scanned, "it has gone since the scan"))
+        entry = self._updates.get(scanned.id)
+        return entry.after if entry else self._live.get(scanned.id)
+
+    def _update(self, after: MemoryRecord, kind: str, reason: str) -> None:
+        self._updates[after.id] = Entry("update", kind, reason, self._live[after.id], after)

@@ -1,0 +1,104 @@
+"""Folding duplicates into their survivor, and replaying or taking back such a change."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from memgc_core.fields import Role, role_of
+from memgc_core.records import ACCESS_SLACK_MS, PIN, MemoryRecord
+
+_INHERITED = (Role.MEANING, Role.PROVENANCE)
+_PLAIN_ATTRIBUTES = ("content", "created_at", "last_accessed_at", "confidence")
+
+
+def merged(
+    survivor: MemoryRecord, members: Sequence[MemoryRecord], writable: Collection[str]
+) -> MemoryRecord:
+    """The survivor with what its members knew, as far as the store has fields for it."""
+    changes = merged_usage([survivor, *members])
+    if any(member.tags for member in members):
+        new_tags = dict.fromkeys(t for m in members for t in m.tags if t not in survivor.tags)
+        changes["tags"] = [*survivor.tags, *new_tags]
+    for place in ("metadata", "extra"):
+        own = getattr(survivor, place)
+        missing = {
+            name: value
+            for member in reversed(members)
+            if (fields := getattr(member, place)) != own
+            for name, value in fields.items()
+            if own.get(name) is None and value is not None and role_of(name) in _INHERITED
+        }
+        if missing:
+            changes[place] = own | missing
+    return replace(survivor, **{name: changes[name] for name in changes if name in writable})
+
+
+def merged_usage(records: Sequence[MemoryRecord]) -> dict[str, Any]:
+    """The times and count of one record that stands for all of these, the first among them."""
+    changes: dict[str, Any] = {}
+    counts = [r.access_count for r in records if r.access_count is not None]
+    if counts:
+        changes["access_count"] = sum(counts)
+    has_access_time = any(r.last_accessed_at for r in records)
+    if has_access_time:
+        # A copy written yesterday shows that the fact is in use, though nothing has read it yet.
+        times = [records[0].last_accessed_at, *(r.last_active_at for r in records[1:])]
+        changes["last_accessed_at"] = max(filter(None, times))
+    created = [r.created_at for r in records if r.created_at]
+    # With no counts, an access time long after creation is the only sign that a store records
+    # reads, so a merge must not make one up.
+    if created and (counts or not has_access_time or any(map(_was_read, records))):
+        changes["created_at"] = min(created)
+    return changes
+
+
+def with_pin(record: MemoryRecord) -> MemoryRecord:
+    return record if record.pinned else replace(record, metadata=record.metadata | {PIN: True})
+
+
+def without_pin(record: MemoryRecord) -> MemoryRecord:
+    return replace(
+        record,
+        metadata={name: value for name, value in record.metadata.items() if name != PIN},
+        extra={name: value for name, value in record.extra.items() if name != PIN},
+        tags=[tag for tag in record.tags if tag.lower() != PIN],
+    )
+
+
+def replayed(live: MemoryRecord, old: MemoryRecord, new: MemoryRecord) -> MemoryRecord:
+    """Make the change from `old` to `new` on `live`, keeping what others have written since."""
+    changes: dict[str, Any] = {
+        name: getattr(new, name)
+        for name in _PLAIN_ATTRIBUTES
+        if getattr(live, name) == getattr(old, name)
+    }
+    if live.access_count == old.access_count:
+        changes["access_count"] = new.access_count
+    elif live.access_count is not None:
+        step = (new.access_count or 0) - (old.access_count or 0)
+        changes["access_count"] = max(live.access_count + step, 0)
+    tags = [tag for tag in live.tags if tag in new.tags or tag not in old.tags]
+    tags += [tag for tag in new.tags if tag not in old.tags and tag not in tags]
+    changes["tags"] = new.tags if live.tags == old.tags else tags
+    for place in ("metadata", "extra"):
+        changes[place] = _replayed_fields(*(getattr(record, place) for record in (live, old, new)))
+    return replace(live, **changes)
+
+
+def _replayed_fields(
+    live: dict[str, Any], old: dict[str, Any], new: dict[str, Any]
+) -> dict[str, Any]:
+    result = dict(live)
+    for name in old | new:
+        if old.get(name, ...) != new.get(name, ...) and live.get(name, ...) == old.get(name, ...):
+            if name in new:
+                result[name] = new[name]
+            else:
+                del result[name]
+    return result
+
+
+def _was_read(record: MemoryRecord) -> bool:
+    written = record.asserted_at
+    return written is not None and (record.last_accessed_at or 0) > written + ACCESS_SLACK_MS

@@ -1,0 +1,272 @@
+"""`MemGC`: one store, with everything that the library, the CLI and the TUI can do to it."""
+
+import os
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Self
+
+from msgspec.structs import replace
+
+from memgc_core.analysis.batches import collector_paused
+from memgc_core.analysis.inputs import Inputs, Progress, no_progress
+from memgc_core.commit import backward
+from memgc_core.commit.plan import Outcome
+from memgc_core.commit.purge import purge
+from memgc_core.commit.writer import Writer
+from memgc_core.engine import marks
+from memgc_core.engine.explanation import Explanation, explain
+from memgc_core.engine.scanning import Reading
+from memgc_core.errors import StateError, UsageError
+from memgc_core.records import MemoryRecord, Problem
+from memgc_core.report import Report, records_in
+from memgc_core.review import Review, unattended
+from memgc_core.scopes import Scoping
+from memgc_core.settings import DecayConfig, DedupConfig, Settings
+from memgc_core.state.database import Database
+from memgc_core.state.decisions import Decisions
+from memgc_core.state.journal import Commit, Entry, Journal
+from memgc_core.state.pruned_scopes import PrunedScopes
+from memgc_core.state.recalls import Recalls, Usage
+from memgc_core.stores.adapter import MemoryAdapter, as_store
+from memgc_core.stores.base import Store
+from memgc_core.times import now_ms, parse_time
+from memgc_core.verdicts import Standing
+
+if TYPE_CHECKING:
+    from memgc_core.analysis.checker import Check, Checker
+
+Time = int | float | str | datetime
+
+
+class MemGC:
+    """Methods raise `MemgcError`. Those that only read change and create nothing."""
+
+    def __init__(
+        self,
+        adapter: MemoryAdapter | Store,
+        decay: DecayConfig | None = None,
+        dedup: DedupConfig | None = None,
+        *,
+        state_dir: str | os.PathLike[str] | None = None,
+        now: Time | None = None,
+        settings: Settings | None = None,
+    ) -> None:
+        """`now` fixes the clock. `decay`, `dedup` and `state_dir` override `settings`."""
+        settings = settings or Settings()
+        self.settings = replace(
+            settings,
+            decay=decay or settings.decay,
+            dedup=dedup or settings.dedup,
+            state_dir=settings.state_dir if state_dir is None else os.fspath(state_dir),
+        )
+        self.store = as_store(adapter, own_state_dir=self.settings.state_dir is not None)
+        self._now = None if now is None else _moment(now)
+        self._database = Database(self.store, self.settings.state_dir)
+        self._decisions = Decisions(self._database)
+        self._writer = Writer(self.store, Journal(self._database))
+
+    @classmethod
+    def open(
+        cls,
+        location: str | os.PathLike[str],
+        settings: Settings | None = None,
+        *,
+        now: Time | None = None,
+    ) -> Self:
+        """Open whatever kind of store is at this path or URL."""
+        from memgc_core.stores.registry import open_store
+
+        settings = settings or Settings()
+        return cls(open_store(os.fspath(location), settings.store), settings=settings, now=now)
+
+    def with_settings(self, settings: Settings) -> Self:
+        return type(self)(self.store, settings=settings, now=self._now)
+
+    def now(self) -> int:
+        return self._now or now_ms()
+
+    def close(self) -> None:
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    # Finding and removing
+
+    def scan(self, progress: Progress = no_progress) -> Report:
+        """Unreadable state does not stop a scan, which lists it among the report's problems."""
+        try:
+            inputs, usage, problems = self._inputs(), self._usage(), []
+        except StateError as error:
+            inputs, usage = Inputs(self.settings, self.now()), Usage({})
+            problems = [Problem("Decisions are left out of this report", str(error))]
+        reading = Reading(self.store, self.settings, usage, progress, whole=False)
+        reading.problems += problems
+        return reading.analyse(inputs, progress)
+
+    def prune(
+        self,
+        *,
+        dry_run: bool = False,
+        include: Iterable[str] = (),
+        force: bool = False,
+        progress: Progress = no_progress,
+    ) -> unattended.PruneResult:
+        """Remove what is safe. `include` takes "expired" and "similar"."""
+        lifted = unattended.lifted_by(include, force=force)
+        if not dry_run and any(commit.status == "pending" for commit in self.history()):
+            with self._writer.exclusive():
+                pass  # Recovery may change the store, so it comes before the scan.
+        inputs = self._inputs()
+        with collector_paused():
+            reading = Reading(self.store, self.settings, self._usage(), progress, whole=False)
+            report = reading.analyse(inputs, progress)
+            progress("Pruning", 1.0)
+            records = {r.id: r for finding in report.findings() for r in records_in(finding)}
+            review = self._review_of(report, records, inputs, saves=False)
+            return unattended.prune(review, self._writer, lifted, dry_run=dry_run)
+
+    def review(self, progress: Progress = no_progress, *, read_only: bool = False) -> Review:
+        """Scan for a person to decide on, taking up the decisions that they saved earlier."""
+        inputs = replace(self._inputs(), verdicts=self._decisions.settled(), pruned_scopes={})
+        with collector_paused():
+            reading = self._read(progress)
+            report = reading.analyse(inputs, progress)
+            records = {record.id: record for record in reading.records()}
+            review = self._review_of(report, records, inputs, saves=not read_only)
+            review.resume(self._decisions.staged())
+            return review
+
+    def explain(self, id: str) -> Explanation:
+        """Why a memory is or is not proposed, and when it will expire."""
+        reading, inputs = self._read(), self._inputs()
+        record = self._find([id], reading)[0]
+        key = Scoping(self.settings.scope_fields).key_of(record)
+        for other in reading.scopes.keys() - {key}:
+            del reading.scopes[other]
+        return explain(record, reading.analyse(inputs, no_progress), inputs)
+
+    # Stopping rot at write time
+
+    def checker(self) -> "Checker":
+        """An index of the store as it is now, to hold open and check many new texts against."""
+        from memgc_core.analysis.checker import Checker
+
+        return Checker(list(self._read().records()), self.settings)
+
+    def check(self, text: str, **scope: Any) -> "Check":
+        """Whether a text is new, a duplicate or a contradiction: `check(text, user_id="dana")`."""
+        return self.checker().check(text, **scope)
+
+    def touch(self, ids: Iterable[str]) -> list[str]:
+        """Record that these memories were recalled. Returns the ids that the store has."""
+        return marks.touch(self._writer, _ids(ids), self.now())
+
+    # Pins and rejections
+
+    def pin(self, ids: Iterable[str]) -> Outcome:
+        return marks.pin(self._writer, self._find(_ids(ids), self._read()))
+
+    def unpin(self, ids: Iterable[str]) -> Outcome:
+        outcome = marks.unpin(self._writer, self._find(_ids(ids), self._read()))
+        self._ask_afresh()
+        return outcome
+
+    def remembered(self, records: Iterable[MemoryRecord] | None = None) -> list[marks.Mark]:
+        """The pinned and kept memories among `records`, or in the whole store."""
+        records = self._read().records() if records is None else records
+        return marks.remembered(self._decisions.all(), list(records))
+
+    def forget(self, ids: Iterable[str]) -> int:
+        """Take back the rejections of these memories, so that they can be proposed again."""
+        count = marks.forget(self._decisions, self._find(_ids(ids), self._read()))
+        self._ask_afresh()
+        return count
+
+    # The journal
+
+    def history(self) -> list[Commit]:
+        """Newest first. A "pending" commit was interrupted, and the next write settles it."""
+        commits = self._writer.journal.commits()
+        if self.settings.scope:
+            commits = [commit for commit in commits if self.entries(commit)]
+        return commits
+
+    def entries(self, commit: Commit) -> list[Entry]:
+        return [e for e in self._writer.journal.entries(commit) if self._in_scope(e.record)]
+
+    def undo(self, commit: int | None = None) -> Outcome:
+        """Revert the last commit not yet undone, or the one with this number."""
+        wanted = self._in_scope if self.settings.scope else None
+        with collector_paused():
+            return backward.undo(self._writer, commit, now_ms(), wanted)
+
+    def restore(self, ids: Iterable[str], commit: int | None = None) -> Outcome:
+        return backward.restore(self._writer, _ids(ids), commit, now_ms())
+
+    def purge(self, *, secrets_only: bool = False) -> int:
+        """Empty the journal for good, keeping pins and rejections. Returns the entries erased."""
+        return purge(self._writer, self._in_scope, secrets_only=secrets_only)
+
+    def _inputs(self) -> Inputs:
+        return Inputs(
+            self.settings,
+            self.now(),
+            self._decisions.all(),
+            self._writer.journal.forgotten(),
+            PrunedScopes(self._database, self.settings).load(),
+        )
+
+    def _usage(self) -> Usage:
+        return Recalls(self._database).load()
+
+    def _read(self, progress: Progress = no_progress) -> Reading:
+        return Reading(self.store, self.settings, self._usage(), progress, whole=True)
+
+    def _review_of(
+        self, report: Report, records: dict[str, MemoryRecord], inputs: Inputs, *, saves: bool
+    ) -> Review:
+        standing = Standing(inputs.verdicts, records.values())
+        return Review(report, records, self.settings, self._writer, standing, saves=saves)
+
+    def _find(self, ids: Collection[str], reading: Reading) -> list[MemoryRecord]:
+        wanted = set(ids)
+        found = {record.id: record for record in reading.records() if record.id in wanted}
+        for id in ids:
+            if id not in found:
+                namesakes = [record.id for record in reading.records() if record.stored_id == id]
+                hint = f" Several share it; use one of {', '.join(namesakes[:5])}." * bool(
+                    namesakes
+                )
+                raise UsageError(
+                    f"{self.store.name} has no single memory with the id '{id}'.{hint}"
+                )
+        return list(found.values())
+
+    def _in_scope(self, record: MemoryRecord) -> bool:
+        if not self.settings.scope:
+            return True
+        scoping = Scoping(self.settings.scope_fields, self.settings.scope)
+        return scoping.is_wanted(scoping.key_of(record))
+
+    def _ask_afresh(self) -> None:
+        """What a person has just released must not be held as if the last prune had seen it."""
+        if self._database.exists():
+            PrunedScopes(self._database, self.settings).clear()
+
+
+def _moment(now: Time) -> int:
+    try:
+        moment = parse_time(now)
+    except ValueError as error:
+        raise UsageError(f"now is {now!r}: {error}.") from None
+    if moment is None:
+        raise UsageError(f"now must be after 1970, not {now!r}.")
+    return moment
+
+
+def _ids(ids: Iterable[str]) -> list[str]:
+    return [ids] if isinstance(ids, str) else list(map(str, ids))

@@ -1,0 +1,80 @@
+"""Reads a store and its state, and has them analysed."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from memgc_core.analysis.batches import (
+    BATCH_RECORDS,
+    analyse_batches,
+    by_scope,
+    collector_paused,
+    pack,
+)
+from memgc_core.analysis.inputs import Inputs, Progress
+from memgc_core.errors import UsageError
+from memgc_core.records import MemoryRecord, Problem
+from memgc_core.report import Report
+from memgc_core.scopes import Scoping, label
+from memgc_core.settings import Settings
+from memgc_core.state.recalls import Usage
+from memgc_core.stores.base import LoadLimit, Store
+
+
+class Reading:
+    """One pass over a store, narrowed to the wanted scopes.
+
+    Unless `whole`, a large paged store is not held: only its ids are, to be fetched in batches.
+    """
+
+    def __init__(
+        self, store: Store, settings: Settings, usage: Usage, progress: Progress, *, whole: bool
+    ) -> None:
+        self._store, self._usage = store, usage
+        self.problems: list[Problem] = []
+        self.overflows: list[LoadLimit] = []
+        self.scopes: defaultdict[str, list[MemoryRecord]] = defaultdict(list)
+        self._ids: defaultdict[str, list[str]] = defaultdict(list)
+        scoping = Scoping(settings.scope_fields, settings.scope)
+        count, unwanted = 0, set()
+        progress("Reading the store", 0.0)
+        with collector_paused():
+            for page in store.read():
+                self.problems += page.problems
+                self.overflows += page.overflows
+                records = usage.added_to_all(page.records)
+                for key, group in by_scope(records, *scoping.number(records)).items():
+                    if not settings.scope or scoping.is_wanted(key):
+                        self.scopes[key] += group
+                        count += len(group)
+                    else:
+                        unwanted.add(key)
+                if store.paged and not whole and count > BATCH_RECORDS:
+                    self._keep_only_ids()
+                progress("Reading the store", 0.0)
+        if unwanted and not count:
+            known = "; ".join(label(key) or "(none)" for key in sorted(unwanted)[:5])
+            raise UsageError(
+                f"No scope in {store.name} matches {', '.join(settings.scope)}. It has: {known}."
+            )
+
+    def records(self) -> Iterator[MemoryRecord]:
+        return (record for records in self.scopes.values() for record in records)
+
+    def analyse(self, inputs: Inputs, progress: Progress) -> Report:
+        inputs = replace(inputs, overflows=self.overflows)
+        with collector_paused():
+            if self._ids:
+                parts = analyse_batches(pack(self._ids), self._fetch, inputs, progress)
+            else:
+                parts = analyse_batches(pack(self.scopes), list, inputs, progress)
+            return Report.combine(inputs.now, parts, self.problems)
+
+    def _keep_only_ids(self) -> None:
+        for key, records in self.scopes.items():
+            self._ids[key] += (record.id for record in records)
+        self.scopes.clear()
+
+    def _fetch(self, ids: list[str]) -> list[MemoryRecord]:
+        return self._usage.added_to_all(list(self._store.fetch(ids).values()))

@@ -1,0 +1,6 @@
+"""From a report to a plan: the decisions, and the rules that no set of them can break."""
+
+from memgc_core.review.decision import Decision
+from memgc_core.review.review import Fate, Review
+
+__all__ = ["Decision", "Fate", "Review"]

@@ -1,0 +1,98 @@
+"""One answer to one proposal, spelled out as the memories that go and those that stay."""
+
+from collections.abc import Collection, Mapping
+
+import msgspec
+
+from memgc_core.records import MemoryRecord
+from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Flag, records_in
+from memgc_core.verdicts import CONTRADICTION, DUPLICATE, EXPIRED, Answer, Reference, Verdict
+
+
+class Decision(msgspec.Struct, frozen=True, gc=False):
+    key: str
+    """What it is about. A later decision with the same key replaces it."""
+    kind: str
+    answer: Answer
+    """"open" holds a choice of survivor or spared members that is not yet approved."""
+    remove: tuple[MemoryRecord, ...] = ()
+    keep: tuple[MemoryRecord, ...] = ()
+    """Rejected, spared, pinned or edited, or the copies of a winner."""
+    chosen: MemoryRecord | None = None
+    """The survivor of a cluster, or the winner of a pair."""
+    text: str | None = None
+    """The new text of an edit."""
+
+    def to_verdict(self) -> Verdict:
+        return Verdict(
+            self.key,
+            self.kind,
+            self.answer,
+            tuple(map(Reference.removing, self.remove)),
+            tuple(map(Reference.keeping, self.keep)),
+            Reference.keeping(self.chosen) if self.chosen else None,
+            self.text,
+        )
+
+
+def revive(verdict: Verdict, records: Mapping[str, MemoryRecord]) -> Decision | None:
+    """What still applies of a stored decision; `None` if nothing does."""
+    staying = (*verdict.keep, verdict.chosen) if verdict.chosen else verdict.keep
+    if any(r.id not in records or records[r.id].identity != r.digest for r in staying):
+        return None
+    remove = tuple(
+        records[r.id]
+        for r in verdict.remove
+        if r.id in records and records[r.id].fingerprint == r.digest
+    )
+    if verdict.remove and not remove:
+        return None
+    keep = tuple(records[reference.id] for reference in verdict.keep)
+    chosen = records[verdict.chosen.id] if verdict.chosen else None
+    return Decision(verdict.key, verdict.kind, verdict.answer, remove, keep, chosen, verdict.text)
+
+
+def kind_of(finding: Finding) -> str:
+    if isinstance(finding, Flag):
+        return finding.kind
+    return _KINDS[type(finding)]
+
+
+_KINDS = {Expiry: EXPIRED, Cluster: DUPLICATE, Contradiction: CONTRADICTION}
+
+
+def key_of(finding: Finding) -> str:
+    match finding:
+        case Cluster():
+            return f"{DUPLICATE}:{finding.survivor.id}"
+        case Contradiction():
+            return f"{CONTRADICTION}:{sorted((finding.older, finding.newer))}"
+        case _:
+            return f"{kind_of(finding)}:{finding.record.id}"
+
+
+def decide(
+    key: str,
+    finding: Finding,
+    answer: Answer,
+    chosen: MemoryRecord | None = None,
+    spared: Collection[str] = (),
+    undecided: Collection[str] = (),
+) -> Decision:
+    """The decision that this answer amounts to. `spared` and `undecided` are ids of members."""
+    kind = kind_of(finding)
+    if answer == "reject":
+        return Decision(key, kind, answer, keep=records_in(finding))
+    if isinstance(finding, Expiry | Flag):
+        return Decision(key, kind, answer, (finding.record,))
+    if isinstance(finding, Cluster):
+        chosen = chosen or finding.survivor
+        others = [record for record in records_in(finding) if record.id != chosen.id]
+        keep = tuple(record for record in others if record.id in spared)
+        remove = tuple(r for r in others if r.id not in spared and r.id not in undecided)
+    else:
+        remove, winners = finding.older_side, finding.newer_side
+        if chosen and any(record.id == chosen.id for record in remove):
+            remove, winners = winners, remove
+        chosen, keep = winners[0], winners[1:] if answer == "approve" else ()
+    return Decision(key, kind, answer, remove if answer == "approve" else (), keep, chosen)

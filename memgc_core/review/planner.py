@@ -1,0 +1,78 @@
+"""Turns the ledger's decisions into a plan."""
+
+from memgc_core.commit.plan import Edit, Plan, Removal, Skipped
+from memgc_core.flags.relearned import text_key
+from memgc_core.records import MemoryRecord
+from memgc_core.report import Report, records_in
+from memgc_core.review.decision import Decision, key_of
+from memgc_core.review.ledger import Ledger
+from memgc_core.scopes import Scoping
+from memgc_core.verdicts import CONTRADICTION, DUPLICATE, EDITED, EXPIRED, PINNED
+
+
+def make_plan(ledger: Ledger, report: Report, scoping: Scoping | None) -> Plan:
+    """With `scoping`, a person is deciding, and the texts that they remove are remembered."""
+    reasons = _Reasons(report)
+    copies_stay = _ids_with_a_copy_staying(report, ledger) if scoping else set()
+    removals, blocked = [], []
+    for record, decisions in ledger.proposed():
+        if record.id not in ledger.removed:
+            blocked.append(Skipped(record, ledger.obstacle(record.id) or ""))
+            continue
+        decision = decisions[0] if len(decisions) == 1 else _main_cause(decisions, ledger)
+        keeper = decision.chosen
+        if keeper and keeper.id in ledger.removed:
+            keeper = None
+        forgets = None
+        # Writing an expired fact again shows that it is in use, which is no fault.
+        if scoping and decision.kind not in (EXPIRED, DUPLICATE) and record.id not in copies_stay:
+            forgets = text_key(scoping.key_of(record), record.content)
+        reason = reasons.of(record, decision)
+        removals.append(Removal(record, decision.kind, reason, keeper, forgets))
+    removals.sort(key=lambda removal: removal.record.id)
+    decisions = list(ledger.decisions.values())
+    kept = {r.id: r for d in decisions if d.kind not in (PINNED, EDITED) for r in d.keep}
+    return Plan(
+        removals,
+        edits=[Edit(d.keep[0], d.text) for d in decisions if d.text is not None],
+        pins=[d.keep[0] for d in decisions if d.kind == PINNED],
+        kept=list(kept.values()),
+        blocked=blocked,
+    )
+
+
+def _main_cause(decisions: list[Decision], ledger: Ledger) -> Decision:
+    """One with a keeper that stays comes first, as that is what a commit has to check."""
+
+    def rank(decision: Decision) -> tuple[int, bool, str]:
+        keeper = decision.chosen
+        order = 1 if keeper is None else 2 if keeper.id in ledger.removed else 0
+        return order, decision.kind == EXPIRED, decision.key
+
+    return min(decisions, key=rank)
+
+
+def _ids_with_a_copy_staying(report: Report, ledger: Ledger) -> set[str]:
+    ids = set()
+    for cluster in report.duplicates:
+        records = records_in(cluster)
+        staying = {text_key("", r.content) for r in records if r.id not in ledger.removed}
+        going = (record for record in records if record.id in ledger.removed)
+        ids |= {record.id for record in going if text_key("", record.content) in staying}
+    return ids
+
+
+class _Reasons:
+    """The reason that the journal gives for each removal."""
+
+    def __init__(self, report: Report) -> None:
+        self._expired = {finding.record.id: finding.reason for finding in report.expired}
+        self._flags = {key_of(flag): flag.reason for flag in report.flags}
+
+    def of(self, record: MemoryRecord, decision: Decision) -> str:
+        if decision.chosen:
+            relation = "Contradicted by" if decision.kind == CONTRADICTION else "A duplicate of"
+            return f"{relation} {decision.chosen.id}."
+        if decision.kind == EXPIRED and record.id in self._expired:
+            return self._expired[record.id].partition(" Held:")[0]
+        return self._flags.get(decision.key, "Pruned by a person.")

@@ -1,0 +1,338 @@
+"""The headless review: it holds the decisions, makes the plan and commits it."""
+
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from memgc_core.commit.forward import carry_out
+from memgc_core.commit.plan import Outcome, Plan
+from memgc_core.commit.purge import holds_secret
+from memgc_core.commit.writer import Writer
+from memgc_core.decay import Lifeline, lifeline
+from memgc_core.errors import UsageError
+from memgc_core.health import Health
+from memgc_core.limits import MAX_MEMORY_CHARS
+from memgc_core.records import MemoryRecord
+from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Hold, Report, records_in
+from memgc_core.review.decision import Decision, decide, key_of, revive
+from memgc_core.review.forecast import Forecast
+from memgc_core.review.ledger import Ledger
+from memgc_core.review.planner import make_plan
+from memgc_core.scopes import Scoping
+from memgc_core.settings import Settings
+from memgc_core.state.decisions import Decisions
+from memgc_core.state.journal import Commit
+from memgc_core.times import now_ms
+from memgc_core.verdicts import DUPLICATE, EDITED, MANUAL, PINNED, Answer, Standing, Verdict
+
+Step = dict[str, Decision | None]
+
+
+class Fate(StrEnum):
+    """What a commit would do to one memory."""
+
+    UNDECIDED = "undecided"
+    PRUNE = "prune"
+    KEEP = "keep"
+    PIN = "pin"
+    EDIT = "edit"
+    BLOCKED = "blocked"
+    """Approved for removal, but it stays: see `Review.obstacle`."""
+
+
+class Review:
+    """Decisions on one report. Undecided means kept, and the store changes only in `commit`.
+
+    Each call that decides is one step for `undo`, and returns how many decisions it changed.
+    It raises `StateError`, and changes nothing, if the decision cannot be saved.
+    """
+
+    def __init__(
+        self,
+        report: Report,
+        records: Mapping[str, MemoryRecord],
+        settings: Settings,
+        writer: Writer,
+        standing: Standing,
+        *,
+        saves: bool,
+    ) -> None:
+        self.report, self.records, self.settings = report, records, settings
+        self.scoping = Scoping(settings.scope_fields)
+        self.standing = standing
+        """What people settled in earlier commits."""
+        self.resumed = self.lapsed = 0
+        """Decisions saved earlier that still apply, and that no longer do."""
+        self._writer, self._saves = writer, saves
+        self._decisions = Decisions(writer.journal.database)
+        self._ledger = Ledger(report.contradictions, self.is_pinned)
+        self._forecast = Forecast(report, self._ledger, settings.decay, self.is_pinned)
+        self._unforecast: set[str] = set()
+        self._cluster_keys: dict[str, str] = {}
+        self._lapsed: dict[str, Verdict] = {}
+        self._done: list[Step] = []
+        self._undone: list[Step] = []
+
+    def resume(self, verdicts: Iterable[Verdict]) -> None:
+        """Take up decisions that were saved earlier, as far as they still apply."""
+        step: Step = {}
+        for verdict in verdicts:
+            if decision := revive(verdict, self.records):
+                step[verdict.key] = decision
+            elif not self.settings.scope:
+                self._lapsed[verdict.key] = verdict
+        self.resumed, self.lapsed = len(step), len(self._lapsed)
+        if step:
+            # Accesses may have given a cluster another survivor, and so another key.
+            keys = {key.removeprefix(f"{DUPLICATE}:"): key for key in step}
+            for cluster in self.report.duplicates:
+                if found := [keys[r.id] for r in records_in(cluster) if r.id in keys]:
+                    self._cluster_keys[cluster.keep] = found[0]
+        self._unforecast |= self._ledger.update(step.items())
+
+    # Looking
+
+    @property
+    def decisions(self) -> Mapping[str, Decision]:
+        return self._ledger.decisions
+
+    @property
+    def prune_count(self) -> int:
+        return len(self._ledger.removed)
+
+    @property
+    def health_after(self) -> Health:
+        if self._unforecast:
+            self._forecast.update(self._unforecast, self.records)
+            self._unforecast = set()
+        return self._forecast.health()
+
+    @property
+    def can_edit(self) -> bool:
+        return "content" in self._writer.store.writable
+
+    def decision_on(self, finding: Finding) -> Decision | None:
+        return self.decisions.get(self.key_of(finding))
+
+    def answer_to(self, finding: Finding) -> Answer:
+        return decision.answer if (decision := self.decision_on(finding)) else "open"
+
+    def key_of(self, finding: Finding) -> str:
+        if isinstance(finding, Cluster) and finding.keep in self._cluster_keys:
+            return self._cluster_keys[finding.keep]
+        return key_of(finding)
+
+    def fate(self, id: str) -> Fate:
+        if id in self._ledger.removed:
+            return Fate.PRUNE
+        if f"{PINNED}:{id}" in self.decisions:
+            return Fate.PIN
+        if f"{EDITED}:{id}" in self.decisions:
+            return Fate.EDIT
+        if self._ledger.is_proposed(id):
+            return Fate.BLOCKED
+        return Fate.KEEP if self._ledger.is_kept(id) else Fate.UNDECIDED
+
+    def obstacle(self, id: str) -> str | None:
+        """Why a memory that was approved for removal stays all the same."""
+        return self._ledger.obstacle(id) if self._ledger.is_proposed(id) else None
+
+    def text_of(self, record: MemoryRecord) -> str:
+        """Its text, with any staged edit."""
+        edit = self.decisions.get(f"{EDITED}:{record.id}")
+        return edit.text if edit and edit.text is not None else record.content
+
+    def is_pinned(self, record: MemoryRecord) -> bool:
+        """Whether it was pinned when it was scanned."""
+        return record.id in self.standing.pinned or record.pinned
+
+    def lifeline(self, record: MemoryRecord) -> Lifeline:
+        return lifeline(record, self.settings.decay, self.report.now, pinned=self.is_pinned(record))
+
+    def findings_about(self, id: str) -> list[Finding]:
+        return self._findings_by_id.get(id, [])
+
+    @cached_property
+    def _findings_by_id(self) -> dict[str, list[Finding]]:
+        found: dict[str, list[Finding]] = {}
+        for finding in self.report.findings():
+            for record in records_in(finding):
+                found.setdefault(record.id, []).append(finding)
+        return found
+
+    # Deciding on findings
+
+    def approve(self, findings: Iterable[Finding]) -> int:
+        """A contradiction with no proposed winner is left open until one is chosen."""
+        decisions = (self._revised(finding, "approve") for finding in findings)
+        return self._stage(decision for decision in decisions if decision)
+
+    def approve_safe(
+        self, findings: Iterable[Finding] | None = None, lifted: Hold = Hold.NONE
+    ) -> int:
+        """Approve what is undecided and held for nothing but `lifted`, member by member."""
+        decisions = []
+        for finding in self.report.findings() if findings is None else findings:
+            if isinstance(finding, Cluster):
+                held = {m.record.id for m in finding.members if m.hold not in lifted}
+                if len(held) < len(finding.members):
+                    decisions.append(
+                        decide(self.key_of(finding), finding, "approve", undecided=held)
+                    )
+            elif isinstance(finding, Expiry) and finding.hold in lifted:
+                decisions.append(decide(key_of(finding), finding, "approve"))
+        return self._stage(d for d in decisions if d.key not in self.decisions)
+
+    def reject(self, findings: Iterable[Finding]) -> int:
+        """Keep every memory in these findings, and do not propose them again."""
+        return self._stage(decide(self.key_of(f), f, "reject") for f in findings)
+
+    def clear(self, findings: Iterable[Finding]) -> int:
+        return self._step(dict.fromkeys(map(self.key_of, findings)))
+
+    def choose(self, finding: Cluster | Contradiction, record: MemoryRecord) -> int:
+        """Make this the survivor or the winner. It is approved only if the finding already was."""
+        if all(other.id != record.id for other in records_in(finding)):
+            raise UsageError(f"'{record.id}' is not part of this finding.")
+        return self._stage(filter(None, [self._revised(finding, None, chosen=record)]))
+
+    def approve_keeping(self, finding: Cluster | Contradiction, record: MemoryRecord) -> int:
+        """`choose` and `approve` in one step."""
+        return self._stage(filter(None, [self._revised(finding, "approve", chosen=record)]))
+
+    def toggle_spared(self, cluster: Cluster, record: MemoryRecord) -> int:
+        return self._stage(filter(None, [self._revised(cluster, None, toggled=record.id)]))
+
+    # Deciding on memories, flagged or not
+
+    def prune(self, records: Iterable[MemoryRecord]) -> int:
+        return self._stage(Decision(f"{MANUAL}:{r.id}", MANUAL, "approve", (r,)) for r in records)
+
+    def keep(self, records: Iterable[MemoryRecord]) -> int:
+        return self._stage(
+            Decision(f"{MANUAL}:{r.id}", MANUAL, "reject", (), (r,)) for r in records
+        )
+
+    def pin(self, records: Iterable[MemoryRecord]) -> int:
+        unpinned = (record for record in records if not self.is_pinned(record))
+        return self._stage(
+            Decision(f"{PINNED}:{r.id}", PINNED, "reject", (), (r,)) for r in unpinned
+        )
+
+    def edit(self, record: MemoryRecord, text: str) -> int:
+        if not self.can_edit:
+            raise UsageError("Text in this store cannot be edited: its vector would be left stale.")
+        if not text.strip() or len(text) > MAX_MEMORY_CHARS:
+            raise UsageError(f"A memory must have 1 to {MAX_MEMORY_CHARS:,} characters.")
+        key = f"{EDITED}:{record.id}"
+        edit = Decision(key, EDITED, "reject", keep=(record,), text=text)
+        return self._step({key: None if text == record.content else edit})
+
+    def unstage(self, records: Iterable[MemoryRecord], *kinds: str) -> int:
+        """Drop staged `prune`/`keep` (MANUAL), `pin` (PINNED) or `edit` (EDITED) decisions."""
+        kinds = kinds or (MANUAL, PINNED, EDITED)
+        return self._step({f"{kind}:{record.id}": None for record in records for kind in kinds})
+
+    def discard(self) -> int:
+        """Drop every staged decision."""
+        return self._step(dict.fromkeys(self.decisions))
+
+    def undo(self) -> list[str]:
+        """Take back the last step. Returns the keys of the decisions that changed."""
+        return self._travel(self._done, self._undone)
+
+    def redo(self) -> list[str]:
+        return self._travel(self._undone, self._done)
+
+    # Committing
+
+    def plan(self) -> Plan:
+        plan = make_plan(self._ledger, self.report, self.scoping if self._saves else None)
+        before, after = self.report.health.score, self.health_after.score
+        return replace(plan, health_before=before, health_after=after)
+
+    def commit(self) -> Outcome:
+        """Write the plan, checked against the live store. Afterwards this review is spent.
+
+        If it raises, the decisions are still staged.
+        """
+        if not self._saves:
+            raise UsageError("This review is read-only.")
+        plan = self.plan()
+        pins_are_written = "metadata" in self._writer.store.writable
+        outcome = carry_out(
+            plan if pins_are_written else replace(plan, pins=[]),
+            Commit("review", now_ms()),
+            self._writer,
+            lambda: [v for v in self._decisions.staged() if v.key not in self.decisions],
+        )
+        self._settle(outcome, pins_are_written=pins_are_written)
+        edited = (edit.record for edit in plan.edits)
+        leaked = outcome.commit is not None and any(map(holds_secret, edited))
+        secret_ids = {flag.id for flag in self.report.flags if flag.kind == "secret"}
+        leaked = leaked or any(record.id in secret_ids for record in outcome.pruned)
+        return replace(outcome, journal_holds_secrets=leaked)
+
+    def _settle(self, outcome: Outcome, *, pins_are_written: bool) -> None:
+        lasting = list(self._lapsed.values())
+        for decision in self.decisions.values():
+            if decision.kind == EDITED or (decision.kind == PINNED and pins_are_written):
+                continue
+            if decision.keep or decision.chosen:
+                lasting.append(replace(decision, remove=()).to_verdict())
+        self._decisions.settle(lasting, unstage=[*self.decisions, *self._lapsed])
+        self._saves = False
+
+    def _revised(
+        self,
+        finding: Finding,
+        answer: Answer | None,
+        chosen: MemoryRecord | None = None,
+        toggled: str | None = None,
+    ) -> Decision | None:
+        """The decision on a finding with one part changed, and the person's other choices kept."""
+        key = self.key_of(finding)
+        spared: set[str] = set()
+        undecided: set[str] = set()
+        if (old := self.decisions.get(key)) and old.answer != "reject":
+            ids = {record.id for record in records_in(finding)}
+            spared = {record.id for record in old.keep}
+            if answer is None and old.answer == "approve" and old.chosen:
+                # Members that the approval left out must not be swept in by a later adjustment.
+                undecided = ids - {record.id for record in (old.chosen, *old.remove, *old.keep)}
+            if chosen is None and old.chosen and old.chosen.id in ids:
+                chosen = old.chosen
+            answer = answer or old.answer
+        if isinstance(finding, Contradiction) and not (chosen or finding.has_winner):
+            return None
+        spared ^= {toggled} if toggled else set()
+        return decide(key, finding, answer or "open", chosen, spared, undecided)
+
+    def _stage(self, decisions: Iterable[Decision]) -> int:
+        return self._step({decision.key: decision for decision in decisions})
+
+    def _step(self, step: Step) -> int:
+        step = {key: new for key, new in step.items() if new != self.decisions.get(key)}
+        if step:
+            self._done.append(self._apply(step))
+            self._undone.clear()
+        return len(step)
+
+    def _travel(self, source: list[Step], target: list[Step]) -> list[str]:
+        if not source:
+            return []
+        target.append(self._apply(source[-1]))
+        return list(source.pop())
+
+    def _apply(self, step: Step) -> Step:
+        """Save and make a step, and return its opposite."""
+        if self._saves:
+            verdicts = [decision.to_verdict() for decision in step.values() if decision]
+            self._decisions.stage(verdicts, unstage=[key for key in step if not step[key]])
+        for key in self._lapsed.keys() & step.keys():
+            del self._lapsed[key]
+        opposite = {key: self.decisions.get(key) for key in step}
+        self._unforecast |= self._ledger.update(step.items())
+        return opposite

@@ -1,0 +1,1 @@
+"""What memgc remembers about a store between runs, in one SQLite file."""

@@ -1,0 +1,232 @@
+"""The four-method `MemoryAdapter`, and the bridge that makes one a full store."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from itertools import islice
+from pathlib import PurePath
+from typing import Any, Protocol, runtime_checkable
+
+import msgspec
+from msgspec.structs import replace
+
+from memgc_core.errors import MemgcError, StoreError, UsageError
+from memgc_core.limits import MAX_MEMORY_CHARS
+from memgc_core.records import MemoryRecord, Problem, digest, encode
+from memgc_core.stores.base import Changes, Page, Prepared, Store, Transaction
+from memgc_core.stores.databases.urls import without_password
+from memgc_core.stores.ids import assign_unique_ids
+from memgc_core.times import milliseconds_per_unit, parse_time
+
+_TIMES = ("created_at", "last_accessed_at", "updated_at", "expires_at")
+_WRITABLE = (
+    "content",
+    "created_at",
+    "last_accessed_at",
+    "access_count",
+    "tags",
+    "metadata",
+    "extra",
+)
+
+
+@runtime_checkable
+class MemoryAdapter(Protocol):
+    """The least that memgc needs from a store. Subclassing this is optional.
+
+    An optional `name` attribute labels the store, and tells it from others of the same class.
+    """
+
+    def load_all(self) -> Sequence[MemoryRecord]: ...
+
+    def delete_many(self, ids: list[str]) -> None: ...
+
+    def update(self, record: MemoryRecord) -> None: ...
+
+    def save_all(self, records: list[MemoryRecord]) -> None:
+        """Replace the store's contents."""
+
+
+def as_store(adapter: MemoryAdapter | Store, *, own_state_dir: bool = False) -> Store:
+    if isinstance(adapter, Store):
+        return adapter
+    if not isinstance(adapter, MemoryAdapter):
+        raise UsageError(
+            f"A {type(adapter).__name__} is not a MemoryAdapter,"
+            " which needs load_all, delete_many, update and save_all."
+        )
+    return AdapterStore(adapter, own_state_dir=own_state_dir)
+
+
+class AdapterStore(Store):
+    def __init__(self, adapter: MemoryAdapter, *, own_state_dir: bool) -> None:
+        self.adapter, self.home = adapter, None
+        self.writable = frozenset(_WRITABLE)
+        kind, name = type(adapter).__qualname__, getattr(adapter, "name", None)
+        self.name = without_password(name) if isinstance(name, str) else kind
+        self.key = f"adapter:{kind}:{self.name}"
+        if not own_state_dir and not isinstance(name, str):
+            # The shared journal must not mix up two stores of one class. A path or address tells.
+            attributes = sorted(getattr(adapter, "__dict__", {}).items())
+            places = (f"{k}={v}" for k, v in attributes if isinstance(v, str | PurePath))
+            self.key += ":" + digest(type(adapter).__module__, *map(without_password, places))
+
+    def read(self) -> Iterator[Page]:
+        contents = _Contents(self)
+        records = list(contents.records.values())
+        # A store that has no times or counts must not be handed some.
+        optional = ("created_at", "last_accessed_at", "access_count")
+        absent = {name for name in optional if all(getattr(r, name) is None for r in records)}
+        self.writable = frozenset(_WRITABLE) - absent
+        yield Page(records, contents.problems)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        yield _AdapterTransaction(self)
+
+    @contextmanager
+    def calling(self, method: str) -> Iterator[None]:
+        try:
+            yield
+        except MemgcError:
+            raise
+        except Exception as error:
+            cause = without_password(f"{type(error).__name__}: {error}")
+            raise StoreError(f"{self.name}: {method} failed with {cause}") from error
+
+
+class _Contents:
+    """One call of `load_all`: the adapter's own records, and checked copies with unique ids."""
+
+    def __init__(self, store: AdapterStore) -> None:
+        with store.calling("load_all"):
+            self.originals = list(store.adapter.load_all())
+        self.problems: list[Problem] = []
+        positions, records = [], []
+        for position, original in enumerate(self.originals):
+            try:
+                records.append(_checked_copy(original))
+                positions.append(position)
+            except (ValueError, TypeError, RecursionError) as error:
+                self.problems.append(Problem(f"{store.name}, record {position + 1}", str(error)))
+        # An odd record's id is taken too: deleting its namesake by id would delete both.
+        sound = set(positions)
+        odd = (r for position, r in enumerate(self.originals) if position not in sound)
+        self.taken = {str(getattr(original, "id", "")) for original in self.originals}
+        assign_unique_ids([*records, *(MemoryRecord(str(getattr(r, "id", "")), "") for r in odd)])
+        self.records = {record.id: record for record in records}
+        self.position_of = dict(zip(self.records, positions, strict=True))
+
+
+class _AdapterTransaction(Transaction):
+    def __init__(self, store: AdapterStore) -> None:
+        self._store, self._contents = store, _Contents(store)
+        self._updates: dict[int, MemoryRecord] = {}
+        self._deletes: set[int] = set()
+        self._restores: list[_Saved] = []
+        self._by_id = True
+
+    def fetch(self, ids: Collection[str]) -> dict[str, MemoryRecord]:
+        records = self._contents.records
+        return {id: records[id] for id in ids if id in records}
+
+    def prepare(self, changes: Changes) -> Prepared:
+        contents = self._contents
+        touched = [*(record.id for record in changes.update), *changes.delete]
+        self._by_id = all(contents.records[id].stored_id is None for id in touched)
+        for record in changes.update:
+            position = contents.position_of[record.id]
+            original, live = contents.originals[position], contents.records[record.id]
+            self._updates[position] = _updated(original, live, record)
+        self._deletes = {contents.position_of[id] for id in changes.delete}
+        saved = {id: self._save(contents.position_of[id]) for id in changes.delete}
+        refused = {}
+        for removed in changes.restore:
+            if removed.record.stored_id is None and removed.record.id in contents.taken:
+                refused[removed.record.id] = "its id is in use again"
+            else:
+                self._restores.append(_decode_saved(removed.saved))
+        return Prepared(saved, refused, self._renamed(changes))
+
+    def apply(self) -> None:
+        adapter, originals = self._store.adapter, self._contents.originals
+        if self._restores or not self._by_id:
+            with self._store.calling("save_all"):
+                adapter.save_all(self._result())
+            return
+        with self._store.calling("update"):
+            for record in self._updates.values():
+                adapter.update(record)
+        if self._deletes:
+            with self._store.calling("delete_many"):
+                adapter.delete_many([originals[position].id for position in sorted(self._deletes)])
+
+    def _result(self) -> list[MemoryRecord]:
+        staying = (
+            self._updates.get(position, original)
+            for position, original in enumerate(self._contents.originals)
+            if position not in self._deletes
+        )
+        result: list[MemoryRecord] = []
+        for saved in sorted(self._restores, key=lambda saved: saved.position):
+            result.extend(islice(staying, max(saved.position - len(result), 0)))
+            result.append(saved.record)
+        return [*result, *staying]
+
+    def _renamed(self, changes: Changes) -> dict[str, str]:
+        """Made-up ids shift when a namesake goes or a text changes."""
+        if self._by_id or not changes.update:
+            return {}
+        after = {**self._contents.records, **{record.id: record for record in changes.update}}
+        gone = set(changes.delete)
+        fresh = {id: replace(r, id=r.lasting_id, stored_id=None) for id, r in after.items()}
+        assign_unique_ids([record for id, record in fresh.items() if id not in gone])
+        return {r.id: fresh[r.id].id for r in changes.update if fresh[r.id].id != r.id}
+
+    def _save(self, position: int) -> bytes:
+        original = self._contents.originals[position]
+        try:
+            return msgspec.msgpack.encode(_Saved(position, msgspec.structs.asdict(original)))
+        except (TypeError, OverflowError) as error:
+            raise StoreError(
+                f"{self._store.name}: '{original.id}' cannot be saved for undo: {error}"
+            ) from error
+
+
+class _Saved(msgspec.Struct, tag=1, tag_field="version"):
+    position: int
+    attributes: dict[str, Any]
+
+    @property
+    def record(self) -> MemoryRecord:
+        return MemoryRecord(**self.attributes)
+
+
+_decode_saved = msgspec.msgpack.Decoder(_Saved).decode
+
+
+def _checked_copy(original: MemoryRecord) -> MemoryRecord:
+    if not isinstance(original, MemoryRecord):
+        raise TypeError(f"a {type(original).__name__} is not a MemoryRecord")
+    attributes = msgspec.structs.asdict(original)
+    attributes |= {name: parse_time(attributes[name]) for name in _TIMES}
+    attributes |= {name: deepcopy(attributes[name] or {}) for name in ("metadata", "extra")}
+    attributes |= {"id": str(original.id), "tags": original.tags or [], "stored_id": None}
+    record = msgspec.convert(attributes, MemoryRecord)
+    if len(record.content) > MAX_MEMORY_CHARS:
+        raise ValueError(f"its text is over the limit of {MAX_MEMORY_CHARS:,} characters")
+    if (record.access_count or 0) < 0 or not math.isfinite(record.confidence or 0):
+        raise ValueError("its access count is negative, or its confidence is not a number")
+    encode(record)
+    return record
+
+
+def _updated(original: MemoryRecord, live: MemoryRecord, new: MemoryRecord) -> MemoryRecord:
+    """The adapter's record with only the changed attributes replaced, times in its own form."""
+    changes = {n: getattr(new, n) for n in _WRITABLE if getattr(new, n) != getattr(live, n)}
+    example = next(filter(None, (getattr(original, name) for name in _TIMES)), None)
+    for name in changes.keys() & _TIMES:
+        if changes[name] and isinstance(example, int | float):
+            changes[name] = type(example)(changes[name] / milliseconds_per_unit(example))
+    return replace(original, **deepcopy(changes))
