@@ -1,13 +1,39 @@
 """Server addresses, and keeping their secrets out of everything that is shown or saved."""
 
 import re
+from urllib.parse import unquote
 
 _NAME = r"(?:(?:ssl)?password|passwd|pwd|api[_-]?key|(?:access_)?token|secret)"
-# Up to the last "@" before the parameters: people paste passwords with a raw "@", "/" or "#".
-_USERINFO = re.compile(rf"(?<=://)([^\s:/]*):(?:(?![?&]{_NAME}=)\S)*@", re.IGNORECASE)
-_PARAMETER = re.compile(rf"(?<![a-z])({_NAME})\s*=\s*(?:'(?:[^'\\]|\\.)*'|[^\s&]*)", re.IGNORECASE)
+# People paste passwords with a raw "@", "/", "#" or space, so one runs to the last "@" of its word,
+# or else to the next "@" of its line. Digits before a space or a query are a port.
+_USERINFO = re.compile(
+    r"(?<=://)(?!\[)(?P<before>[^\s:/]*:)(?!\d+(?:/[\w.-]*)?\?\w+=)"
+    rf"(?P<secret>(?:(?!\d+[/\s\"',.):])[^@\n]*?)?(?:(?![?&]{_NAME}=)\S)*)(?=@)",
+    re.IGNORECASE,
+)
+_PARAMETER = re.compile(
+    rf"(?<![a-z])(?P<before>{_NAME}\s*=\s*)(?P<secret>'(?:[^'\\]|\\.)*'|[^\s&]*)", re.IGNORECASE
+)
+_HIDDEN = "***"
 
 
 def without_password(text: str) -> str:
     """`text` with the secret of every URL and connection string in it replaced by `***`."""
-    return _PARAMETER.sub(r"\1=***", _USERINFO.sub(r"\1:***@", text))
+    if "@" in text:
+        text = _USERINFO.sub(rf"\g<before>{_HIDDEN}", text)
+    return _PARAMETER.sub(rf"\g<before>{_HIDDEN}", text)
+
+
+def password_of(url: str) -> str:
+    """The password before the host, as it was typed."""
+    found = _USERINFO.search(url)
+    return found["secret"] if found else ""
+
+
+def without_secrets_of(url: str, message: str) -> str:
+    """A driver's message, which may quote a part of `url` on its own, made safe to show."""
+    secrets = [password_of(url), *(found["secret"] for found in _PARAMETER.finditer(url))]
+    for secret in filter(None, secrets):
+        for spelling in (secret, unquote(secret)):
+            message = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", _HIDDEN, message)
+    return without_password(message)
