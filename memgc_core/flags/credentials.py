@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from memgc_core.flags.key_formats import formatted_keys
+from memgc_core.flags.rule import lower_in_place
 
 
 class Secret(NamedTuple):
@@ -30,9 +31,10 @@ _LABEL = re.compile(
     r"|(?P<phrase>(?:pass|seed|recovery) ?phrase|mnemonic)\b"
     r"|(?P<pin>(?<![a-z])(?:pin(?: code| number)?|cv[vc]"
     r"|(?:access|alarm|backup|door|garage|gate|lockbox|recovery|safe|security|unlock) code))\b"
+    r"|(?P<pass>\bpass(?= ?[:=]))"
     r"|(?P<login>\b(?:login|credentials?|creds)\b|--user\b)"
     r"|(?P<token>(?:api|access|secret|private|auth|signing|encryption|master|licen[cs]e)[ _-]?key"
-    r"|secret|token|bearer|authorization: basic)(?![a-z])"
+    r"|(?<=_)key(?= ?=)|secret|token|bearer|authorization: basic)(?![a-z])"
     r"|(?P<key>(?<![a-z])key)\b"
 )
 # What leads from a label to its value: "for the staging box is", `": `, "was changed to".
@@ -50,14 +52,18 @@ _LINK = re.compile(
 )
 _VALUE = re.compile(
     r"""\*{0,2}(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|`([^`\n]{1,200})`|[“‘]([^”’\n]{1,200})[”’])"""
-    r"|([^\s\u3000-\u9fff，]{1,4000})"
+    r"|([^\s，。；、]{1,256})"
 )
+_LONG_VALUE = 200
+"""A longer value may have been cut short by the bound above, which keeps a search linear."""
+_REST_OF_WORD = re.compile(r"\S*")
 _SENTENCE_END = re.compile(r"[.!,;)]*(?:[ \t]*(?:\n|$)|(?<=[.!,;)])\s)")
 _PHRASE = re.compile(r"[a-z]{2,12}(?: [a-z]{2,12}){2,23}")
 _USER_AND_PASSWORD = re.compile(r"[\w.@+-]{1,60}(?::| ?/ ?)(\S{4,100})")
 _PLACEHOLDER = re.compile(
     r"""\[redacted\]|[•…]|\W*$|[x*.]{3,}$|[<{\[]|\$[{(]|%[(s]|(?-i:\$[A-Za-z_]+$|\$[A-Z_\d]+$)
-    | (?:your|my)[_-]|(?:none|null|true|false|redacted|str|string)$|.*(?:\.\.\.|x{6}|\*{4})$
+    | your[_-]|[a-z_.-]+[._-](?:password|secret|token|key)$
+    | (?:none|null|true|false|redacted|str|string)$|.*(?:\.\.\.|x{6}|\*{4})$
     | [a-z][\w+]*://|~?\.{0,2}/[\w.-]+/|~/|\.env|[a-z_.]+[(\[]|(?:os|process|self|settings|env)\.
     | (?-i:[A-Z][A-Z\d]*(?:_[A-Z]+\d?)+$)|[\w./-]+\.(?:txt|json|ya?ml|toml|env|md|pem|kdbx|py)$""",
     re.VERBOSE | re.IGNORECASE,
@@ -72,7 +78,7 @@ _DESCRIPTION = re.compile(
 )
 _ORDINARY = frozenset(
     """a also an and are as at bad bcrypt before bitwarden blank broken but by complex confidential
-    correct dashlane default different due easy elsewhere empty enough fine for forgotten from gone
+    correct dashlane default different due easy elsewhere empty enough field fine for forgotten from gone
     good hard her here hidden his identical important in incorrect insecure invalid is it keepass
     keychain kept known lastpass long lost mine my necessary never new no not now of off ok okay old
     on only optional or our out personal private public random ready required reset right safe same
@@ -80,12 +86,19 @@ _ORDINARY = frozenset(
     their there this to too unique unknown unsafe unset valid vault very weak what with written
     wrong yes your""".split()  # noqa: SIM905
 )
-_NOT_A_SECRET_KEY = re.compile(r"(?:public|cache|primary|foreign|idempotency|host|object)[ _-]?$")
+_NOT_A_SECRET_KEY = re.compile(
+    r"(?:public|cache|primary|foreign|partition|idempotency|host|object)[ _-]?$"
+)
+_PASSWORD_FIRST = re.compile(
+    r"(?<!\S)[\"'`]?(\S{4,64}?)[\"'`]? (?:is|as) (?:my|the|his|her|their|our)(?: \S{1,20})? "
+    r"password(?=[.,;!]|$| (?:for|on|to|and)\b)"
+)
 _NAMES = {
     "password": "a password",
     "phrase": "a passphrase",
     "pin": "a PIN or access code",
     "login": "a password",
+    "pass": "a password",
     "token": "a key or token",
     "key": "a key or token",
 }
@@ -100,18 +113,21 @@ def find_secrets(text: str) -> list[Secret]:
         if not _PLACEHOLDER.match(url[1]) and url[1].lower() not in {"password", "pass"}:
             found.append(Secret(*url.span(1), "a URL with a password"))
     found += _labelled(text)
+    if " password" in text:
+        stated = (match for match in _PASSWORD_FIRST.finditer(text) if _is_typed(match[1]))
+        found += [Secret(*match.span(1), "a password") for match in stated]
     return found + list(_repeats(text, found)) if found else found
 
 
 def _labelled(text: str) -> Iterator[Secret]:
-    lowered = text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
+    lowered = lower_in_place(text)
     end = 0
     for label in _LABEL.finditer(lowered):
         kind = str(label.lastgroup)
         if label.start() < end or not (link := _LINK.match(text, label.end())):
             continue
-        if kind == "key" and _NOT_A_SECRET_KEY.search(
-            lowered, max(label.start() - 12, 0), label.start()
+        if label[0] == "key" and _NOT_A_SECRET_KEY.search(
+            lowered, max(label.start() - 13, 0), label.start()
         ):
             continue
         if span := _value_after(link, kind):
@@ -136,17 +152,28 @@ def _value_after(link: re.Match[str], kind: str) -> tuple[int, int] | None:
         return None
     quoted = match.lastindex < _VALUE.groups
     start = match.start(match.lastindex)
-    value = match[match.lastindex] if quoted else match[match.lastindex].rstrip(".,;:)\"'`}")
+    value = match[match.lastindex] if quoted else _trimmed(match[match.lastindex])
+    end = start + len(value)
     if _PLACEHOLDER.match(value):
         return None
-    if kind in {"password", "phrase"}:
-        # A plain word counts only where nothing else could be meant: "my password is swordfish."
-        alone = link["sign"] == "=" or _SENTENCE_END.match(text, start + len(value))
-        plain = quoted or (stated and alone and _is_unusual_word(value))
-        found = plain or (_is_password(value) and (stated or _is_mixed(value)))
-    else:
+    if kind in _SHAPES:
         found = _SHAPES[kind](value)
-    return (start, start + len(value)) if found else None
+    elif stated:
+        # A plain word counts only where nothing else could be meant: "my password is swordfish."
+        alone = link["sign"] == "=" or _SENTENCE_END.match(text, end)
+        found = quoted or _is_password(value) or bool(alone and _is_unusual_word(value))
+    else:
+        in_quotes = quoted and text[end] != "`" and _is_unusual_word(value)
+        found = in_quotes or (_is_password(value) and _is_mixed(value))
+    if found and len(value) > _LONG_VALUE and (rest := _REST_OF_WORD.match(text, end)):
+        end = rest.end()
+    return (start, end) if found else None
+
+
+def _trimmed(word: str) -> str:
+    """An unquoted value, without the punctuation or URL parameters that follow it."""
+    value = re.split(r"&\w+=", word)[0]
+    return value.rstrip(".,;:\"'`}" if "(" in value else ".,;:\"'`})")
 
 
 def _is_phrase(phrase: re.Match[str], kind: str) -> bool:
@@ -168,6 +195,11 @@ def _is_password(value: str) -> bool:
     if len(value) < 4 or _DESCRIPTION.fullmatch(value) or _PLACEHOLDER.match(value):
         return False
     return bool(re.search(r"\d|[!@#$%^&*_+=~].|[a-z][A-Z].*[a-z][A-Z]|\w-\w+-\w+-\w", value))
+
+
+def _is_typed(value: str) -> bool:
+    """Whether it looks like a password even where the wording leaves doubt."""
+    return _is_password(value) and _is_mixed(value) and not value.isupper()
 
 
 def _is_mixed(value: str) -> bool:
@@ -198,7 +230,12 @@ def _is_pin(value: str) -> bool:
     return bool(re.fullmatch(r"#?\d{3,8}(?:-\d{3,8}){0,3}[#*!]?", value))
 
 
-_SHAPES: dict[str, Callable[[str], bool]] = {"pin": _is_pin, "token": _is_token, "key": _is_random}
+_SHAPES: dict[str, Callable[[str], bool]] = {
+    "pass": _is_typed,
+    "pin": _is_pin,
+    "token": _is_token,
+    "key": _is_random,
+}
 
 
 def _repeats(text: str, found: list[Secret]) -> Iterator[Secret]:

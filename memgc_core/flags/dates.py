@@ -15,7 +15,8 @@ class Outlook(Enum):
     AHEAD = auto()  # tomorrow, next week
     AROUND = auto()  # today, this week: either side of the time of writing
     SPAN = auto()  # in two weeks: a time to come, or how long something takes
-    NAMED = auto()  # on Friday, 3 March 2026
+    NAMED = auto()  # on Friday, 3 March
+    DATED = auto()  # 3 March 2026
 
 
 class Mention(NamedTuple):
@@ -44,11 +45,12 @@ _COUNTS = {
     "a couple": 3,
     "a few": 5,
 }
-_UNIT_DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 31, "year": 366}
+_UNIT_DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 _PARTS_OF_DAY = ("morning", "afternoon", "evening")
 _SEASONS = ("spring", "summer", "autumn", "fall", "winter", "semester")
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _PERIODS = (*_PARTS_OF_DAY, *_WEEKDAYS, "weekend", "week", *_MONTHS_IN, *_SEASONS)
+_WEEKDAY_LEADS = ("on", "by", "due", "until", "for", "is")
 _YEARS = [str(year) for year in range(2000, 2100)]
 
 _MONTH = "|".join(_MONTHS)
@@ -56,9 +58,11 @@ _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _MENTION = re.compile(
     rf"""\b(?:
       (?P<near>(?:the\ )?day\ after\ tomorrow|tomorrow|tonight|today|eod)
-    | (?P<which>this\ coming|this|next|end\ of(?:\ the|\ this)?)\ (?P<period>{"|".join(_PERIODS)})
+    | (?P<which>this\ coming|this|next|(?:the\ )?end\ of(?:\ the|\ this)?)
+      \ (?P<period>{"|".join(_PERIODS)})
     | in\ (?:about\ )?(?P<count>\d{{1,3}}|{"|".join(_COUNTS)})\ (?P<unit>{"|".join(_UNIT_DAYS)})s?
-    | (?:on|by|due|until|for)\ (?P<weekday>{"|".join(_WEEKDAYS)})(?!,?\ (?:\d\d?\ )?(?:{_MONTH})\b)
+    | (?:{"|".join(_WEEKDAY_LEADS)})\ (?P<weekday>{"|".join(_WEEKDAYS)})
+      (?!,?\ (?:\d\d?\ )?(?:{_MONTH})\b)
     | (?P<iso>20\d\d[-/]\d\d[-/]\d\d)(?:t[\d:]+z?)?
     | (?P<slashed>\d\d?[/.]\d\d?[/.]20\d\d)
     | q(?P<quarter>[1-4])\ (?P<quarter_year>20\d\d)
@@ -74,7 +78,7 @@ def mentions(lowered: str, written: date | None) -> Iterator[Mention]:
     for match in _MENTION.finditer(lowered):
         try:
             if day := _with_year(match):
-                yield Mention(*match.span(), Outlook.NAMED, day)
+                yield Mention(*match.span(), Outlook.DATED, day)
             elif written and (resolved := _from_writing(match, written)):
                 yield Mention(*match.span(), *resolved)
         except (ValueError, OverflowError):
@@ -85,8 +89,10 @@ def rows_with_dates(sieve: Sieve) -> Rows:
     """At least the rows in which `mentions` finds something."""
     units = [unit + ending for unit in _UNIT_DAYS for ending in ("", "s")]
     return (
-        sieve.holding(["tomorrow", "tonight", "today", "eod", *_WEEKDAYS, *_MONTHS, *_YEARS])
-        | sieve.holding_after(["this", "next", "end"], _PERIODS, within=3)
+        sieve.holding(["tomorrow", "tonight", "today", "eod", *_MONTHS, *_YEARS])
+        | sieve.holding_after(["this", "next", "coming"], _PERIODS, within=1)
+        | sieve.holding_after(["end"], _PERIODS, within=3)
+        | sieve.holding_after(_WEEKDAY_LEADS, _WEEKDAYS, within=1)
         | sieve.holding_after(["in"], units, within=5)
     )
 
@@ -114,7 +120,7 @@ def _from_writing(match: re.Match[str], written: date) -> tuple[Outlook, date] |
         return Outlook.AHEAD if ahead else Outlook.AROUND, _period_end(period, written, following)
     if unit := match["unit"]:
         count = _COUNTS.get(match["count"]) or int(match["count"])
-        return Outlook.SPAN, written + timedelta(round(count * _UNIT_DAYS[unit]))
+        return Outlook.SPAN, written + timedelta(count * _UNIT_DAYS[unit])
     if weekday := match["weekday"]:
         return Outlook.NAMED, _coming(_WEEKDAYS[weekday], written + timedelta(1))
     dated = match["day"] or match["day_first"]

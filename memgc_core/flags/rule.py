@@ -60,3 +60,8 @@ class Rule(ABC):
 def written_at(record: MemoryRecord) -> int | None:
     """When the record got its present text."""
     return record.updated_at or record.created_at
+
+
+def lower_in_place(text: str) -> str:
+    """Lower case in which every character keeps its index."""
+    return text.replace("İ", "I").lower()  # The one letter whose lower case is longer.

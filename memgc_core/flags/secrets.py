@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from memgc_core.flags.rule import Rule
+from memgc_core.flags.rule import Rule, lower_in_place
 
 if TYPE_CHECKING:
     from memgc_core.flags.credentials import Secret
@@ -62,7 +62,7 @@ class SecretRule(Rule):
 
 
 def _find(text: str) -> list[Secret]:
-    if not (_HINT.search(text.lower()) or _LONG_WORD.search(text)):
+    if not (_HINT.search(lower_in_place(text)) or _LONG_WORD.search(text)):
         return []
     from memgc_core.flags.credentials import find_secrets
 

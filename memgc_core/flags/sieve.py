@@ -7,6 +7,7 @@ from itertools import count, repeat
 import numpy as np
 from numpy.typing import NDArray
 
+from memgc_core.flags.rule import lower_in_place
 from memgc_core.language.corpus import Tokens
 
 Rows = NDArray[np.bool_]
@@ -26,8 +27,8 @@ class Sieve:
     def __init__(self, words: Tokens[str]) -> None:
         self._words = words
         self.word_counts = np.diff(words.offsets)
-        self._lowered = "\n".join(words.vocabulary).lower()
-        self._lengths = np.fromiter(map(len, self._lowered.split("\n")), np.int64)
+        self._lowered = lower_in_place("\n".join(words.vocabulary))
+        self._lengths = np.fromiter(map(len, words.vocabulary), np.int64)
         spaced = self._lowered.encode("ascii", "replace").replace(_WORD_END, b" ")
         terms = spaced.replace(b"\n", b" " + _WORD_END + b" ").translate(_KEEP_TERMS).split()
         self._term_ids = dict(zip(terms, count()))
@@ -36,13 +37,14 @@ class Sieve:
 
     def holding(self, terms: Iterable[str]) -> Rows:
         """Rows with any of these terms."""
-        return self._rows_at(self._places(self._words_with(terms)))
+        return self._rows_at(self._places(self._words_with(self._wanted(terms))))
 
     def holding_after(self, leads: Iterable[str], terms: Iterable[str], *, within: int) -> Rows:
         """Rows where one of `terms` comes at most `within` words after one of `leads`."""
-        places = self._places(self._words_with(terms))
+        places = self._places(self._words_with(self._wanted(terms)))
         before = np.maximum(places[:, None] - np.arange(within + 1), 0)
-        return self._rows_at(places[self._words_with(leads)[self._words.ids[before]].any(axis=1)])
+        is_lead = self._words_with(self._wanted(leads))
+        return self._rows_at(places[is_lead[self._words.ids[before]].any(axis=1)])
 
     def matching(self, pattern: re.Pattern[str], *, or_as_long_as: int | None = None) -> Rows:
         """Rows with a word in whose lower case the pattern is found, or with a word that long."""
@@ -53,10 +55,12 @@ class Sieve:
             chosen |= self._lengths >= or_as_long_as
         return self._rows_at(self._places(chosen))
 
-    def opening_with(self, terms: Iterable[str]) -> Rows:
-        """Rows whose first word holds any of these terms."""
+    def made_of(self, terms: Iterable[str]) -> Rows:
+        """Rows with no term but these."""
+        other = ~self._wanted([*terms, _WORD_END.decode()])
         rows = self.word_counts > 0
-        rows[rows] = self._words_with(terms)[self._words.ids[self._words.offsets[:-1][rows]]]
+        has_other = self._words_with(other).take(self._words.ids)
+        rows[rows] = ~np.logical_or.reduceat(has_other, self._words.offsets[:-1][rows])
         return rows
 
     def first_word(self, test: Callable[[str], object]) -> Rows:
@@ -69,7 +73,7 @@ class Sieve:
         """Rows whose words' values add up to one of `totals`, modulo 2**32."""
         values = np.fromiter(map(value, self._words.vocabulary), np.uint32)
         running = np.zeros(len(self._words.ids) + 1, np.uint32)
-        np.cumsum(values[self._words.ids], out=running[1:])
+        np.cumsum(values.take(self._words.ids), out=running[1:])
         return np.isin(np.diff(running[self._words.offsets]), np.fromiter(totals, np.uint32))
 
     def _word_passes(self, places: NDArray[np.int64], test: Callable[[str], object]) -> Rows:
@@ -82,15 +86,20 @@ class Sieve:
         rows[rows] = passes[ids]
         return rows
 
-    def _words_with(self, terms: Iterable[str]) -> NDArray[np.bool_]:
+    def _wanted(self, terms: Iterable[str]) -> NDArray[np.bool_]:
+        """A truth value for each term id, and a spare one for terms that the corpus lacks."""
         wanted = np.zeros(len(self._terms) + 1, np.bool_)
         wanted[list(map(self._term_ids.get, map(str.encode, terms), repeat(-1)))] = True
+        return wanted
+
+    def _words_with(self, wanted: NDArray[np.bool_]) -> NDArray[np.bool_]:
         chosen = np.zeros(len(self._lengths), np.bool_)
         chosen[self._word_of_term[wanted[self._terms]]] = True
         return chosen
 
     def _places(self, chosen: NDArray[np.bool_]) -> NDArray[np.intp]:
-        return chosen[self._words.ids].nonzero()[0]
+        """Where the chosen words occur, as indices into the corpus's word ids."""
+        return chosen.take(self._words.ids).nonzero()[0]
 
     def _rows_at(self, places: NDArray[np.intp]) -> Rows:
         rows = np.zeros(len(self.word_counts), np.bool_)
