@@ -104,9 +104,11 @@ def _holds_memories(path: Path) -> bool:
     if path.stat().st_size > _MAX_PARSED_BYTES:
         return True
     try:
-        return any(page.records for page in JsonAdapter(path).read())
+        count = sum(len(page.records) for page in JsonAdapter(path).read())
     except MemgcError:
         return False
+    # Any object with a "description" reads as one record.
+    return count >= (1 if _MEMORY_NAME.search(path.name) else 2)
 
 
 def _describe_markdown(path: Path, kind: str) -> str:

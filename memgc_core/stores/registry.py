@@ -9,7 +9,7 @@ from typing import Any
 from memgc_core.errors import MemgcError, StoreError, UsageError
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.base import Store
-from memgc_core.stores.databases.urls import without_password
+from memgc_core.stores.databases.urls import without_password, without_secrets_of
 
 GROUP = "memgc.stores"
 
@@ -37,7 +37,7 @@ def open_store(location: str, config: StoreConfig = StoreConfig()) -> Store:  # 
     except Exception as error:
         # Another package's message may quote the URL, so neither it nor its traceback goes as is.
         shown = without_password(location)
-        cause = _without_secrets(f"{type(error).__name__}: {error}", location)
+        cause = without_secrets_of(location, f"{type(error).__name__}: {error}")
         raise StoreError(f"The {kind} store could not open {shown}: {cause}") from None
 
 
@@ -81,17 +81,6 @@ def _expand_home(location: str) -> str:
         return location
 
 
-def _without_secrets(message: str, location: str) -> str:
-    from urllib.parse import unquote
-
-    shown = without_password(location)
-    message = message.replace(location, shown)
-    password = location.partition("://")[2].rpartition("@")[0].partition(":")[2]
-    for spelling in filter(None, (password, unquote(password))):
-        message = message.replace(spelling, "***")
-    return message
-
-
 def _explain_unknown(location: str) -> str:
     shown = without_password(location)
     if "://" not in location:
@@ -102,7 +91,7 @@ def _explain_unknown(location: str) -> str:
         except OSError as error:
             return f"Cannot read {shown}: {error.strerror}."
     broken = [
-        f" The {kind} store failed: {_without_secrets(str(answer), location)}"
+        f" The {kind} store failed: {without_secrets_of(location, str(answer))}"
         for kind, answer in _ask_each(location, StoreConfig())
         if isinstance(answer, Exception)
     ]

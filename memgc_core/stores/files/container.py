@@ -35,7 +35,10 @@ class Container:
             return Layout(b"", b", ", b"")
         data, starts, ends = self.data, self.starts, self.ends
         lead, trail = data[self.start : starts[0]], data[ends[-1] : self.end]
-        separator = data[ends[0] : starts[1]] if len(starts) > 1 else b"," + lead
+        if len(starts) > 1:
+            separator = data[ends[0] : starts[1]]
+        else:
+            separator = b"," + (lead or (b" " if b'": ' in data[starts[0] : ends[0]] else b""))
         return Layout(lead, separator, trail)
 
     def splice(

@@ -17,6 +17,7 @@ from memgc_core.errors import StoreError
 from memgc_core.records import MemoryRecord
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.base import Changes, Page, Prepared, Store, Transaction
+from memgc_core.stores.databases.urls import without_password
 from memgc_core.stores.files.journaled import FileReceipt, pack, unpack
 from memgc_core.stores.files.text import Edit, TextFile, apply_edits, read_file
 from memgc_core.stores.files.writing import (
@@ -49,6 +50,13 @@ class Snapshot(ABC):
 
     page: Page
     writable: frozenset[str]
+    refusal: str | None = None
+    """Why these files are no store, if they could be parsed all the same."""
+
+    def require_store(self) -> Self:
+        if self.refusal:
+            raise StoreError(self.refusal)
+        return self
 
     @cached_property
     def by_id(self) -> dict[str, MemoryRecord]:
@@ -80,8 +88,6 @@ class FileStore(Store):
     @classmethod
     def open(cls, location: str, config: StoreConfig) -> Self:
         if not os.path.exists(location):  # noqa: PTH110  (Path.exists raises on a closed folder)
-            from memgc_core.stores.databases.urls import without_password
-
             raise StoreError(f"{without_password(location)} does not exist.")
         return cls(location, config)
 
@@ -105,7 +111,7 @@ class FileStore(Store):
 
     def read(self) -> Iterator[Page]:
         # Returning, not yielding, frees the file's bytes before the caller starts its work.
-        snapshot = self.parse(self.read_files())
+        snapshot = self.parse(self.read_files()).require_store()
         self.writable = snapshot.writable
         return iter([snapshot.page])
 

@@ -13,6 +13,8 @@ import msgspec
 from memgc_core.errors import StoreError
 from memgc_core.limits import MAX_FILE_BYTES
 
+LINES_SUFFIXES = (".jsonl", ".ndjson")
+
 Edit = tuple[int, int, bytes]
 """Replace the bytes from a start to an end offset."""
 

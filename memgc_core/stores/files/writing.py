@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from memgc_core.errors import StoreChangedError, StoreError
-from memgc_core.stores.files.text import TextFile
+from memgc_core.stores.files.text import LINES_SUFFIXES, TextFile
 
 LOCK_WAIT_SECONDS = 30
 
@@ -45,6 +45,7 @@ def replace_files(rewrites: Sequence[Rewrite]) -> None:
     try:
         for current in rewrites:
             _stage(current)
+            _require_no_appender(current.path)
         for current in rewrites:
             _require_unchanged(current)
         for current in rewrites:
@@ -138,6 +139,22 @@ def _give_to(staged: Path, owner: tuple[int, int], *, required: bool) -> None:
         if required:
             reason = "it belongs to another user or group, and would change hands"
             raise PermissionError(error.errno, reason) from error
+
+
+def _require_no_appender(path: Path) -> None:
+    """A program that keeps a log open would go on writing to the replaced file, and lose it all."""
+    if path.suffix.lower() not in LINES_SUFFIXES:
+        return
+    import psutil
+
+    target = str(path.resolve())
+    for process in psutil.process_iter(["name", "open_files"]):
+        for file in process.info["open_files"] or ():
+            if file.path == target and getattr(file, "mode", "") in ("a", "a+", "w"):
+                raise StoreChangedError(
+                    f"{process.info['name']} (process {process.pid}) has {path} open for writing. "
+                    "Nothing was changed. Stop it, and try again."
+                )
 
 
 def _require_unchanged(rewrite: Rewrite) -> None:

@@ -8,9 +8,15 @@ from memgc_core.errors import StoreChangedError, StoreError
 from memgc_core.records import MemoryRecord
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.base import Changes, Page
-from memgc_core.stores.files.json.document import LINES_SUFFIXES, JsonDocument
+from memgc_core.stores.files.json.document import JsonDocument
 from memgc_core.stores.files.store import Draft, Files, FileStore
-from memgc_core.stores.files.text import TextFile, apply_edits, read_file, read_start
+from memgc_core.stores.files.text import (
+    LINES_SUFFIXES,
+    TextFile,
+    apply_edits,
+    read_file,
+    read_start,
+)
 from memgc_core.stores.files.writing import Rewrite, replace_files, require_writable
 
 _ATTEMPTS = 5
@@ -40,7 +46,7 @@ class JsonAdapter(FileStore):
 
     def load_all(self) -> list[MemoryRecord]:
         """Every readable record, with all of its fields, vectors included."""
-        return self.parse(self.read_files(), decode_vectors=True).page.records
+        return self.parse(self.read_files(), decode_vectors=True).require_store().page.records
 
     def delete_many(self, ids: Iterable[str]) -> None:
         """Remove the records with these ids. Ids that the file does not hold are ignored."""
@@ -77,7 +83,9 @@ class JsonAdapter(FileStore):
         file = before or TextFile(self.path, b"")
         if not file.data.strip() and self.path.suffix.lower() not in LINES_SUFFIXES:
             file = TextFile(self.path, b"[]\n", file.traits)
-        edits = draft(self.parse({self.key: file}, decode_vectors=True)).edits[self.key]
+        edits = draft(self.parse({self.key: file}, decode_vectors=True).require_store()).edits[
+            self.key
+        ]
         after = TextFile(self.path, apply_edits(file.data, edits)[0], file.traits)
         if after != before:
             require_writable(self.path)

@@ -30,10 +30,8 @@ from memgc_core.stores.files.json.syntax import (
 )
 from memgc_core.stores.files.json.updating import Writer
 from memgc_core.stores.files.store import Draft, Snapshot
-from memgc_core.stores.files.text import Edit, TextFile, line_number
+from memgc_core.stores.files.text import LINES_SUFFIXES, Edit, TextFile, line_number
 from memgc_core.stores.ids import assign_unique_ids
-
-LINES_SUFFIXES = (".jsonl", ".ndjson")
 
 _FIRST_LINE = re.compile(rb"\s*([^\n]*)")
 _ESCAPED_LETTER = re.compile(rb"\\u(?!00[01])")
@@ -66,7 +64,7 @@ class JsonDocument(Snapshot):
         self._name, self._file, self._shown = name, file, str(file.path)
         names = Names(config.fields)
         outline, flaws = _outline(file, names, config.collection, entities)
-        self._groups = outline.groups
+        self._groups, self.refusal = outline.groups, outline.refusal
         self._firsts = [0, *accumulate(len(group.items) for group in self._groups)]
         reader = Reader(names, decode_vectors=decode_vectors)
         self._results = reader.read([item for group in self._groups for item in group.items])
@@ -277,7 +275,8 @@ def _outline_of(
     root = None if entities else _single_document(file, data)
     if root is not None and not collection and kind_of(root) == OBJECT:
         is_one_line = data.count(b"\n", 0, len(data.rstrip())) == 0
-        if is_one_line and outline.is_single_line_of_records(split_object(root)):
+        expected = file.path.suffix.lower() in LINES_SUFFIXES
+        if is_one_line and outline.is_line(split_object(root), expected=expected):
             root = None
     if root is None:
         lines = list(map(Raw, filter(None, map(bytes.strip, data.split(b"\n")))))

@@ -81,6 +81,9 @@ class Outline:
     def __init__(self, name: str, data: bytes, names: Names) -> None:
         self.groups: list[Group] = []
         self.problems: list[Problem] = []
+        self.refusal: str | None = None
+        """Why the file is no store. Only reading refuses it: an undo must work on what is left."""
+        self._unread: list[Group] = []
         self._name, self._data, self._names = name, data, names
         self._transcript = False
         self._text_candidates: dict[str, None] = {}
@@ -92,7 +95,7 @@ class Outline:
             self._add_owners(lines, locate, _Spot())
         else:
             self._add_items(lines, locate, _Spot(), is_lines=True)
-            self._require_memories()
+            self._conclude()
 
     def add_document(self, root: Raw, start: int, collection: str | None) -> None:
         span: Span = lambda: (start, start + len(root))  # noqa: E731
@@ -110,7 +113,7 @@ class Outline:
             root, span = fields[key], self._member_spans(span)(key)
             spot = spot.into(key, scopes=False, named=True)
         self._visit(root, span, spot)
-        self._require_memories()
+        self._conclude()
 
     def is_record(self, fields: dict[str, Raw]) -> bool:
         """Whether an object is a memory, and not something that holds them."""
@@ -121,15 +124,16 @@ class Outline:
             return self.is_record(_fields(fields[text]))
         return kind_of(fields[text]) == STRING
 
-    def is_single_line_of_records(self, fields: dict[str, Raw]) -> bool:
-        """Tell a JSON Lines file that is down to one line from a wrapper."""
-        if _owned_lists(fields, {"observations"}):
+    def is_line(self, fields: dict[str, Raw], *, expected: bool) -> bool:
+        """Tell a JSON Lines file that is down to one line from a document on one line."""
+        if _owned_lists(fields, {"observations"}) and _owner_name(fields):
             return True
-        wraps = any(
-            plain(key) in _WRAPPERS | _GENERIC_WRAPPERS and kind_of(value) == ARRAY
-            for key, value in fields.items()
-        )
-        return self.is_record(fields) and not wraps
+        if not self.is_record(fields):
+            return False
+        trial = Outline(self._name, self._data, self._names)
+        trial._visit_object(fields, lambda: (0, 0), _Spot(named=False))
+        is_wrapped = any(group.path for group in trial.groups if group.items)
+        return expected or not (is_wrapped or _owned_lists(fields, _WRAPPERS | _GENERIC_WRAPPERS))
 
     def _visit(self, value: Raw, span: Span, spot: _Spot) -> None:
         if len(spot.path) > _MAX_DEPTH:
@@ -146,20 +150,21 @@ class Outline:
         if "content" not in self._names.chosen and _is_transcript(items):
             self._transcript = True
             return
+        group = Group(spot.path, "/".join(spot.scope), items, locate, None, is_lines)
         has_objects = False
         for fields in filter(None, map(_fields, items)):
             has_objects = True
             if self.is_record(fields):
-                break
+                self.groups.append(group)
+                return
             if _owned_lists(fields, _WRAPPERS):
                 self._add_owners(items, locate, spot)
                 return
+        are_strings = not has_objects and any(kind_of(item) == STRING for item in items)
+        if not items or (are_strings and spot.named):
+            self.groups.append(group)
         else:
-            has_strings = any(kind_of(item) == STRING for item in items)
-            if items and not (has_strings and spot.named and not has_objects):
-                self._note_unread(items, spot)
-                return
-        self.groups.append(Group(spot.path, "/".join(spot.scope), items, locate, None, is_lines))
+            self._note_unread(group)
 
     def _add_owners(self, items: list[Raw], locate: Callable[[], Container], spot: _Spot) -> None:
         """Each item is a user or an entity, with its own list of memories."""
@@ -245,42 +250,48 @@ class Outline:
             message = f"this list was not read; to read it, use --collection {key}"
             self.problems.append(Problem(f"{self._name}, {key}", message))
 
-    def _note_unread(self, items: list[Raw], spot: _Spot) -> None:
+    def _note_unread(self, group: Group) -> None:
+        self._unread.append(group)
+        items = group.items
         for fields in map(_fields, items[:20]):
             longest_first = sorted(fields, key=lambda key: -len(fields[key]))
             texts = (key for key in longest_first if kind_of(fields[key]) == STRING)
             self._text_candidates.update(dict.fromkeys(texts))
         if kind_of(items[0]) == STRING:
-            self._other_lists.append(".".join(spot.path))
+            self._other_lists.append(".".join(group.path))
 
-    def _require_memories(self) -> None:
+    def _conclude(self) -> None:
+        if not any(group.items for group in self.groups):
+            self.refusal = self._explain_emptiness()
+            self.groups += self._unread if self.refusal else []
+
+    def _explain_emptiness(self) -> str | None:
         """An empty store is fine, unless something in it was not understood."""
-        if any(group.items for group in self.groups):
-            return
         is_wrapped = any(plain(key) in _WRAPPERS for g in self.groups for key in g.path[-1:])
-        if self._text_candidates:
+        if self._text_candidates and not is_wrapped:
             chosen = self._names.chosen.get("content")
-            cause = f'no text field "{chosen}"' if chosen else "no field with a usual name for text"
+            cause = f'no text in "{chosen}"' if chosen else "no text under a usual name"
             options = list(self._text_candidates)[:8]
-            raise StoreError(
+            return (
                 f"The records in {self._name} have {cause}. Their text fields are: "
                 f"{', '.join(options)}. Name the right one, as in --field content={options[0]}."
             )
         if self._transcript and not is_wrapped:
-            raise StoreError(
+            return (
                 f"{self._name} is a chat transcript, not a store of memories: "
                 "removing a repeated turn would break the conversation."
             )
         if self._other_lists and not is_wrapped:
-            raise StoreError(
+            return (
                 f"It is not clear which list in {self._name} holds memories, if any: "
                 f"{', '.join(self._other_lists[:8])}. Name it with --collection KEY."
             )
-        if not self.groups:
-            raise StoreError(
-                f"{self._name} is JSON, but holds no list of memories. "
-                "If one of its keys does, name it with --collection KEY."
-            )
+        if self.groups:
+            return None
+        return (
+            f"{self._name} is JSON, but holds no list of memories. "
+            "If one of its keys does, name it with --collection KEY."
+        )
 
 
 def _fields(item: Raw) -> dict[str, Raw]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
 from itertools import repeat
 from operator import attrgetter, itemgetter
+from types import SimpleNamespace
 from typing import Any
 
 import msgspec
@@ -29,6 +30,7 @@ from memgc_core.stores.files.json.syntax import (
     decode,
     depth_of,
     kind_of,
+    mask_flaws,
     split_object,
 )
 
@@ -41,7 +43,7 @@ Result = MemoryRecord | str
 _BATCH = 2048
 _MAX_SHARED_VALUES = 50_000
 _SCALARS = ("id", "content", "access_count", *TIMES)
-_VECTOR_NAME = re.compile(r"(embedding|vector)s?$|^(emb|vec)$")
+VECTOR_NAME = re.compile(r"(embedding|vector)s?$|^(emb|vec)$")
 _VECTOR_VALUE = re.compile(rb'[\[\s]+-?\d|"[\w+/=-]{200}|\{(?=.{200})', re.DOTALL)
 _UNREADABLE = (ValueError, RecursionError, msgspec.DecodeError)
 
@@ -87,7 +89,7 @@ class Reader:
             return self._read_alike(keys, items)
         except _UNREADABLE as error:
             if len(items) == 1:
-                return [_explain(error)]
+                return [_explain(error, bytes(items[0]))]
         half = len(items) // 2
         return self._read_or_explain(keys, items[:half]) + self._read_or_explain(keys, items[half:])
 
@@ -113,7 +115,7 @@ class Reader:
         return self._build(Shape({"content": ("text",)}, {}), {"text": values}, learn=False)
 
     def _decode_column(self, key: str, column: list[Raw]) -> list[Any]:
-        if _VECTOR_NAME.search(plain(key)):
+        if VECTOR_NAME.search(plain(key)):
             return [self._decode_field(key, value) for value in column]
         if len(self._shared) > _MAX_SHARED_VALUES:
             self._shared.clear()
@@ -123,7 +125,7 @@ class Reader:
         return list(map(self._shared.__getitem__, blobs))
 
     def _decode_field(self, key: str, blob: Raw | bytes) -> Any:
-        if key and _VECTOR_NAME.search(plain(key)) and _VECTOR_VALUE.match(blob):
+        if key and VECTOR_NAME.search(plain(key)) and _VECTOR_VALUE.match(blob):
             self.has_vectors = True
             return decode(blob) if self._decode_vectors else VECTOR
         if key or len(blob) < 2 * MAX_NESTING or kind_of(blob) != OBJECT:
@@ -246,8 +248,6 @@ def _row_decoder(keys: tuple[str, ...], scalars: frozenset[str | None]) -> Calla
 
 
 def _decode_row_slowly(item: Raw, kinds: dict[str, Any]) -> Any:
-    from types import SimpleNamespace
-
     fields = split_object(item)
     if fields.keys() != kinds.keys():
         raise ValueError("its keys differ")
@@ -298,13 +298,13 @@ def _parses(attribute: str, value: Any) -> bool:
     return True
 
 
-def _explain(error: Exception) -> str:
+def _explain(error: Exception, item: bytes) -> str:
     if isinstance(error, RecursionError):
         return f"it is nested deeper than the limit of {MAX_NESTING} levels"
-    if isinstance(error, UnicodeDecodeError):
+    if item.decode(errors="ignore").encode() != item:
         return "it is not valid UTF-8"
     if isinstance(error, msgspec.ValidationError):
         return "it holds a number that is out of range"
     if isinstance(error, msgspec.DecodeError):
-        return "it is not valid JSON"
+        return next(iter(mask_flaws(item)[1].values()), "it is not valid JSON")
     return str(error)

@@ -10,7 +10,7 @@ from typing import Any
 from memgc_core.errors import StoreError
 from memgc_core.records import MemoryRecord
 from memgc_core.stores.files.json.fields import ATTRIBUTES, NATIVE_NAMES, TIMES, FieldPath, plain
-from memgc_core.stores.files.json.reading import VECTOR, Reader, Shape
+from memgc_core.stores.files.json.reading import VECTOR, VECTOR_NAME, Reader, Shape
 from memgc_core.stores.files.json.syntax import OBJECT, STRING, decode, locate_object
 from memgc_core.stores.files.text import Edit, apply_edits
 from memgc_core.times import milliseconds_per_unit, parse_time, to_datetime
@@ -46,14 +46,14 @@ class Writer:
 
     @property
     def writable(self) -> frozenset[str]:
-        attributes = {*self._fields, "content"} - {"id"}
+        attributes = {*self._fields, "content", *(["extra"] if self._fields else [])} - {"id"}
         if self._is_native:
             attributes -= {"updated_at", "expires_at"} - self._reader.examples.keys()
         return frozenset(attributes - {"content"} if self._reader.has_vectors else attributes)
 
     def update(self, item: bytes, old: MemoryRecord, new: MemoryRecord) -> bytes:
         """The item's bytes, with only the values that differ replaced."""
-        if new.content != old.content and self._reader.has_vectors and new.extra == old.extra:
+        if new.content != old.content and self._reader.has_vectors and not _renews_vector(old, new):
             raise StoreError(
                 f"The text of {old.id} in {self._name} cannot be edited: its vector would go stale."
             )
@@ -92,8 +92,9 @@ class Writer:
                 yield path, _ABSENT if self._is_native else None
             else:
                 yield path, _in_format(attribute, after, _value_at(fields, path) or example)
+        body = shape.paths.get("content", ())[:-1][:1]  # In an envelope, new fields go inside.
         for key, value in _changed(old.extra, new.extra):
-            yield shape.extra.get(key, (key,)), value
+            yield shape.extra.get(key, (*body, key)), value
         if new.content != old.content:
             for key, value in _renewed_hashes(old, new):
                 yield shape.extra[key], value
@@ -125,6 +126,11 @@ class Writer:
             return self._encode(value).encode()
         except (TypeError, ValueError) as error:
             raise StoreError(f"Cannot write a value to {self._name}: {error}.") from error
+
+
+def _renews_vector(old: MemoryRecord, new: MemoryRecord) -> bool:
+    changes = [*_changed(old.extra, new.extra), *_changed(old.metadata, new.metadata)]
+    return any(VECTOR_NAME.search(plain(key)) for key, _ in changes)
 
 
 def _is_native(attribute: str, path: FieldPath, example: Any) -> bool:

@@ -7,12 +7,15 @@ from typing import Literal
 
 import msgspec
 
+from memgc_core.stores.files.text import read_start
+
 INDEX = "MEMORY.md"
 SUFFIXES = (".md", ".markdown", ".mdc")
 INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
 HERMES_SEPARATOR = re.compile(r"\r?\n§\r?\n".encode())
 DAILY_NOTE = re.compile(r"(\d{4}-\d\d-\d\d)(-.*)?\.md")
 
+_TOPIC_TYPE = re.compile(r"---\s.*?\btype: *(user|feedback|project|reference)\b", re.DOTALL)
 _MEMORY_FOLDERS = ("memory", "memories")
 _IN_A_PROJECT = (*INSTRUCTIONS, ".claude/CLAUDE.md", ".claude/rules/**/*.md", INDEX)
 _IN_A_WORKSPACE = ("USER.md", "memory/*.md", "memories/MEMORY.md", "memories/USER.md")
@@ -69,8 +72,10 @@ def is_memory_folder(folder: Path) -> bool:
     if folder.name in _MEMORY_FOLDERS:
         return True
     names = [path.name for path in folder.iterdir() if not path.name.startswith(".")]
-    is_other = (name in (*_NOT_MEMORY, *INSTRUCTIONS) or ".md" not in name for name in names)
-    return INDEX in names and not any(is_other)
+    if INDEX not in names or not {*_NOT_MEMORY, *INSTRUCTIONS}.isdisjoint(names):
+        return False
+    notes = [name for name in names if ".md" in name]
+    return notes == names or any(_TOPIC_TYPE.match(read_start(folder / n, 2_048)) for n in notes)
 
 
 def memory_files(folder: Path, *, or_any: bool = False) -> list[Path]:

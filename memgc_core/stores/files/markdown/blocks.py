@@ -69,6 +69,8 @@ class Blocks:
         self._lines = data[start:].splitlines(keepends=True)
         self._offsets = list(accumulate(map(len, self._lines), initial=start))
         self.entries: list[Entry] = []
+        self.landmarks: list[Entry] = []
+        """What is no entry but stands among them: a label with its list, or code on its own."""
         self.sections: dict[Section, int] = {(): start}
         """Where each section's own content begins."""
         self.title: Heading | None = None
@@ -79,41 +81,62 @@ class Blocks:
 
     def _read(self, nodes: list["Node"]) -> None:
         section: Section = ()
-        label: Section = ()
+        label: Node | None = None
+        after_label = False
         has_title = sum(node.type == "heading" and node.tag == "h1" for node in nodes) == 1
         for node, following in pairwise([*nodes, None]):
             assert node is not None
-            text = _text(node)
-            if node.type == "heading":
-                section = self._enter(section, int(node.tag[1]), node)
-                if has_title and node.tag == "h1" and not self.entries:
+            text, before_list = _text(node), following is not None and following.type in _LISTS
+            if node.type == "heading" or _BOLD_LINE.fullmatch(text):
+                level = int(node.tag[1]) if node.type == "heading" else _BOLD_LEVEL
+                section, after_label = self._enter(section, level, node), False
+                if has_title and level == 1 and not self.entries:
                     self.title = section[-1]
             elif node.type == "html_block":
                 section = self._cross_region(section, node)
-                continue
+            elif node.type in _LISTS and label:
+                self._read_labelled(label, [node], section)
+                label, after_label = None, True
             elif node.type in _LISTS:
-                self._read_list(node, label or section)
-            elif node.type == "paragraph" and _BOLD_LINE.fullmatch(text):
-                section = self._enter(section, _BOLD_LEVEL, node)
-            elif node.type == "paragraph" and following and _introduces_list(text, following):
-                label = self._enter(section, _LABEL_LEVEL, node)
-                continue
+                self._read_list(node, section)
+            # Without a paragraph that parts it from a labelled list, a list would join that one.
+            elif node.type == "paragraph" and before_list and (after_label or _is_caption(text)):
+                label = node
             elif node.type == "paragraph" and not _IMPORTS.fullmatch(text):
-                self._add(node, section)
-            elif node.type in _INTRODUCED:
-                self._extend_paragraph(node)
-            label = ()
+                self._read_paragraph(node, following, section)
+            elif not (node.type in _INTRODUCED and self._extend_paragraph(node)):
+                self._add_landmark(node, node, section)
+
+    def _read_paragraph(self, node: "Node", following: "Node | None", section: Section) -> None:
+        if not _is_label(_text(node)):
+            self._add(node, section)
+        elif following is not None and following.type in _INTRODUCED:
+            self._enter(section, _LABEL_LEVEL, node)  # Its list may have been removed, and return.
+            self._add(node, section)
+        else:
+            self._read_labelled(node, [], section)
 
     def _read_list(self, node: "Node", section: Section) -> None:
         for item in node.children:
             first, *rest = item.children or [item]
-            is_label = _text(first).rstrip("*_").endswith(":") or _BOLD_LINE.fullmatch(_text(first))
-            if rest and is_label and all(child.type in _LISTS for child in rest):
-                inner = self._enter(section, _LABEL_LEVEL + item.level, first)
-                for child in rest:
-                    self._read_list(child, inner)
+            is_label = _is_label(_text(first)) or (rest and _BOLD_LINE.fullmatch(_text(first)))
+            if is_label and all(child.type in _LISTS for child in rest):
+                self._read_labelled(first, rest, section)
             else:
                 self._add(item, section)
+
+    def _read_labelled(self, label: "Node", lists: list["Node"], section: Section) -> None:
+        inner = self._enter(section, _LABEL_LEVEL + label.level, label)
+        for node in lists:
+            self._read_list(node, inner)
+        self._add_landmark(label, (lists or [label])[-1], section)
+
+    def _add_landmark(self, first: "Node", last: "Node", section: Section) -> None:
+        start, end = self._line_range(first)[0], self._line_range(last)[1]
+        offset = self._offsets[start]
+        self.landmarks.append(
+            Entry(offset, offset, self._offsets[end], section, 0, first.level > 0)
+        )
 
     def _add(self, node: "Node", section: Section) -> None:
         first, last = self._line_range(node)
@@ -127,7 +150,7 @@ class Blocks:
         if start >= floor:
             self.entries.append(Entry(start, text_start, end, section, indent, bool(bullet), step))
 
-    def _extend_paragraph(self, node: "Node") -> None:
+    def _extend_paragraph(self, node: "Node") -> bool:
         """Code, a table or a quote belongs to the paragraph that leads into it."""
         first, last = self._line_range(node)
         while first and not self._lines[first - 1].strip():
@@ -137,6 +160,8 @@ class Blocks:
             lead_in = self._lines[first - 1].rstrip().endswith(b":")
             if lead_in or not entry.is_bullet:
                 entry.end = self._offsets[last]
+                return True
+        return False
 
     def _enter(self, section: Section, level: int, node: "Node") -> Section:
         first, last = self._line_range(node)
@@ -185,9 +210,12 @@ def _text(node: "Node") -> str:
     return node.children[0].content if node.type in ("heading", "paragraph") else ""
 
 
-def _introduces_list(text: str, following: "Node") -> bool:
-    is_caption = len(text) < 80 and text[-1:].isalnum() and "\n" not in text
-    return following.type in _LISTS and (is_caption or text.rstrip("*_").endswith((":", "：")))
+def _is_label(text: str) -> bool:
+    return text.rstrip("*_").endswith((":", "："))
+
+
+def _is_caption(text: str) -> bool:
+    return _is_label(text) or (len(text) < 80 and text[-1:].isalnum() and "\n" not in text)
 
 
 def _is_markers(line: bytes) -> bool:

@@ -2,10 +2,12 @@
 
 import re
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from operator import attrgetter
 
 import msgspec
 
@@ -43,8 +45,10 @@ class SavedEntry(msgspec.Struct, frozen=True, array_like=True):
 class Notes(ABC):
     """One file's entries."""
 
-    def __init__(self, name: str, file: TextFile, entries: list[Entry]) -> None:
-        self.name, self.file, self.entries = name, file, entries
+    def __init__(
+        self, name: str, file: TextFile, entries: list[Entry], landmarks: Sequence[Entry] = ()
+    ) -> None:
+        self.name, self.file, self.entries, self._landmarks = name, file, entries, landmarks
 
     @abstractmethod
     def record(self, entry: Entry) -> MemoryRecord:
@@ -60,12 +64,13 @@ class Notes(ABC):
 
     def save(self, removed: Collection[int]) -> dict[int, SavedEntry]:
         data, saved = self.file.data, {}
+        index_at = {self.entries[index].start: index for index in removed}
         for section, members in self._sections.items():
-            doomed = [rank for rank, index in enumerate(members) if index in removed]
+            doomed = [rank for rank, entry in enumerate(members) if entry.start in index_at]
             prints = self._fingerprints(members) if doomed else []
             for rank, place in remember_places(doomed, prints.__getitem__).items():
-                entry = self.entries[members[rank]]
-                saved[members[rank]] = SavedEntry(
+                entry = members[rank]
+                saved[index_at[entry.start]] = SavedEntry(
                     self.name,
                     data[entry.start : entry.end].rstrip(b"\r\n"),
                     section,
@@ -78,17 +83,16 @@ class Notes(ABC):
         return saved
 
     @cached_property
-    def _sections(self) -> dict[Section, list[int]]:
+    def _sections(self) -> dict[Section, list[Entry]]:
         sections = defaultdict(list)
-        for index, entry in enumerate(self.entries):
-            sections[entry.section].append(index)
+        for entry in sorted([*self.entries, *self._landmarks], key=attrgetter("start")):
+            sections[entry.section].append(entry)
         return dict(sections)
 
-    def _fingerprints(self, indexes: list[int]) -> list[str]:
-        entries, data = (self.entries[index] for index in indexes), self.file.data
-        return [
-            digest(data[e.text_start : e.end].strip().decode("latin-1"), size=5) for e in entries
-        ]
+    def _fingerprints(self, entries: list[Entry]) -> list[str]:
+        """Of first lines only, since what stands below a label comes and goes."""
+        lines = (self.file.data[e.text_start : e.end].partition(b"\n")[0] for e in entries)
+        return [digest(line.strip().decode("latin-1"), size=5) for line in lines]
 
     def _encode(self, text: str, indent: int = 0) -> bytes:
         first, *rest = text.strip().encode(errors="replace").splitlines() or [b""]
@@ -138,7 +142,7 @@ class MarkdownNotes(Notes):
         daily = DAILY_NOTE.fullmatch(file.path.name)
         self._day = daily[1] if daily else None
         self._settings: dict[Section, tuple[str, str, str | None]] = {}
-        super().__init__(name, file, self._blocks.entries)
+        super().__init__(name, file, self._blocks.entries, self._blocks.landmarks)
 
     def record(self, entry: Entry) -> MemoryRecord:
         data = self.file.data
@@ -167,7 +171,9 @@ class MarkdownNotes(Notes):
         by_section = defaultdict(list)
         for saved in restored:
             by_section[saved.section].append(saved)
-        insertions = [e for pair in by_section.items() for e in self._put_back(*pair)]
+        # Where two meet, the inner section's go first, to stay under their label.
+        sections = sorted(by_section, key=lambda s: -len(s) if s in self._blocks.sections else 0)
+        insertions = [new for s in sections for new in self._put_back(s, by_section[s])]
         # Sections that are gone come back last, so that they take nothing else under them.
         insertions.sort(key=lambda insertion: insertion[0] < 0)
         return cuts + self._settle(insertions, cuts)
@@ -218,16 +224,12 @@ class MarkdownNotes(Notes):
                 for number, saved in enumerate(run)
             )
             if rank == 0 and members:
-                following = self.entries[members[0]]
+                following = members[0]
                 is_tight = run[-1].is_bullet and following.is_bullet and not run[-1].blank_after
                 lead = b"" if run[0].is_bullet else self._gap_needed_at(following.start)
                 yield following.start, lead + text + (b"" if is_tight else newline)
                 continue
-            at = (
-                self.entries[members[rank - 1]].end
-                if members
-                else self._blocks.sections.get(section, -1)
-            )
+            at = members[rank - 1].end if members else self._blocks.sections.get(section, -1)
             lead = newline if at and (run[0].blank_before or not run[0].is_bullet) else b""
             if at < 0:
                 lead = self._headings(section) + lead
@@ -253,7 +255,8 @@ class MarkdownNotes(Notes):
         data, newline, edits = self.file.data, self.file.newline, []
         for at, text in insertions:
             offset = len(data) if at < 0 else at
-            offset = next((end for start, end, _ in cuts if start < offset < end), offset)
+            if cut := bisect_left(cuts, (offset,)):
+                offset = max(offset, cuts[cut - 1][1])
             if offset == len(data) and data and not data.endswith(b"\n"):
                 text = newline + text.removesuffix(newline)
             edits.append((offset, offset, text))

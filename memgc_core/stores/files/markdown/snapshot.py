@@ -1,5 +1,6 @@
 """A set of Markdown files as records, and the edits that change them."""
 
+import os
 import posixpath
 import re
 from collections import defaultdict
@@ -85,7 +86,7 @@ class MarkdownSnapshot(Snapshot):
             # Each of these files is loaded on its own, so a line in two of them is no repeat.
             stands_alone = is_hermes or agents.is_instructions(file.path)
             for index in range(len(notes.entries)):
-                self._read_entry(notes, index, file.path.name if stands_alone else "")
+                self._read_entry(notes, index, name if stands_alone else "")
 
     def _read_entry(self, notes: Notes, index: int, scope: str) -> None:
         entry, file = notes.entries[index], notes.file
@@ -98,10 +99,15 @@ class MarkdownSnapshot(Snapshot):
         except UnicodeDecodeError:
             self.page.problems.append(Problem(where(), _NOT_UTF8))
             return
-        record.scope = notes.name if scope else ""
+        record.scope = scope
         target = self._indexed_file(notes.name, record.content) if entry.is_bullet else None
         if target in self._files and self._may_be_topic(self._files[target]):
             self._index_lines[target].append((notes.name, index))
+        elif target and not self._has_topics and _indexes_a_topic(file.path, target):
+            # Removing the line alone would leave its topic file where Claude Code never finds it.
+            message = "its index lines were not read: open its folder to review the topic files"
+            if Problem(str(file.path), message) not in self.page.problems[-1:]:
+                self.page.problems.append(Problem(str(file.path), message))
         elif self._accept(record, where):
             self._located.append((record, notes.name, index))
 
@@ -193,6 +199,11 @@ class MarkdownSnapshot(Snapshot):
             for entry in saved.entries:
                 restored[entry.file].append(entry)
         return restored
+
+
+def _indexes_a_topic(index: Path, target: str) -> bool:
+    is_beside = "/" not in target and os.path.isfile(index.parent / target)  # noqa: PTH113
+    return is_beside and target.endswith(".md")
 
 
 def _cutoff(data: bytes, budget: agents.Budget) -> tuple[int, int]:

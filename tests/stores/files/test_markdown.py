@@ -1,0 +1,266 @@
+import fcntl
+import os
+import random
+import threading
+
+import pytest
+
+from memgc_core.errors import StoreError
+from memgc_core.stores.registry import open_store
+from tests.stores.files.helpers import (
+    contents,
+    edit,
+    find,
+    lay_out,
+    page_of,
+    records_of,
+    remove,
+    texts_of,
+    write,
+)
+
+NOTES = """\
+---
+title: notes
+---
+# Project notes
+
+Deploys happen on Fridays.
+
+## Backend
+- Use pnpm
+- Run the tests
+  with coverage
+  - even on docs changes
+- Editors:
+  - Vim
+  - Helix
+
+```
+- not a bullet
+```
+
+Never do these:
+
+* Force-push
+* Use pnpm
+
+Build it like this:
+
+```sh
+make
+```
+
+<!-- keep sorted -->
+## 2025-03-04
+1. Stretch
+2. Stretch
+
+@docs/more.md
+"""
+ROLE = "---\nname: role\ndescription: Role: data\nmetadata:\n  type: user\n---\n\nIs an analyst.\n"
+CLAUDE = {
+    "MEMORY.md": "# Memory\n\n- [Role](role.md) — job\n- [Tea](tea%20time.md) — drink\n- Inline\n",
+    "role.md": ROLE,
+    "tea time.md": "Likes tea. See [[role]].\n",
+}
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_entries_carry_the_headings_and_labels_above_them(store_of, newline):
+    records = records_of(store_of(NOTES.replace("\n", newline), "notes.md"))
+    assert [(record.context, record.content) for record in records] == [
+        ("", "Deploys happen on Fridays."),
+        ("Backend", "Use pnpm"),
+        ("Backend", "Run the tests\nwith coverage\n- even on docs changes"),
+        ("Backend › Editors", "Vim"),
+        ("Backend › Editors", "Helix"),
+        ("Backend › Never do these", "Force-push"),
+        ("Backend › Never do these", "Use pnpm"),
+        ("Backend", "Build it like this:\n\n```sh\nmake\n```"),
+        ("", "Stretch"),
+        ("", "Stretch"),
+    ]
+    assert records[-1].extra != records[-2].extra
+    assert [record.created_at for record in records] == [None] * 8 + [1_741_046_400_000] * 2
+
+
+def test_a_paragraph_that_keeps_a_list_from_a_label_is_no_entry(store_of):
+    store = store_of("Never:\n- Force-push\n\nThe rest is fine.\n\n- Rebase\n", "notes.md")
+    assert texts_of(store) == ["Force-push", "Rebase"]
+
+
+def test_instructions_have_no_times(store_of):
+    assert {record.last_active_at for record in records_of(store_of(NOTES, "AGENTS.md"))} == {None}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("- a\n- x\n- b\n", "- a\n- b\n"),
+        ("- a\n\n- x\n\n- b\n", "- a\n\n- b\n"),
+        ("## H\n\n- x\n- b\n", "## H\n\n- b\n"),
+        ("- a\n- x\n\n## H\n", "- a\n\n## H\n"),
+        ("- a\r\n- x", "- a"),
+        ("x\n\nb.\n", "b.\n"),
+        ("A.\n- x\n---\n", "A.\n\n---\n"),
+        ("<!-- sorted -->\n- x\n- b\n", "<!-- sorted -->\n- b\n"),
+        ("- a\n<!-- observed: 2025-01-01 | status: active -->\n- x\n- b\n", "- a\n- b\n"),
+    ],
+)
+def test_a_removal_takes_the_entry_and_nothing_else(store_of, before, after):
+    store = store_of(before, "notes.md")
+    remove(store, "x")
+    assert store.path.read_bytes() == after.encode()
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_any_removal_keeps_the_rest_and_can_be_undone(store_of, ending):
+    def meanings():
+        return [(record.context, record.content) for record in records_of(store)]
+
+    rng = random.Random(ending)
+    original = NOTES.replace("\n", ending).encode()
+    for round_ in range(60):
+        store = store_of(original, "notes.md")
+        records, before = records_of(store), meanings()
+        doomed = rng.sample(records, rng.randint(1, len(records)))
+        removed, receipt = remove(store, *doomed)
+        kept = [meaning for meaning, r in zip(before, records, strict=True) if r not in doomed]
+        assert meanings() == kept
+        added = f"{ending}## New{ending}- Since".encode() if round_ % 2 else b""
+        store.path.write_bytes(store.path.read_bytes() + added)
+        write(store, restore=removed, reverts=receipt)
+        if added:
+            assert meanings() == [*before, ("New", "Since")]
+        else:
+            assert store.path.read_bytes() == original
+
+
+def test_an_entry_comes_back_with_its_heading_if_that_has_gone(store_of):
+    store = store_of("## Never\n- Force-push\n\n## Always\n- Test\n", "notes.md")
+    removed, receipt = remove(store, "Force-push")
+    store.path.write_text("## Always\n- Test")
+    write(store, restore=removed, reverts=receipt)
+    assert store.path.read_text() == "## Always\n- Test\n\n## Never\n- Force-push"
+
+
+def test_an_edit_keeps_the_bullet_and_its_markers(store_of):
+    store = store_of("* Old <!-- project: atlas -->\r\n* Next\r\n", "notes.md")
+    old = find(store, "Old")
+    assert old.metadata == {"project": "atlas"}
+    prepared = edit(store, "Old", content="New\n- detail")
+    assert store.path.read_bytes() == b"* New\r\n  - detail <!-- project: atlas -->\r\n* Next\r\n"
+    assert prepared.renamed == {old.id: find(store, "New\n- detail").id}
+
+
+def test_an_unreadable_entry_is_reported_and_kept(store_of):
+    store = store_of(b"- a\n- caf\xe9\n- b\n", "notes.md")
+    assert page_of(store).problems[0].where.endswith("notes.md, line 2")
+    remove(store, "a", "b")
+    assert store.path.read_bytes() == b"- caf\xe9\n"
+
+
+def test_nesting_past_the_limit_is_refused(store_of):
+    with pytest.raises(StoreError, match="nested deeper"):
+        records_of(store_of("- " * 500 + "x\n- y\n", "notes.md"))
+
+
+@pytest.mark.parametrize("written_since", ["", "- Since\n"])
+def test_a_topic_goes_and_returns_with_its_index_line(tmp_path, written_since):
+    folder = lay_out(tmp_path / "memory", CLAUDE)
+    os.utime(folder / "role.md", (1e9, 1e9))
+    store = open_store(str(folder))
+    assert texts_of(store) == ["Inline", "Is an analyst.", "Likes tea. See [[role]]."]
+    role = find(store, "Is an analyst.")
+    assert (role.id, role.metadata, role.updated_at) == ("role.md", {"type": "user"}, 10**12)
+    removed, receipt = remove(store, role)
+    assert contents(folder).keys() == {"MEMORY.md", "tea time.md"}
+    assert "role.md" not in (folder / "MEMORY.md").read_text()
+    with (folder / "MEMORY.md").open("a") as index:
+        index.write(written_since)
+    write(store, restore=removed, reverts=receipt)
+    expected = CLAUDE | {"MEMORY.md": CLAUDE["MEMORY.md"] + written_since}
+    assert contents(folder) == {name: text.encode() for name, text in expected.items()}
+    assert find(store, "Is an analyst.") == role
+
+
+def test_links_to_a_removed_topic_are_reported(tmp_path):
+    store = open_store(str(lay_out(tmp_path / "memory", CLAUDE)))
+    assert write(store, delete=["role.md"]).notes == ["tea time.md still links to role.md"]
+
+
+def test_a_reused_file_name_is_not_overwritten(tmp_path):
+    store = open_store(str(lay_out(tmp_path / "memory", CLAUDE)))
+    removed, receipt = remove(store, "Is an analyst.")
+    (store.path / "role.md").write_text("Is a manager.")
+    assert write(store, restore=removed, reverts=receipt).refused.keys() == {"role.md"}
+    assert (store.path / "role.md").read_text() == "Is a manager."
+
+
+def test_an_index_opened_alone_offers_no_line_that_would_orphan_a_topic(tmp_path):
+    page = page_of(open_store(str(lay_out(tmp_path / "memory", CLAUDE) / "MEMORY.md")))
+    assert [record.content for record in page.records] == ["Inline"]
+    assert ["open its folder" in problem.message for problem in page.problems] == [True]
+
+
+def test_nothing_outside_the_store_is_touched(tmp_path):
+    lay_out(tmp_path, {"outside.md": ROLE, "memory/MEMORY.md": "- [Out](../outside.md)\n"})
+    (tmp_path / "memory/link.md").symlink_to(tmp_path / "outside.md")
+    store = open_store(str(tmp_path / "memory"))
+    assert "outside the store" in page_of(store).problems[0].message
+    remove(store, *records_of(store))
+    assert (tmp_path / "outside.md").read_text() == ROLE
+
+
+def test_a_project_gives_only_what_agents_load_each_in_its_own_scope(tmp_path):
+    names = ["CLAUDE.md", "AGENTS.md", ".claude/rules/api.md", "README.md", "docs/guide.md"]
+    store = open_store(str(lay_out(tmp_path, dict.fromkeys(names, "- Use pnpm\n"))))
+    assert sorted(record.scope for record in records_of(store)) == sorted(names[:3])
+
+
+def test_an_openclaw_workspace_dates_its_daily_notes(tmp_path):
+    names = ["MEMORY.md", "memory/2025-03-04.md", "memory/imports/x.md", "DREAMS.md", "SOUL.md"]
+    store = open_store(str(lay_out(tmp_path, dict.fromkeys(names, "# 2025-03-04 log\n- Ran\n"))))
+    lasting, daily = records_of(store)
+    assert (lasting.created_at, daily.created_at) == (None, 1_741_046_400_000)
+    assert lasting.extra != daily.extra
+
+
+@pytest.mark.parametrize(
+    ("text", "limit", "excess", "count"),
+    [
+        ("".join(f"- Fact {n}\n" for n in range(203)), "the first 200 lines", "3 lines", 3),
+        ("\n§\n".join(c * 1000 for c in "éöü"), "the first 2,200 characters", "806 characters", 1),
+    ],
+    ids=["claude", "hermes"],
+)
+def test_entries_past_what_the_agent_loads_are_reported(store_of, text, limit, excess, count):
+    page = page_of(store_of(text, "MEMORY.md"))
+    (overflow,) = page.overflows
+    assert (overflow.limit, overflow.excess) == (limit, excess)
+    assert overflow.ids == [record.id for record in page.records[-count:]]
+
+
+def test_hermes_is_left_no_empty_entry_or_stray_separator(store_of):
+    store = store_of(original := "One\n§\nTwo § halves\n\n- and a bullet\n§\nThree", "MEMORY.md")
+    ends, _ = remove(store, "One", "Three")
+    assert store.path.read_text() == "Two § halves\n\n- and a bullet"
+    middle, _ = remove(store, "Two § halves\n\n- and a bullet")
+    assert store.path.read_text() == ""
+    write(store, restore=middle)
+    write(store, restore=ends)
+    assert store.path.read_text() == original
+
+
+def test_a_write_waits_for_hermess_lock(store_of):
+    store = store_of("One\n§\nTwo", "MEMORY.md")
+    writer = threading.Thread(target=remove, args=(store, "One"))
+    with store.path.with_name("MEMORY.md.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        writer.start()
+        writer.join(0.2)
+        assert writer.is_alive()
+        store.path.write_text("One\n§\nTwo\n§\nThree")
+    writer.join()
+    assert store.path.read_text() == "Two\n§\nThree"

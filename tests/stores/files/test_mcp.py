@@ -1,0 +1,92 @@
+import json
+import os
+import subprocess
+
+import pytest
+
+from memgc_core.stores.files.mcp import McpStore
+from memgc_core.stores.registry import open_store
+from tests.stores.files.helpers import edit, page_of, records_of, remove, write
+
+ENTITIES = [
+    {"name": "dana", "entityType": "person", "observations": ["Tea", "Tea", "Line\u2028break"]},
+    {"name": "eli", "entityType": "person", "observations": ["Tea"]},
+]
+RELATIONS = [{"from": "dana", "to": "eli", "relationType": "knows"}]
+GRAPH = "\n".join(
+    json.dumps({"type": kind} | line, ensure_ascii=False)
+    for kind, lines in (("entity", ENTITIES), ("relation", RELATIONS))
+    for line in lines
+)
+
+
+@pytest.fixture
+def call(tmp_path):
+    """Call a tool of the real server, which keeps its graph in memory.jsonl."""
+    executable = os.environ.get("MEMGC_TEST_MCP_SERVER")
+    if not executable:
+        pytest.skip("set MEMGC_TEST_MCP_SERVER to the mcp-server-memory executable")
+    environment = os.environ | {"MEMORY_FILE_PATH": str(tmp_path / "memory.jsonl")}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+
+    def request(method, **params):
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        server.stdin.write(json.dumps(message).encode() + b"\n")
+        server.stdin.flush()
+        return json.loads(server.stdout.readline())["result"]
+
+    def call_tool(name, **arguments):
+        return json.loads(
+            request("tools/call", name=name, arguments=arguments)["content"][0]["text"]
+        )
+
+    with subprocess.Popen([executable], env=environment, **pipes) as server:
+        client = {"name": "test", "version": "1"}
+        request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+        yield call_tool
+        server.terminate()
+
+
+def test_the_running_server_sees_a_prune_and_its_undo(call, tmp_path):
+    def observations():
+        return [entity["observations"] for entity in call("read_graph")["entities"]]
+
+    call("create_entities", entities=ENTITIES)
+    call("create_relations", relations=RELATIONS)
+    store = open_store(str(tmp_path / "memory.jsonl"))
+    records = records_of(store)
+    removed, receipt = remove(store, records[1], records[3])
+    assert observations() == [["Tea", "Line\u2028break"], []]
+    assert call("read_graph")["relations"] == RELATIONS
+    call("add_observations", observations=[{"entityName": "dana", "contents": ["New"]}])
+    write(store, restore=removed, reverts=receipt)
+    edit(store, "New", content='Says "hi"\ntwice')
+    assert observations() == [["Tea", "Tea", "Line\u2028break", 'Says "hi"\ntwice'], ["Tea"]]
+    assert len(call("search_nodes", query="tea")["entities"]) == 2
+
+
+@pytest.mark.parametrize("name", ["memory.jsonl", "memory.json"])
+def test_observations_are_scoped_by_entity(store_of, name):
+    store = store_of(GRAPH, name)
+    assert isinstance(store, McpStore)
+    assert [record.scope for record in records_of(store)] == ["dana", "dana", "dana", "eli"]
+    assert store.writable == {"content"}
+
+
+def test_one_of_two_equal_observations_goes_and_no_other_byte(store_of):
+    store = store_of(GRAPH)
+    remove(store, "Tea")
+    assert store.path.read_bytes().decode() == GRAPH.replace('"Tea", "Tea"', '"Tea"')
+
+
+def test_an_entity_that_the_agent_deleted_is_not_brought_back(store_of):
+    store = store_of(GRAPH)
+    removed, receipt = remove(store, "Tea")
+    store.path.write_text(GRAPH.split("\n")[1])
+    (reason,) = write(store, restore=removed, reverts=receipt).refused.values()
+    assert reason == "dana.observations is no longer in the file"
+
+
+def test_a_broken_line_is_reported(store_of):
+    page = page_of(store_of(GRAPH + '\n{"type": "ent'))
+    assert (len(page.records), len(page.problems)) == (4, 1)
