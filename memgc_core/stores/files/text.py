@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import json
+import re
 import stat
 from collections.abc import Iterable
 from operator import itemgetter
@@ -18,6 +19,7 @@ LINES_SUFFIXES = (".jsonl", ".ndjson")
 Edit = tuple[int, int, bytes]
 """Replace the bytes from a start to an end offset."""
 
+_NEWLINE = re.compile(rb"\r\n?|\n")
 # Python reads either byte order under these names, but writes only the machine's own.
 _BIG_ENDIAN_MARKS = {"utf-16": codecs.BOM_UTF16_BE, "utf-32": codecs.BOM_UTF32_BE}
 
@@ -41,8 +43,8 @@ class TextFile(msgspec.Struct, frozen=True):
 
     @property
     def newline(self) -> bytes:
-        end = self.data.find(b"\n")
-        return b"\r\n" if end > 0 and self.data[end - 1 : end] == b"\r" else b"\n"
+        first = _NEWLINE.search(self.data)
+        return first[0] if first else b"\n"
 
     def digest(self) -> bytes:
         return hashlib.sha256(self.data).digest()

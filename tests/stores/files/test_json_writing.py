@@ -61,7 +61,7 @@ def test_records_go_back_to_their_places_in_a_reformatted_file(store_of, shape):
         assert json.dumps(json.loads(store.path.read_bytes())) == json.dumps(document)
 
 
-@pytest.mark.parametrize("ending", ["", "\n", "\r\n"])
+@pytest.mark.parametrize("ending", ["", "\n", "\r\n", "\r"])
 def test_lines_keep_their_ending_down_to_none_and_back(store_of, ending):
     lines = [json.dumps({"id": n, "text": f"Fact {n}"}) for n in range(3)]
     store = store_of(original := (ending or "\n").join(lines) + ending, "m.jsonl")

@@ -90,6 +90,11 @@ def test_a_paragraph_that_keeps_a_list_from_a_label_is_no_entry(store_of):
     assert texts_of(store) == ["Force-push", "Rebase"]
 
 
+def test_pasted_bullets_are_bullets(store_of):
+    store = store_of("-\xa0Tea \n\xa0\xa0daily\n-\xa0Jazz\n", "notes.md")
+    assert texts_of(store) == ["Tea\ndaily", "Jazz"]
+
+
 def test_instructions_have_no_times(store_of):
     assert {record.last_active_at for record in records_of(store_of(NOTES, "AGENTS.md"))} == {None}
 
@@ -264,3 +269,8 @@ def test_a_write_waits_for_hermess_lock(store_of):
         store.path.write_text("One\n§\nTwo\n§\nThree")
     writer.join()
     assert store.path.read_text() == "Two\n§\nThree"
+
+
+def test_a_file_past_the_limit_is_refused_unparsed(store_of):
+    with pytest.raises(StoreError, match="larger than the limit of 64 MiB"):
+        records_of(store_of(b"- x\n" * (2**24 + 1), "notes.md"))

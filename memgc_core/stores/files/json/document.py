@@ -18,7 +18,7 @@ from memgc_core.settings import StoreConfig
 from memgc_core.stores.base import Changes, Page, Removed
 from memgc_core.stores.files.container import Container, Layout
 from memgc_core.stores.files.journaled import Place, find_places, pack, remember_places, unpack
-from memgc_core.stores.files.json.fields import Names
+from memgc_core.stores.files.json.fields import IN_METADATA, Names
 from memgc_core.stores.files.json.outline import Group, Outline, is_id
 from memgc_core.stores.files.json.reading import Reader, Result
 from memgc_core.stores.files.json.syntax import (
@@ -33,8 +33,9 @@ from memgc_core.stores.files.store import Draft, Snapshot
 from memgc_core.stores.files.text import LINES_SUFFIXES, Edit, TextFile, line_number
 from memgc_core.stores.ids import assign_unique_ids
 
-_FIRST_LINE = re.compile(rb"\s*([^\n]*)")
+_FIRST_LINE = re.compile(rb"\s*([^\r\n]*)")
 _ESCAPED_LETTER = re.compile(rb"\\u(?!00[01])")
+_NOT_JSON = {b"/": "a comment", b"```": "a Markdown code fence", b"'": "a single quote"}
 
 
 class SavedItem(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -75,6 +76,8 @@ class JsonDocument(Snapshot):
         records, problems = self._sort_results()
         assign_unique_ids(records)
         self.page = Page(records, outline.problems + problems)
+        if len(problems) > 1 and not records:
+            self.refusal = self.refusal or _explain_no_records(problems, names)
         sample = file.data[:1_000_000]
         escapes = sample.isascii() and _ESCAPED_LETTER.search(sample) is not None
         is_empty = not self._results and not entities
@@ -279,7 +282,7 @@ def _outline_of(
         if is_one_line and outline.is_line(split_object(root), expected=expected):
             root = None
     if root is None:
-        lines = list(map(Raw, filter(None, map(bytes.strip, data.split(b"\n")))))
+        lines = list(map(Raw, filter(None, map(bytes.strip, data.splitlines()))))
         outline.add_lines(lines, file.newline, owners=entities)
     else:
         outline.add_document(root, data.index(kind_of(root)), collection)
@@ -314,8 +317,19 @@ def _explain_syntax(file: TextFile, message: str) -> str:
     found = re.search(r": (.*) \(byte (\d+)\)", message)
     if found is None:
         return f"{file.path} is not valid JSON: {message}."
-    line = line_number(file.data, int(found[2]))
-    return f"{file.path} is not valid JSON: {found[1]} on line {line}."
+    offset = int(found[2])
+    causes = (cause for mark, cause in _NOT_JSON.items() if file.data.startswith(mark, offset))
+    line = line_number(file.data, offset)
+    return f"{file.path} is not valid JSON: {next(causes, found[1])} on line {line}."
+
+
+def _explain_no_records(problems: list[Problem], names: Names) -> str:
+    """One field in a form of its own is the usual reason why not a single record can be read."""
+    first = problems[0]
+    field = first.message.partition('":')[0].rpartition(".")[2].lstrip('"')
+    options = [f"--field {name}=" for name in IN_METADATA if names.find(name, [field])]
+    hint = f" To read the rest without that field, use {options[0]}" if options else ""
+    return f"No record can be read. {first.where}: {first.message}.{hint}"
 
 
 def _id_hint(item: Raw) -> str:

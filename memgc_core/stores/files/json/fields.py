@@ -92,6 +92,8 @@ def _attribute(name: str) -> str:
 def _parse_id(value: Any) -> str:
     if isinstance(value, bool | list | dict):
         raise ValueError("not text or a number")
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     return "" if value is None else str(value)
 
 

@@ -72,7 +72,7 @@ class _Spot(msgspec.Struct, frozen=True):
 
 def is_id(key: str) -> bool:
     """Whether a map's key only numbers its value, unlike "favourite_colour" or "dana"."""
-    return _ID_KEY.fullmatch(key) is not None
+    return len(key) <= 128 and _ID_KEY.fullmatch(key) is not None
 
 
 class Outline:

@@ -87,7 +87,9 @@ def locate_lines(data: bytes, lines: Sequence[Raw], newline: bytes) -> Container
     for line in lines:
         container.starts.append(position := data.index(line, position))
         container.ends.append(position := position + len(line))
-    container.layout = Layout(b"", newline, newline if data.endswith(b"\n") or not lines else b"")
+    container.layout = Layout(
+        b"", newline, newline if data.endswith(newline[-1:]) or not lines else b""
+    )
     return container
 
 

@@ -16,18 +16,18 @@ if TYPE_CHECKING:
 
 FRONT_MATTER = re.compile(rb"\A---[ \t]*\r?\n(.*?\n)??---[ \t]*(?:\r?\n|\Z)", re.DOTALL)
 MARKER = re.compile(
-    r"[ \t]*<!--\s*((?:trigger|importance|project|observed|status|pinned|openclaw-memory)"
-    r"\b[^<>\n]*?)\s*-->"
+    r"[ \t]{0,8}<!--\s*((?:trigger|importance|project|observed|status|pinned|openclaw-memory)"
+    r"\b[^<>\n]{0,500}?) {0,8}-->"
 )
 """The comments that describe one entry, and so go where it goes."""
 
 _MAX_LEVEL = 2 * MAX_NESTING  # A nested list takes two levels: the list and its item.
 _LISTS = ("bullet_list", "ordered_list")
 _INTRODUCED = ("fence", "code_block", "table", "blockquote")
-_BULLET = re.compile(rb"[ \t]*(?:[-*+]|\d+[.)])[ \t]*")
+_BULLET = re.compile(rb"(?:[ \t]|\xc2\xa0)*(?:[-*+]|\d+[.)])(?:[ \t]|\xc2\xa0)*")
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_\n]+\1:?")
-_REGION = re.compile(r"<!--\s*(.*?)[\s:-]*\b(start|begin|end)\s*-->", re.IGNORECASE)
-_IMPORTS = re.compile(r"(@\S+\s*)+")
+_REGION = re.compile(r"<!--\s*+(.{0,100}?)[\s:-]{0,8}\b(start|begin|end)\s*-->", re.IGNORECASE)
+_IMPORTS = re.compile(r"(@\S++\s*+)++")
 # Below the six heading levels come the things that people use as headings.
 _REGION_LEVEL, _BOLD_LEVEL, _LABEL_LEVEL = 0, 7, 8
 
@@ -74,7 +74,8 @@ class Blocks:
         self.sections: dict[Section, int] = {(): start}
         """Where each section's own content begins."""
         self.title: Heading | None = None
-        tokens = _parser("block").parse(data[start:].decode(errors="replace"))
+        # Text pasted from a web page has no-break spaces after its bullets.
+        tokens = _parser("block").parse(data[start:].decode(errors="replace").replace("\xa0", " "))
         if any(token.level >= _MAX_LEVEL - 1 for token in tokens):
             raise RecursionError
         self._read(SyntaxTreeNode(tokens).children)
@@ -141,8 +142,8 @@ class Blocks:
     def _add(self, node: "Node", section: Section) -> None:
         first, last = self._line_range(node)
         bullet = _BULLET.match(self._lines[first]) if node.type == "list_item" else None
-        indent = bullet.end() if bullet else 0
-        text_start = self._offsets[first] + indent
+        marker = bullet[0] if bullet else b""
+        text_start, indent = self._offsets[first] + len(marker), len(marker.decode())
         floor = self.entries[-1].end if self.entries else 0
         while first and self._offsets[first] > floor and _is_markers(self._lines[first - 1]):
             first -= 1

@@ -146,9 +146,10 @@ class MarkdownNotes(Notes):
 
     def record(self, entry: Entry) -> MemoryRecord:
         data = self.file.data
-        first, *rest = data[entry.text_start : entry.end].splitlines() or [b""]
-        lines = [first, *(line[: entry.indent].lstrip() + line[entry.indent :] for line in rest)]
-        text = MARKER.sub("", b"\n".join(lines).decode()).strip()
+        lines = data[entry.text_start : entry.end].splitlines() or [b""]
+        first, *rest = (line.decode().rstrip() for line in lines)
+        rest = [line[: entry.indent].lstrip() + line[entry.indent :] for line in rest]
+        text = MARKER.sub("", "\n".join([first, *rest])).strip()
         context, dates, day = self._setting(entry.section)
         metadata = dict(_marker_fields(data[entry.start : entry.end].decode()))
         # The same words on another day, in another file or as another step may be another fact.
@@ -205,7 +206,7 @@ class MarkdownNotes(Notes):
         data = self.file.data
         before, after = _blanks_before(data, start), _blanks_after(data, end)
         if after == len(data):
-            if before and not data.endswith(b"\n"):
+            if before and not data.endswith((b"\n", b"\r")):
                 before = len(data[:before].rstrip(b"\r\n"))
             return before, end, b""
         if start == 0 or start - before > after - end:
@@ -257,7 +258,7 @@ class MarkdownNotes(Notes):
             offset = len(data) if at < 0 else at
             if cut := bisect_left(cuts, (offset,)):
                 offset = max(offset, cuts[cut - 1][1])
-            if offset == len(data) and data and not data.endswith(b"\n"):
+            if offset == len(data) and data and not data.endswith((b"\n", b"\r")):
                 text = newline + text.removesuffix(newline)
             edits.append((offset, offset, text))
         return edits

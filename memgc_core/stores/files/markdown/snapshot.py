@@ -22,7 +22,9 @@ from memgc_core.stores.files.store import Draft, Files, Snapshot
 from memgc_core.stores.files.text import FileTraits, TextFile, line_number
 from memgc_core.stores.ids import assign_unique_ids
 
-_LINK = re.compile(rb"\[\[([^\[\]|#\n]+)|([\w.-]+\.md)\b")
+MAX_MARKDOWN_BYTES = 64 * 1024**2
+
+_LINK = re.compile(rb"\[\[([^\[\]|#\n]+)|(?<![\w.-])([\w.-]+\.md)\b")
 _NOT_UTF8 = "it is not valid UTF-8"
 
 
@@ -70,6 +72,9 @@ class MarkdownSnapshot(Snapshot):
         return draft
 
     def _read_file(self, name: str, file: TextFile) -> None:
+        if len(file.data) > MAX_MARKDOWN_BYTES:
+            limit = f"{MAX_MARKDOWN_BYTES >> 20} MiB"
+            raise StoreError(f"{file.path} is larger than the limit of {limit} for Markdown.")
         try:
             if self._is_topic(name, file):
                 self._topics[name] = topic = Topic(name, file)
