@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from memgc_core.analysis.similarity import SimilarityIndex, arrays, keys, pairs
+from memgc_core.analysis.similarity import SimilarityIndex, arrays, candidates, keys, pairs
+from memgc_core.analysis.similarity.signatures import Signatures
 from memgc_core.language.corpus import Corpus
 
 THRESHOLDS = [0.05, 0.3, 0.5, 0.7, 0.85, 0.95, 1.0]
@@ -69,8 +70,11 @@ def test_neighbours_are_those_of_brute_force(seed, monkeypatch):
     if seed % 4:
         # Small limits send a small store down the paths that a large one takes.
         monkeypatch.setattr(arrays, "BLOCK", rng.choice([500, 4_000]))
-        monkeypatch.setattr(keys, "MAX_KEYS", rng.choice([0, 4, 30, 10_000]))
-        monkeypatch.setattr(keys, "EXTEND_ABOVE", rng.choice([(0, 0), (3, 0.5), (99, 99)]))
+        monkeypatch.setattr(keys, "MAX_PAIRS", rng.choice([0, 4, 30, 10_000]))
+        monkeypatch.setattr(keys, "RARE", rng.choice([1, 3, 1_000]))
+        monkeypatch.setattr(keys, "BLOCK", 100)
+        monkeypatch.setattr(candidates, "HEAVY", rng.choice([0, 0, 1e9]))
+        monkeypatch.setattr(candidates, "POSTING_COST", rng.choice([0, 5, 1_000]))
         monkeypatch.setattr(pairs, "CROWD", rng.choice([0, 3, 1_000]))
     texts, scopes = random_store(rng)
     threshold = THRESHOLDS[seed % len(THRESHOLDS)]
@@ -145,6 +149,28 @@ def test_a_crowd_is_answered_without_listing_its_pairs(shared_words):
     tracemalloc.stop()
     assert len(matched) == len(found) + 1 == 4_000
     assert peak < 100e6  # Its 16 million pairs alone would take 190 MB.
+
+
+@pytest.mark.parametrize(("words", "repeats"), [(10, 6), (360, 1)])
+@pytest.mark.parametrize("bare_template", [False, True])
+def test_texts_that_are_not_quite_alike_are_not_all_compared(
+    words, repeats, bare_template, monkeypatch
+):
+    """Any two score about 0.84, and each scores 0.92 with the bare template."""
+    template = " ".join(f"w{n} " * repeats for n in range(words))
+    texts = [template] * bare_template + [f"{template} u{n}" for n in range(3_000)]
+    listed = []
+    may_match = Signatures.may_match
+
+    def counting(self, a, b):
+        listed.append(len(a))
+        return may_match(self, a, b)
+
+    monkeypatch.setattr(Signatures, "may_match", counting)
+    index = index_of(texts)
+    found = [index.neighbours(row, everyone(texts)) for row in index.matched()]
+    assert list(map(len, found)) == ([3_000] + [1] * 3_000 if bare_template else [])
+    assert sum(listed) < 3_000**2 / 10
 
 
 @pytest.mark.parametrize("threshold", [0, -1, 1.01, float("nan")])

@@ -1,8 +1,10 @@
 """The exact search for texts whose TF-IDF cosine reaches a threshold.
 
-`vectors` weighs the terms. `keys` (for short texts) and `postings` (for any text) each name a few
-candidates for a row, and never miss a true neighbour. `pairs` verifies the candidates, and `index`
-answers questions.
+    vectors -> candidates -> pairs -> index
+
+`candidates` names a few rows that might be a row's neighbours, and never misses one. It draws on
+`keys` for short texts and `postings` for long ones, and thins the result with `signatures`.
+`pairs` computes the cosines of what is left.
 """
 
 from memgc_core.analysis.similarity.index import SimilarityIndex

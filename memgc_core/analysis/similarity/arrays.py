@@ -58,3 +58,10 @@ def offsets_of(sizes: Ints) -> Ints:
     offsets = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=offsets[1:])
     return offsets
+
+
+def mass_before(weights: Floats) -> Floats:
+    """The sum of the squared weights before each position, and then of all."""
+    mass = np.zeros(len(weights) + 1)
+    np.cumsum(np.square(weights), out=mass[1:])
+    return mass

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from memgc_core.analysis.similarity.arrays import Floats, Ints, Mask
-from memgc_core.analysis.similarity.pairs import Pairs, PairSearch
+from memgc_core.analysis.similarity.candidates import Candidates
+from memgc_core.analysis.similarity.pairs import Pairs
 from memgc_core.analysis.similarity.postings import Postings, Prefixes
 from memgc_core.analysis.similarity.vectors import Vectors
 from memgc_core.language.corpus import Corpus
@@ -41,7 +42,8 @@ class SimilarityIndex:
         crowded, offsets, others, cosines = self._pair_views
         if crowded[row]:
             features, weights, _ = self._vectors.block(slice(row, row + 1))
-            return [pair for pair in self._search(features, weights, open_rows) if pair[0] != row]
+            _, rows = self._candidates.of(np.array([row]), lambda a, b: open_rows[b] & (a != b))
+            return self._alike(features, weights, rows)
         places = range(offsets[row], offsets[row + 1])
         return [(others[place], cosines[place]) for place in places if open_rows[others[place]]]
 
@@ -52,21 +54,23 @@ class SimilarityIndex:
     def similar_to(self, text: str, scope: int) -> list[tuple[int, float]]:
         """The neighbours of a new text in `scope`, with their cosines, in row order."""
         terms = (term for word in text.split() for term in self._terms_of(word))
-        return self._search(*self._vectors.of_new_text(terms, scope), among=None)
-
-    def _search(
-        self, features: Ints, weights: Floats, among: Mask | None
-    ) -> list[tuple[int, float]]:
+        features, weights = self._vectors.of_new_text(terms, scope)
         if not len(features):
             return []
-        rows = self._postings.candidates_for(features, weights, among)
+        return self._alike(features, weights, self._postings.candidates_for(features, weights))
+
+    def _alike(self, features: Ints, weights: Floats, rows: Ints) -> list[tuple[int, float]]:
         cosines = self._vectors.cosines_with(features, weights, rows)
         alike = cosines >= self._threshold
         return list(zip(rows[alike].tolist(), cosines[alike].tolist(), strict=True))
 
     @cached_property
+    def _candidates(self) -> Candidates:
+        return Candidates(self._vectors, self._threshold, lambda: self._prefixes)
+
+    @cached_property
     def _pairs(self) -> Pairs:
-        return PairSearch(self._vectors, self._threshold, lambda: self._prefixes).run()
+        return Pairs(self._vectors, self._threshold, self._candidates)
 
     @cached_property
     def _pair_views(self) -> tuple[memoryview, ...]:

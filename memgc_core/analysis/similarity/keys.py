@@ -1,37 +1,34 @@
-"""Candidates for short texts: the rows that share a *key*, a run of up to three rare features.
+"""Candidates that share a *key*: one rare feature, or a pair of them.
 
-Take the first features that two unit vectors share, rarest first. All else that they share comes
-after the last of those. So each vector has a *bound*: its norm over those features and everything
-after them. By Cauchy-Schwarz the cosine is at most the product of the two bounds. A row therefore
-needs only the keys whose bound reaches the threshold, and a sentence has about four.
-
-A key that many rows are likely to have is replaced by its extensions with one more feature. That
-choice depends on the key alone, so two neighbours always make it alike.
+Take the first one or two features that two unit vectors share, rarest first. All else that they
+share comes later. So each vector has a *bound*: its norm over those features and everything after
+them. By Cauchy-Schwarz the cosine is at most the product of the two bounds. A row therefore needs
+only the keys whose bound reaches the threshold, and a sentence has about three.
 """
 
-from dataclasses import dataclass
-from typing import Self
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from memgc_core.analysis.similarity.arrays import (
+    BLOCK,
     MARGIN,
     Floats,
     Ints,
     Mask,
     blocks,
     in_threads,
+    mass_before,
     offsets_of,
     ranges,
     starts_run,
 )
 from memgc_core.analysis.similarity.vectors import Vectors
 
-# Keys grow with the square of a text's length. A row with more is *long*, and left to postings.
-MAX_KEYS = 300
-# A key of one feature, then of two, is extended if more rows than this should have it by chance.
-EXTEND_ABOVE = (6.0, 0.5)
+# Pairs of features grow with the square of a text's length. A row with more is *long*.
+MAX_PAIRS = 300
+# A feature of this few rows is a good enough key alone.
+RARE = 3
 
 # An entry is one integer, so that one plain sort groups them: the key's hash, a *loss*, the row.
 # The loss is log(bound) / log(threshold) in 255ths, rounded down: two bounds multiply to the
@@ -42,37 +39,36 @@ _HASH_MULTIPLIER = np.int64(0x5851F42D4C957F2D)
 
 
 class KeyTable:
-    """For each short row, the short rows that share a key with it and have a high enough bound."""
+    """For each row, the rows that share a key with it and have a high enough bound.
 
-    def __init__(self, vectors: Vectors, threshold: float) -> None:
+    With `paired`, candidates are far fewer, but the rows marked `long` are left out on both sides.
+    """
+
+    def __init__(self, vectors: Vectors, threshold: float, *, paired: bool) -> None:
         self.long: Mask = np.zeros(len(vectors), np.bool_)
-        row_bits = len(vectors).bit_length()
-        row_mask = (1 << row_bits) - 1
+        self._row_bits = len(vectors).bit_length()
+        needed = max(threshold - MARGIN, threshold / 2) ** 2
 
         def entries_of(rows: slice) -> Ints:
-            block = _Block(vectors, rows, threshold)
-            hashes, losses, owners = block.entries()
-            self.long[rows] = block.long
-            heads = (hashes >> row_bits) & ~_MAX_LOSS | losses
-            return np.asarray(heads << row_bits | (owners + rows.start))
+            hashes, bounds, owners, self.long[rows] = _keys(vectors, rows, needed, paired)
+            losses = (np.log(bounds) * (_MAX_LOSS / np.log(needed))).astype(np.int64)
+            heads = (hashes >> self._row_bits) & ~_MAX_LOSS | losses
+            return np.asarray(heads << self._row_bits | (owners + rows.start))
 
-        entries = np.concatenate(
-            [np.empty(0, np.int64), *in_threads(entries_of, blocks(vectors.lengths))]
-        )
+        # A lower threshold makes more keys, so its blocks get fewer rows.
+        parts = blocks(vectors.lengths * round(1 + 4 * (1 - needed)))
+        entries = np.concatenate([np.empty(0, np.int64), *in_threads(entries_of, parts)])
         entries.sort()
-        alone = starts_run(entries >> row_bits + _LOSS_BITS)
-        alone[:-1] &= alone[1:]
-        entries = entries[~alone]
-        self._rows = (entries & row_mask).astype(np.int32)
-        entries >>= row_bits
-        # Within a key the least loss comes first, so an entry's partners are a run from its start.
-        firsts = np.flatnonzero(starts_run(entries >> _LOSS_BITS))
-        starts = np.repeat(firsts, np.diff(firsts, append=len(entries)))
-        counts = np.searchsorted(entries, entries ^ _MAX_LOSS, side="right") - starts
-        useful = np.flatnonzero(counts > (starts == np.arange(len(starts))))
-        by_row = np.sort(self._rows[useful].astype(np.int64) << 32 | useful) & 0xFFFFFFFF
+        self._rows, starts, counts = self._find_partners(entries)
+        del entries
+        useful = np.flatnonzero(counts)
+        by_row = self._rows[useful].astype(np.int64)
+        self._offsets = offsets_of(np.bincount(by_row, minlength=len(vectors)))
+        by_row <<= 32
+        by_row |= useful
+        by_row.sort()
+        by_row &= 0xFFFFFFFF
         self._starts, self._counts = starts[by_row], counts[by_row]
-        self._offsets = offsets_of(np.bincount(self._rows[by_row], minlength=len(vectors)))
         self.work: Ints = np.diff(offsets_of(self._counts)[self._offsets])
         """How many candidates each row has."""
 
@@ -82,80 +78,63 @@ class KeyTable:
         partners = self._rows[ranges(self._starts[entries], self._counts[entries])]
         return np.repeat(rows, self.work[rows]), partners
 
+    def _find_partners(self, entries: Ints) -> tuple[Ints, Ints, Ints]:
+        """Each entry's row, and the start and length of its run of partners (0 if only itself)."""
+        rows, starts, counts = (np.zeros(len(entries), np.int32) for _ in range(3))
+        key_shift = self._row_bits + _LOSS_BITS
+        row_mask = (1 << self._row_bits) - 1
 
-@dataclass
-class _Keys:
-    """Keys of one length, as columns."""
+        def find(part: slice) -> None:
+            ours = entries[part]
+            rows[part] = ours & row_mask
+            firsts = np.flatnonzero(starts_run(ours >> key_shift))
+            # Within a key the least loss comes first, so partners are a run from the key's start.
+            start = np.repeat(firsts, np.diff(firsts, append=len(ours)))
+            last = ours ^ (_MAX_LOSS << self._row_bits) | row_mask
+            count = np.searchsorted(ours, last, side="right") - start
+            counts[part] = count * (count > (start == np.arange(len(ours))))
+            starts[part] = start + part.start
 
-    row: Ints
-    after: Ints
-    """The position in the block that follows the key's last feature."""
-    mass: Floats
-    """The row's squared norm over the key's features."""
-    hash: Ints
-    expected: Floats
-    """How many rows would have the key if features were independent."""
-
-    def take(self, chosen: Ints) -> Self:
-        return type(self)(*(column[chosen] for column in vars(self).values()))
+        cuts = np.searchsorted(entries, entries[::BLOCK] >> key_shift << key_shift)
+        in_threads(find, [slice(*span) for span in pairwise([*cuts.tolist(), len(entries)])])
+        return rows, starts, counts
 
 
-class _Block:
-    """Makes the keys of consecutive rows."""
+def _keys(
+    vectors: Vectors, rows: slice, needed: float, paired: bool
+) -> tuple[Ints, Floats, Ints, Mask]:
+    """The hash, squared bound and row of each key of a block, and which of its rows are long."""
+    features, weights, offsets = vectors.block(rows)
+    before = mass_before(weights)
+    at_end = before[offsets[1:]]
 
-    def __init__(self, vectors: Vectors, rows: slice, threshold: float) -> None:
-        self._features, self._weights, self._offsets = vectors.block(rows)
-        self._frequency = vectors.frequency
-        self._scope_size = vectors.scope_size[rows]
-        self._needed = max(threshold - MARGIN, threshold / 2) ** 2
-        self._mass_before = np.zeros(len(self._weights) + 1)
-        np.cumsum(np.square(self._weights), out=self._mass_before[1:])
-        self._mass_at_end = self._mass_before[self._offsets[1:]]
-        self.long: Mask = np.zeros(len(self._scope_size), np.bool_)
+    def reach(owners: Ints, starts: Ints, mass: Floats | float) -> Ints:
+        """How many features from `starts` on leave a high enough bound, given `mass` before."""
+        stops = np.searchsorted(before, at_end[owners] + mass - needed, side="right")
+        return np.asarray(np.maximum(np.minimum(stops, offsets[owners + 1]) - starts, 0))
 
-    def entries(self) -> tuple[Ints, Ints, Ints]:
-        """The hash, loss and row of every key of the short rows."""
-        size = len(self.long)
-        empty = _Keys(
-            np.arange(size),
-            self._offsets[:-1],
-            np.zeros(size),
-            np.zeros(size, np.int64),
-            self._scope_size.astype(np.float64),
-        )
-        keys = empty
-        found: list[tuple[Ints, Floats, Ints]] = []
-        for limit in (*EXTEND_ABOVE, np.inf):
-            keys = self._extend(keys)
-            common = keys.expected > limit
-            # An extended key still stands for the neighbours that share nothing after it.
-            rest = self._mass_at_end[keys.row] - self._mass_before[keys.after]
-            bounds: NDArray[np.float64] = keys.mass + rest * ~common
-            kept = np.flatnonzero(bounds >= self._needed)
-            found.append((keys.hash[kept], bounds[kept], keys.row[kept]))
-            keys = keys.take(np.flatnonzero(common))
-        hashes, bounds, rows = (np.concatenate(column) for column in zip(*found, strict=True))
-        losses = (np.log(bounds) * (_MAX_LOSS / np.log(self._needed))).astype(np.int64)
-        short = ~self.long[rows]
-        return hashes[short], losses[short], rows[short]
+    owners: Ints = np.arange(len(at_end))
+    counts = reach(owners, offsets[:-1], 0.0)
+    firsts, owners = ranges(offsets[:-1], counts), np.repeat(owners, counts)
+    frequency = vectors.frequency[features[firsts]]
+    mass = np.square(weights[firsts])
+    hashes = (features[firsts] + np.int64(1)) * _HASH_MULTIPLIER
 
-    def _extend(self, keys: _Keys) -> _Keys:
-        """Each key with each later feature that leaves its bound high enough."""
-        latest = self._mass_at_end[keys.row] + keys.mass - self._needed
-        stops = np.searchsorted(self._mass_before, latest, side="right")
-        counts = np.maximum(np.minimum(stops, self._offsets[keys.row + 1]) - keys.after, 0)
-        self.long |= np.bincount(keys.row, counts, len(self.long)) > MAX_KEYS
-        counts[self.long[keys.row]] = 0
-        positions = ranges(keys.after, counts)
-        features = self._features[positions]
-        frequency = self._frequency[features]
-        shared = np.flatnonzero(frequency > 1)
-        parents = np.repeat(np.arange(len(counts)), counts)[shared]
-        positions, rows = positions[shared], keys.row[parents]
-        return _Keys(
-            rows,
-            positions + 1,
-            keys.mass[parents] + np.square(self._weights[positions]),
-            (keys.hash[parents] + features[shared] + 1) * _HASH_MULTIPLIER,
-            keys.expected[parents] * frequency[shared] / self._scope_size[rows],
-        )
+    # The choice depends on the feature alone, so two neighbours always make it alike.
+    extended = (frequency > RARE) & paired
+    counts = reach(owners, firsts + 1, mass) * extended
+    long = np.bincount(owners, counts, len(at_end)) > MAX_PAIRS
+    counts[long[owners]] = 0
+    seconds, parents = ranges(firsts + 1, counts), np.repeat(np.arange(len(counts)), counts)
+
+    # An extended feature still stands alone for the neighbours that share nothing after it.
+    bounds = np.where(extended, mass, at_end[owners] - before[firsts])
+    alone = np.flatnonzero((bounds >= needed) & (frequency > 1) & ~long[owners])
+    pair_hashes = (hashes[parents] + features[seconds]) * _HASH_MULTIPLIER
+    pair_bounds = (mass + at_end[owners])[parents] - before[seconds]
+    return (
+        np.concatenate([hashes[alone], pair_hashes]),
+        np.concatenate([bounds[alone], pair_bounds]),
+        np.concatenate([owners[alone], owners[parents]]),
+        long,
+    )

@@ -16,6 +16,7 @@ from memgc_core.analysis.similarity.arrays import (
     Mask,
     blocks,
     in_threads,
+    mass_before,
     offsets_of,
     ranges,
     starts_run,
@@ -23,7 +24,7 @@ from memgc_core.analysis.similarity.arrays import (
 from memgc_core.analysis.similarity.vectors import Vectors
 
 # The greatest rest, as a share of the threshold. Less means longer prefixes but fewer candidates.
-_REST = 0.85
+_REST = 0.93
 
 
 class Prefixes:
@@ -41,13 +42,12 @@ class Prefixes:
         self, features: Ints, weights: Floats, offsets: Ints
     ) -> tuple[Ints, Floats, Ints, Floats]:
         """The features and weights in some vectors' prefixes, their lengths, and the rests."""
-        mass_before = np.zeros(len(weights) + 1)
-        np.cumsum(np.square(weights), out=mass_before[1:])
-        mass_at_end = mass_before[offsets[1:]]
-        cuts = np.searchsorted(mass_before, mass_at_end - (_REST * self.threshold) ** 2)
+        before = mass_before(weights)
+        mass_at_end = before[offsets[1:]]
+        cuts = np.searchsorted(before, mass_at_end - (_REST * self.threshold) ** 2)
         cuts = np.maximum(cuts, offsets[:-1])
         kept = np.arange(len(weights)) < np.repeat(cuts, np.diff(offsets))
-        rests = np.sqrt(mass_at_end - mass_before[cuts])
+        rests = np.sqrt(mass_at_end - before[cuts])
         return features[kept], weights[kept], cuts - offsets[:-1], rests
 
 
@@ -80,14 +80,14 @@ class Postings:
         kept = products.data[likely] + np.maximum(rests[a], rests[b]) >= self._needed
         return a[kept], b[kept]
 
-    def candidates_for(self, features: Ints, weights: Floats, among: Mask | None) -> Ints:
+    def candidates_for(self, features: Ints, weights: Floats) -> Ints:
         """The candidates for one vector, in row order."""
         features, weights, _, rest = self._prefixes.cut(
             features, weights, np.array([0, len(features)])
         )
         rows, products = self._products(features, weights)
         kept = products + np.maximum(self._prefixes.rests[rows], rest) >= self._needed
-        return np.compress(kept if among is None else kept & among[rows], rows)
+        return np.compress(kept, rows)
 
     def _products(self, features: Ints, weights: Floats) -> tuple[Ints, Floats]:
         """The rows whose prefix meets this one, and the products of the two."""
