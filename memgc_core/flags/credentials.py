@@ -24,11 +24,13 @@ _PRIVATE_KEY = re.compile(
     re.DOTALL,
 )
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,200}+:(?!\d{1,5}[/?,])([^\s\"<>]{1,200})@[\w\[]")
+_HOST_PASSWORD = re.compile(r"(?<![\w/])(?!mailto)\w{1,40}:([^\s@:]{6,100})@(?!sha256)\w")
 
 _LABEL = re.compile(
     r"(?P<password>pass(?:word|wort|wd|code)s?|(?<![a-z])(?:pwd?|mot de passe|senha)|(?<=_)pass"
+    r"|sshpass -p"
     r"|contraseña|пароль|密码|密碼|パスワード|비밀번호)(?![a-z])"
-    r"|(?P<phrase>(?:pass|seed|recovery) ?phrase|mnemonic)\b"
+    r"|(?P<phrase>(?:pass|seed|recovery|mnemonic) ?phrase|(?<=wallet )mnemonic)\b"
     r"|(?P<pin>(?<![a-z])(?:pin(?: code| number)?|cv[vc]"
     r"|(?:access|alarm|backup|door|garage|gate|lockbox|recovery|safe|security|unlock) code))\b"
     r"|(?P<pass>\bpass(?= ?[:=]))"
@@ -52,7 +54,7 @@ _LINK = re.compile(
 )
 _VALUE = re.compile(
     r"""\*{0,2}(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|`([^`\n]{1,200})`|[“‘]([^”’\n]{1,200})[”’])"""
-    r"|([^\s，。；、]{1,256})"
+    r"|((?:(?!\s)[\0-\u2fff]){1,256})"  # Chinese and Japanese follow a value with no space.
 )
 _LONG_VALUE = 200
 """A longer value may have been cut short by the bound above, which keeps a search linear."""
@@ -63,9 +65,11 @@ _USER_AND_PASSWORD = re.compile(r"[\w.@+-]{1,60}(?::| ?/ ?)(\S{4,100})")
 _PLACEHOLDER = re.compile(
     r"""\[redacted\]|[•…]|\W*$|[x*.]{3,}$|[<{\[]|\$[{(]|%[(s]|(?-i:\$[A-Za-z_]+$|\$[A-Z_\d]+$)
     | your[_-]|[a-z_.-]+[._-](?:password|secret|token|key)$
-    | (?:none|null|true|false|redacted|str|string)$|.*(?:\.\.\.|x{6}|\*{4})$
-    | [a-z][\w+]*://|~?\.{0,2}/[\w.-]+/|~/|\.env|[a-z_.]+[(\[]|(?:os|process|self|settings|env)\.
-    | (?-i:[A-Z][A-Z\d]*(?:_[A-Z]+\d?)+$)|[\w./-]+\.(?:txt|json|ya?ml|toml|env|md|pem|kdbx|py)$""",
+    | (?:none|null|true|false|redacted|str|string|bytes)$|.*(?:\.\.\.|x{6}|\*{4})$
+    | [a-z][\w+]*://|~?\.{0,2}/[\w.-]+/|~/|\.env
+    | [a-z_][\w.]*[(\[](?!\d)|[a-z_]{2,}(?:\.[a-z_]{2,})+$
+    | (?-i:[A-Z][A-Z\d]*(?:_[A-Z]+\d{0,2})+$)
+    | [\w./-]+\.(?:txt|json|ya?ml|toml|env|md|pem|kdbx|py)$""",
     re.VERBOSE | re.IGNORECASE,
 )
 # What people say about a password, as opposed to the password.
@@ -77,14 +81,14 @@ _DESCRIPTION = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _ORDINARY = frozenset(
-    """a also an and are as at bad bcrypt before bitwarden blank broken but by complex confidential
-    correct dashlane default different due easy elsewhere empty enough field fine for forgotten from gone
-    good hard her here hidden his identical important in incorrect insecure invalid is it keepass
-    keychain kept known lastpass long lost mine my necessary never new no not now of off ok okay old
-    on only optional or our out personal private public random ready required reset right safe same
-    scrypt secret secure sent set short simple something stale stolen strong tbd temporary that the
-    their there this to too unique unknown unsafe unset valid vault very weak what with written
-    wrong yes your""".split()  # noqa: SIM905
+    """a also an and are as at bad bcrypt before bitwarden blank broken but by complex
+    confidential correct dashlane default different due easy elsewhere empty enough field fine
+    for forgotten from gone good hard her here hidden his identical important in incorrect
+    insecure invalid is it keepass keychain kept known lastpass long lost mine my necessary
+    never new no not now of off ok okay old on only optional or our out personal private public
+    random ready required reset right safe same scrypt secret secure sent set short simple
+    something stale stolen strong tbd temporary that the their there this to too unique unknown
+    unsafe unset valid vault very weak what with written wrong yes your""".split()  # noqa: SIM905
 )
 _NOT_A_SECRET_KEY = re.compile(
     r"(?:public|cache|primary|foreign|partition|idempotency|host|object)[ _-]?$"
@@ -112,6 +116,13 @@ def find_secrets(text: str) -> list[Secret]:
     for url in _URL_PASSWORD.finditer(text):
         if not _PLACEHOLDER.match(url[1]) and url[1].lower() not in {"password", "pass"}:
             found.append(Secret(*url.span(1), "a URL with a password"))
+    if "@" in text:
+        logins = (
+            match
+            for match in _HOST_PASSWORD.finditer(text)
+            if _is_typed(match[1]) and not match[1].islower()
+        )
+        found += [Secret(*match.span(1), "a password") for match in logins]
     found += _labelled(text)
     if " password" in text:
         stated = (match for match in _PASSWORD_FIRST.finditer(text) if _is_typed(match[1]))
@@ -216,7 +227,9 @@ def _is_token(value: str) -> bool:
     if any(len(part) >= 6 and _is_mixed(part) for part in parts):
         return True
     grouped = sum(len(part) >= 4 and _is_mixed(part) for part in parts) >= 2
-    return grouped or max(map(len, parts)) >= 24 or bool(re.search(r"[a-z][_-]\d{9}", value))
+    class_name = re.fullmatch(r"(?:[A-Z][a-z]{2,})+", value)
+    unbroken = max(map(len, parts)) >= 24 and not class_name
+    return grouped or unbroken or bool(re.search(r"[a-z][_-]\d{9}", value))
 
 
 def _is_random(value: str) -> bool:

@@ -3,7 +3,7 @@
 from datetime import date
 
 from memgc_core.flags.dates import Mention, Outlook, mentions, rows_with_dates
-from memgc_core.flags.rule import Evidence, Rule, lower_in_place, written_at
+from memgc_core.flags.rule import Evidence, Rule, lower_in_place
 from memgc_core.flags.secrets import mask
 from memgc_core.flags.sieve import Sieve
 from memgc_core.flags.tense import looks_ahead, passing_state, rows_with_passing_states
@@ -51,7 +51,7 @@ class OutdatedRule(Rule):
 
     def judge(self, position: int) -> str | None:
         record = self.evidence.records[position]
-        written = written_at(record)
+        written = record.updated_at or record.created_at
         if written is not None and written > self.evidence.now:
             return None  # One of the two clocks is wrong.
         day = to_datetime(written).date() if written else None

@@ -6,7 +6,7 @@ import unicodedata
 import zlib
 from typing import TYPE_CHECKING
 
-from memgc_core.flags.rule import Rule, written_at
+from memgc_core.flags.rule import Rule
 from memgc_core.records import digest
 from memgc_core.times import to_datetime
 
@@ -44,9 +44,7 @@ class RelearnedRule(Rule):
         removed = self.evidence.forgotten.get(key)
         if removed is None:
             return None
-        written = written_at(record)
-        if written is not None and written < removed:
-            return None  # A copy that was there all along, such as the survivor of a merge.
+        # The record's own time is not asked: imports and syncs bring text back with old times.
         return f"a person removed this text on {to_datetime(removed).date()}, and it is back"
 
 

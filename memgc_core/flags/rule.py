@@ -27,7 +27,7 @@ class Evidence:
     corpus: Corpus
     now: int
     forgotten: Mapping[str, int]
-    """When a person removed a text, by its `relearned.text_key`."""
+    """When a person removed a text, by its `relearned.text_key`, leaving no copy of it."""
     overflows: Sequence[LoadLimit]
     scope_keys: list[str]
 
@@ -55,11 +55,6 @@ class Rule(ABC):
     @abstractmethod
     def judge(self, position: int) -> str | None:
         """Why this record is flagged, or `None`."""
-
-
-def written_at(record: MemoryRecord) -> int | None:
-    """When the record got its present text."""
-    return record.updated_at or record.created_at
 
 
 def lower_in_place(text: str) -> str:

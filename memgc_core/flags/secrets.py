@@ -18,6 +18,7 @@ REDACTED = "[redacted]"
 _HINT = re.compile(
     r"pass(?:w|ph|c|e?\b)|pw|pin(?<![a-z]pin)\b|phrase|secret|token|key(?<!hockey)(?<!monkey)"
     r"|bearer|authorization|credential|creds|login|cv[vc]|code\b|mnemonic|://|--user"
+    r"|:[^\s@:]+@"
     r"|contraseña|senha|пароль|密码|密碼|パスワード|비밀번호"
 )
 _KEY_LENGTH = 20

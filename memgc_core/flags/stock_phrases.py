@@ -15,13 +15,14 @@ _MATTER_TERMS = (
 )
 _APT = (
     "(?:new|relevant|useful|important|personal|specific|significant|notable|durable|lasting|user"
-    "|additional|meaningful|long-term|salient|factual|memorable|extractable|further|of note|or)"
+    "|additional|meaningful|long-term|salient|factual|[a-z]+able|further|of note|or)"
 )
 _MATTER = rf"(?:{_APT},? )*(?:{_MATTER_TERMS})(?: or (?:{_MATTER_TERMS}))?"
 _NO_MATTER = (
     r"(?:(?:there (?:is|are|was|were)|there's|found|have|has|see|contains|contained|shared) )?"
     rf"(?:no {_MATTER}|nothing(?: {_APT})*)"
-    r"|(?:(?:could|did|do|does|has|was) ?n[o']t(?: able to)?|can ?n?[o']t|(?:was |am )?unable to) "
+    r"|(?:(?:could|did|do|does|has|was) ?n[o']t(?: able to)?|can(?:'?t| ?not)"
+    r"|(?:was |am )?unable to) "
     r"(?:find|extract|identify|contain|detect|see|have|shared?|provided?|mention(?:ed)?) "
     rf"(?:(?:any |enough )?{_MATTER}|anything(?: {_APT})*)"
 )
@@ -32,7 +33,8 @@ _ABOUT_SAVING = (
     r"|(?:worth|to|to be|that (?:needs to|should) be) "
     r"(?:sav|stor|remember|extract|record|memori[sz]|retain|add|not|keep|updat|report)(?:ed?|ing)?"
     r"(?: (?:any )?(?:facts|memories))?"
-    rf"|about the user|here|yet|so far|at this time|to (?:long-term )?memory|(?:in|from) {_CHAT}"
+    rf"|about the user|here|yet|so far|at this time|to (?:long-term )?memory|"
+    rf"(?:in|from|for) {_CHAT}"
 )
 # "I have nothing to keep" and "User has no preferences" are facts, so a person as the subject
 # needs a word that shows the talk to be about extraction.
@@ -44,9 +46,10 @@ _A_RULE = r"no (?:(?:personal|user) )?(?:data|preferences)\W*$|no personal \w+\W
 REFUSAL = re.compile(
     rf"\W*{_APOLOGY}?(?:(?!{_ABOUT_A_PERSON}|{_A_RULE})"
     rf"(?:(?:i|(?:the )?user|{_CHAT}) )?(?:{_NO_MATTER})"
-    rf"(?: (?:{_ABOUT_SAVING}))*(?:\. please (?:provide|share|give) [^.]*)?"
-    r"|i(?: can ?n?[o']t|'m unable to| am unable to) (?:help|assist|comply) with (?:that|this|your)"
-    r"(?: request)?|as an ai(?: language model| assistant| model)?,? i (?:can|do|am un|have no).*)"
+    rf"(?: (?:{_ABOUT_SAVING}))*(?:, sorry|\. please (?:provide|share|give) [^.]*)?"
+    r"|i(?: can(?:'?t| ?not)|'m unable to| am unable to) (?:help|assist|comply) with "
+    r"(?:that|this|your)(?: request)?"
+    r"|as an ai(?: language model| assistant| model)?,? i (?:can|do|am un|have no).*)"
     r"\W*"
 )
 
@@ -58,7 +61,8 @@ RESIDUE = re.compile(
     r"|error(?: code)?: (?:[45]\d\d\b|rate limit|request|failed|timeout|connection|invalid)"
     r"(?!.*\b(?:means|fix(?:ed)?|when|if|because|use)\b)[^.;]*\.?"
     r"|</?(?:think|thinking|tool_\w+|function_\w+|system-reminder)>.*"
-    r"|<\|(?:im_\w+|endoftext)\|>.*|\[(?:tool|function)[ _](?:call|result|use|output)\b.*"
+    r"|<\|\w+\|>.*|\[/?inst\].*|</?s>"
+    r"|\[(?:tool|function)[ _](?:call|result|use|output)\b.*"
     r"|(?:system: )?you are an? (?:helpful|friendly|ai)(?: \w+)? assistant\b.*"
     r"|lorem ipsum\b.*|\{\{? ?\w+ ?\}\}?"
     r"|memory (?:saved|stored|updated|added)(?: successfully)?\W*"
@@ -80,7 +84,8 @@ _PLEASANTRY = (
     r"|(?:i )?hope (?:this|that) helps|(?:i'm |i'd be |i am )?(?:happy|glad) to help(?: with that)?"
     r"|i can help(?: you)? with that|glad i could help|have a (?:good|great|nice) day|sorry"
     r"|i(?:'ll| will) (?:remember that|keep that in mind)|i see|i understand|that makes sense"
-    r"|that(?:'s| is| sounds) (?:great|good|interesting)|one moment|let me check|go ahead)"
+    r"|that(?:'s| is| was| sounds)(?: very| really)? (?:great|good|interesting|helpful)"
+    r"|one moment|let me check|go ahead)"
 )
 _SMALL_TALK = (
     r"(?:(?:said|says|replied) \W?(?:hi|hello|hey|thanks|thank you|okay|ok|goodbye|bye|yes"
@@ -103,7 +108,7 @@ def rows_with_stock_phrases(sieve: Sieve) -> Rows:
     return (
         sieve.holding(rare)
         | (sieve.holding(_MATTER_TERMS.split("|")) & sieve.holding(lacks))
-        | sieve.holding_after(["t", "not", "cannot", "canot", "unable"], ["help"], within=2)
+        | sieve.holding_after(["t", "not", "cannot", "cant", "unable"], ["help"], within=2)
         | sieve.holding_after(
             ["current", "of", "memory"],
             ["date", "time", "conversation", "saved", "stored", "updated", "added"],

@@ -18,7 +18,7 @@ _CLAUSE_BREAK = re.compile(r"[.!?](?= [A-Z])|[;\n]| (?:but|because|although|so) 
 _QUOTED = re.compile(r"""["“][^"”]*["”]|`[^`]*`|(?<!\w)'[^']+'(?!\w)""")
 _LASTING = _any_of(
     "every|each|daily|weekly|monthly|yearly|annually|always|usually|often|never|typically"
-    "|whenever|recurring|birthdays?|bday|anniversary|born|means"
+    r"|whenever|recurring|birthdays?|bday|turn(?:s|ing)? \d+|anniversary|born|means"
     "|(?:mon|tues|wednes|thurs|fri|satur|sun|week)days"
 )
 _TENSE = _any_of(
@@ -40,13 +40,16 @@ _DUTY = _any_of(
 )
 _EVENT = _any_of(
     "meeting|interview|exam|flight|demo|presentation|surgery|party|wedding|concert|call|trip"
-    "|conference|reservation|launch|release|starts|begins|leaves|flies|sees|meets|moves"
+    "|conference|offsite|workshop|dinner|visit|recital"
+    "|reservation|launch|release|starts|begins|leaves|flies|sees|meets|moves"
     r"|is (?:in|at|away|off|out|busy|sick)(?= \D)|^\w{2,}ing"
 )
 
 # What stands right before a date says what it is a date of.
-_LEADS_TO_DAY = re.compile(r"(?:\b(?:on|in|for|to|is|of|due|expires|ends)|:)(?: the| \w+day,?)? $")
-_LEADS_TO_LIMIT = re.compile(r"\b(?:by|until|till|through)(?: the| \w+day,?)? $")
+_LEADS_TO_DAY = re.compile(
+    r"(?:\b(?:on|in|for|to|is|of|due|deadline|appointment|expires|ends)|:)(?: the| \w+day,?)? $"
+)
+_LEADS_TO_LIMIT = re.compile(r"\b(?:by|until|till|through|before)(?: the| \w+day,?)? $")
 _LEADS_TO_START = re.compile(r"\b(?:since|from|as of|effective|starting|after)(?: on| in)? $")
 _LEADS_TO_FIGURE = re.compile(r"\b(?:no|a|better|brighter|the|than|(?<!end )of) $")
 _COUNTS_FROM_ELSEWHERE = re.compile(r" (?:of|after|or less|from(?! now))\b")
@@ -108,7 +111,7 @@ def _is_plan(mention: Mention, before: str, after: str) -> bool:
     if _INTENT.search(clause) or _EVENT.search(clause):
         return not (mention.outlook is Outlook.SPAN and _COUNTS_FROM_ELSEWHERE.match(after))
     # "Sessions expire in 30 days" is a standing rule, where "expires today" is not.
-    return mention.outlook is Outlook.AROUND and bool(_DUTY.search(clause))
+    return mention.outlook is Outlook.AROUND and bool(_DUTY.search(clause) or "has a " in before)
 
 
 def _is_due_date(mention: Mention, before: str, lowered: str, written: date | None) -> bool:

@@ -15,7 +15,7 @@ def flags_of(text, days_old=1, scope="ann"):
 @pytest.mark.parametrize(
     "text", ["Likes café food", " likes  CAFÉ\nfood. ", "Likes cafe\u0301 food !"]
 )
-@pytest.mark.parametrize("days_old", [1, None])
+@pytest.mark.parametrize("days_old", [1, 30, None])
 def test_removed_text_that_is_back_is_flagged(text, days_old):
     [flag] = flags_of(text, days_old)
     assert flag.kind == "relearned"
@@ -29,10 +29,6 @@ def test_other_text_is_not(text):
 
 def test_another_scope_is_not():
     assert flags_of("Likes café food", scope="bob") == []
-
-
-def test_a_copy_from_before_the_removal_is_not():
-    assert flags_of("Likes café food", days_old=30) == []
 
 
 def test_the_key_that_journals_hold_never_changes():
