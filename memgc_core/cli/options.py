@@ -1,6 +1,7 @@
 """The options that name a store and its settings, shared by every command and by the TUI."""
 
 import inspect
+import os
 import shlex
 from collections.abc import Callable
 from copy import copy
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 import typer
 
 from memgc_core.errors import UsageError
+from memgc_core.stores.databases.urls import without_password
 
 if TYPE_CHECKING:
     from memgc_core.engine import MemGC
@@ -87,6 +89,10 @@ class Options:
             raise UsageError("Name a store: a file, a folder or a URL. `memgc stores` lists some.")
         return named
 
+    @property
+    def shown_location(self) -> str:
+        return _without_password(self.location)
+
     @cached_property
     def loaded(self) -> "Loaded":
         """The settings for this store, and the file that they came from."""
@@ -104,6 +110,8 @@ class Options:
             "scheduler": self.scheduler,
         }
         given = {key: value for key, value in flags.items() if value is not None}
+        if "" in (self.state_dir, self.config, *(self.scope or ())):
+            raise UsageError("--state-dir, --config and --scope cannot be empty.")
         return load_settings(self.named, config=self.config, flags=given)
 
     def open(self) -> "MemGC":
@@ -116,17 +124,20 @@ class Options:
 
         Options of the analysis are carried only if the command `scans`. A password never is.
         """
-        from memgc_core.stores.databases.urls import without_password
-
-        store = without_password(self.location) if "://" in self.location else self.location
+        store = self.shown_location
         words = [*start.split(), f"./{store}" if store.startswith("-") else store, *rest]
         for option in fields(self)[2:]:
             value = getattr(self, option.name)
             if value is not None and (scans or not _is_of_analysis(option.type)):
                 for item in map(str, value if isinstance(value, list) else [value]):
-                    shown = without_password(item) if "://" in item else item
-                    words += [f"--{option.name.replace('_', '-')}", shown]
+                    words += [f"--{option.name.replace('_', '-')}", _without_password(item)]
         return " ".join(map(_quoted, words))
+
+    def command_on(self, start: str, id: str) -> str:
+        """The line for a command that takes an id, which may look like an option."""
+        if id.startswith("-"):
+            return f"{self.command(start, scans=False)} -- {_quoted(id)}"
+        return self.command(start, id, scans=False)
 
 
 def with_options(
@@ -176,6 +187,10 @@ def _hidden_if_of_analysis(annotation: Any) -> Any:
     option = copy(option)
     option.hidden = True
     return Annotated[value_type, option]
+
+
+def _without_password(word: str) -> str:
+    return word if os.path.lexists(word) else without_password(word)
 
 
 def _quoted(word: str) -> str:

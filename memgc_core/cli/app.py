@@ -1,0 +1,96 @@
+"""The `memgc` program: its commands, and how each way of failing becomes an exit status."""
+
+import sys
+from typing import Annotated, Any, NoReturn
+
+import typer
+from typer.core import TyperGroup
+
+from memgc_core.cli.commands import about, journal, looking, memories, removing
+from memgc_core.cli.gates import GateFailedError
+from memgc_core.cli.help import PlainHelpCommand
+from memgc_core.cli.options import with_options
+from memgc_core.cli.output import Output
+from memgc_core.cli.views.common import show_failure
+from memgc_core.errors import MemgcError, UsageError
+
+GATE_FAILED, WRONG_USAGE, STORE_FAILED, INTERRUPTED = 1, 2, 3, 130
+
+
+class _Program(TyperGroup):
+    def main(self, *args: Any, **kwargs: Any) -> NoReturn:
+        kwargs["standalone_mode"] = False
+        try:
+            try:
+                status = super().main(*args, **kwargs)
+            finally:
+                Output.results().flush()
+        except GateFailedError as failure:
+            status = GATE_FAILED
+            show_failure("Gate failed", str(failure))
+        except MemgcError as error:
+            status = WRONG_USAGE if isinstance(error, UsageError) else STORE_FAILED
+            show_failure("Error", str(error))
+        except typer.TyperException as error:
+            status = WRONG_USAGE
+            show_failure("Error", error.format_message())
+            if context := getattr(error, "ctx", None):
+                Output.messages().line(f"See `{context.command_path} --help`.")
+        except (KeyboardInterrupt, typer.Abort):
+            status = INTERRUPTED
+        if status == INTERRUPTED:
+            Output.messages().line("Interrupted.")
+        sys.exit(status)
+
+
+app = typer.Typer(
+    name="memgc",
+    cls=_Program,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+
+
+@app.callback(invoke_without_command=True)
+def memgc(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", "-V", help="Show the version.")] = False,
+) -> None:
+    """Find what has gone stale in an AI agent's memory, and remove it safely.
+
+    Start with `memgc scan STORE`, which changes nothing. Every removal can be undone.
+    """
+    if version:
+        about.show_version()
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help(), err=True)
+        raise typer.Exit(WRONG_USAGE)
+
+
+for command in (
+    with_options(looking.scan),
+    with_options(looking.health),
+    with_options(looking.report),
+    with_options(looking.explain, words=True),
+    with_options(removing.prune),
+    with_options(removing.apply),
+    with_options(journal.history, scans=False, words=True),
+    with_options(journal.undo, scans=False, words=True),
+    with_options(journal.restore, scans=False, words=True),
+    with_options(journal.purge, scans=False),
+    with_options(memories.check, words=True),
+    with_options(memories.touch, words=True),
+    with_options(memories.pin, scans=False, words=True),
+    with_options(memories.unpin, scans=False, words=True),
+    with_options(memories.kept, scans=False),
+    with_options(memories.reconsider, scans=False, words=True),
+    about.stores,
+    about.schema,
+):
+    app.command(cls=PlainHelpCommand)(command)
+
+
+def run() -> None:
+    app()

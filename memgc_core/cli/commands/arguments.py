@@ -1,0 +1,34 @@
+"""Parameters that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+from memgc_core.errors import UsageError
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", "-n", help="Show what would change, and write nothing.")
+]
+Ids = Annotated[list[str] | None, typer.Argument(metavar="ID...", help="The memories' ids.")]
+
+
+def some(words: list[str] | None, what: str) -> list[str]:
+    if not words:
+        raise UsageError(f"Name the store, then {what}.")
+    return list(dict.fromkeys(words))
+
+
+def one(words: list[str] | None, what: str) -> str:
+    if words and len(words) > 1:
+        raise UsageError(f"Give just {what} after the store, in quotes if it has spaces.")
+    return some(words, what)[0]
+
+
+def commit_number(words: list[str] | None) -> int | None:
+    if not words:
+        return None
+    word = one(words, "one commit's number")
+    if not word.isdecimal() or len(word) > 18:
+        raise UsageError(f"COMMIT is a number from `memgc history`, not '{word}'.")
+    return int(word)

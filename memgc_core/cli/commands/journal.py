@@ -1,0 +1,95 @@
+"""Commands that read the journal, take commits back or erase them."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from memgc_core.cli.commands.arguments import Ids, Json, commit_number, some
+from memgc_core.cli.options import Options
+from memgc_core.cli.output import Output
+from memgc_core.cli.progress import progress_bar
+from memgc_core.cli.views import as_json, journal
+from memgc_core.errors import UsageError
+
+CommitNumber = Annotated[
+    list[str] | None, typer.Argument(metavar="[COMMIT]", help="A commit's number.")
+]
+
+
+def history(options: Options, commit: CommitNumber = None, json: Json = False) -> None:
+    """List the commits, or the memories in one of them.
+
+    Example: memgc history memories.json 3
+    """
+    number, out = commit_number(commit), Output.results()
+    with options.open() as gc:
+        commits = gc.history()
+        if number is None:
+            (as_json.history if json else journal.show_history)(out, options, commits)
+        elif named := next((c for c in commits if c.number == number), None):
+            view = as_json.entries if json else journal.show_entries
+            view(out, options, named, gc.entries(named))
+        else:
+            where = " in this scope" if gc.settings.scope else ""
+            raise UsageError(f"{gc.store.name} has no commit {number}{where}.")
+
+
+def undo(options: Options, commit: CommitNumber = None, json: Json = False) -> None:
+    """Revert the last commit, or the one named.
+
+    Whatever was written to the store since then is kept.
+
+    Example: memgc undo memories.json
+    """
+    number = commit_number(commit)
+    with options.open() as gc, progress_bar("Undoing"):
+        outcome = gc.undo(number)
+    (as_json.taken_back if json else journal.show_undone)(Output.results(), options, outcome)
+
+
+def restore(
+    options: Options,
+    ids: Ids = None,
+    commit: Annotated[
+        int | None, typer.Option(metavar="N", help="From this commit, in place of the latest.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Put back single memories that were removed or edited.
+
+    Example: memgc restore memories.json m1 m3
+    """
+    wanted = some(ids, "the ids to restore; `memgc history STORE COMMIT` lists them")
+    with options.open() as gc, progress_bar("Restoring"):
+        outcome = gc.restore(wanted, commit)
+    (as_json.taken_back if json else journal.show_restored)(Output.results(), options, outcome)
+
+
+def purge(
+    options: Options,
+    secrets: Annotated[
+        bool, typer.Option("--secrets", help="Erase only the entries that hold a secret.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    json: Json = False,
+) -> None:
+    """Erase the journal for good. Keeps pins and rejections.
+
+    What is erased can no longer be undone or restored. The store itself does not change.
+
+    Example: memgc purge memories.json --secrets
+    """
+    with options.open() as gc:
+        commits = gc.history()
+        if commits and not yes:
+            if not (sys.stdin.isatty() and sys.stderr.isatty()):
+                raise UsageError("A purge cannot be undone. Add --yes to go ahead.")
+            journal.show_purge_warning(Output.messages(), options, commits, secrets_only=secrets)
+            yes = typer.confirm("Erase for good?", default=False, err=True)
+        with progress_bar("Erasing"):
+            erased = gc.purge(secrets_only=secrets) if yes else 0
+    if json:
+        Output.results().json({"purged": erased})
+    else:
+        journal.show_purged(Output.results(), erased)

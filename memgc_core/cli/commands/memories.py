@@ -1,0 +1,135 @@
+"""Commands about single memories: one about to be written, recalled, pinned or kept."""
+
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from msgspec.structs import replace
+
+from memgc_core.cli.commands.arguments import Ids, Json, one, some
+from memgc_core.cli.gates import Gates
+from memgc_core.cli.options import Options
+from memgc_core.cli.output import Output
+from memgc_core.cli.progress import progress_bar
+from memgc_core.cli.views import as_json, memories
+from memgc_core.errors import UsageError
+from memgc_core.limits import MAX_MEMORY_CHARS
+
+if TYPE_CHECKING:
+    from memgc_core.analysis.checker import Check
+    from memgc_core.engine import MemGC
+
+_CHECK_KINDS = ("duplicate", "similar", "contradiction")
+
+
+def check(
+    options: Options,
+    text: Annotated[
+        list[str] | None, typer.Argument(metavar="TEXT", help="The new memory, or - for stdin.")
+    ] = None,
+    fail_on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KINDS", help=f"Exit with 1 on any of: {', '.join(_CHECK_KINDS)}."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Tell if a text is new, a duplicate or a contradiction.
+
+    Here --scope names the scope that the new memory would have.
+
+    Example: memgc check memories.json "User lives in Oslo" --scope user_id=dana
+    """
+    gates, new = Gates(fail_on, known=_CHECK_KINDS), one(text, "the new memory's text")
+    if new == "-":
+        new = _read_stdin()
+    with options.open() as gc, progress_bar("Indexing"):
+        result = _check_in_scope(gc, new)
+    (as_json.check if json else memories.show_check)(Output.results(), result)
+    gates.judge(Counter(match.kind for match in result.matches))
+
+
+def touch(options: Options, ids: Ids = None, json: Json = False) -> None:
+    """Record that memories were recalled, so they decay later.
+
+    Example: memgc touch memories.json m1 m3
+    """
+    wanted = some(ids, "the ids that were recalled")
+    with options.open() as gc:
+        touched = gc.touch(wanted)
+    missing = sorted(set(wanted) - set(touched))
+    if json:
+        Output.results().json({"touched": touched, "missing": missing})
+    else:
+        memories.show_touched(Output.results(), touched, missing)
+
+
+def pin(options: Options, ids: Ids = None, json: Json = False) -> None:
+    """Keep memories from ever being proposed for removal.
+
+    Example: memgc pin memories.json m1
+    """
+    wanted = some(ids, "the ids to pin")
+    with options.open() as gc:
+        outcome = gc.pin(wanted)
+    if json:
+        as_json.marked(Output.results(), "pinned", outcome)
+    else:
+        memories.show_pinned(Output.results(), options, outcome)
+
+
+def unpin(options: Options, ids: Ids = None, json: Json = False) -> None:
+    """Take back pins.
+
+    Example: memgc unpin memories.json m1
+    """
+    wanted = some(ids, "the ids to unpin")
+    with options.open() as gc:
+        outcome = gc.unpin(wanted)
+    if json:
+        as_json.marked(Output.results(), "unpinned", outcome)
+    else:
+        memories.show_unpinned(Output.results(), options, outcome)
+
+
+def kept(options: Options, json: Json = False) -> None:
+    """List the pins and the rejected proposals.
+
+    Example: memgc kept memories.json
+    """
+    with options.open() as gc, progress_bar("Reading the store"):
+        marks = gc.remembered()
+    (as_json.kept if json else memories.show_kept)(Output.results(), options, marks)
+
+
+def reconsider(options: Options, ids: Ids = None, json: Json = False) -> None:
+    """Take back rejections, so that prune may act again.
+
+    Example: memgc reconsider memories.json m1
+    """
+    wanted = some(ids, "ids from `memgc kept`")
+    with options.open() as gc:
+        count = gc.forget(wanted)
+    if json:
+        Output.results().json({"reconsidered": count})
+    else:
+        memories.show_reconsidered(Output.results(), options, count)
+
+
+def _read_stdin() -> str:
+    try:
+        return sys.stdin.read(MAX_MEMORY_CHARS + 2).removeprefix("\ufeff").removesuffix("\n")
+    except UnicodeDecodeError as error:
+        raise UsageError(f"The text on stdin is not {error.encoding}.") from None
+
+
+def _check_in_scope(gc: "MemGC", text: str) -> "Check":
+    """`field=value` names a scope that may be new. A bare value picks one that the store has."""
+    from memgc_core.scopes import Scoping
+
+    pairs = [item.partition("=") for item in gc.settings.scope]
+    scoping = Scoping(gc.settings.scope_fields)
+    if all(equals and (name == "scope" or scoping.is_field(name)) for name, equals, _ in pairs):
+        whole = gc.with_settings(replace(gc.settings, scope=()))
+        return whole.check(text, **{name: value for name, _, value in pairs})
+    return gc.check(text)

@@ -1,0 +1,62 @@
+"""Commands that make a commit."""
+
+from typing import Annotated
+
+import typer
+
+from memgc_core.cli.commands.arguments import DryRun, Json
+from memgc_core.cli.options import Options
+from memgc_core.cli.output import Output
+from memgc_core.cli.progress import progress_bar
+from memgc_core.cli.views import as_json, commits, common
+
+Include = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="expired|similar",
+        help="Also take expiries held for no usage, or duplicates held as only similar.",
+        autocompletion=lambda: ["expired", "similar"],
+    ),
+]
+Force = Annotated[
+    bool, typer.Option("--force", help="Also take what is held for an idle scope or mass expiry.")
+]
+
+
+def prune(
+    options: Options,
+    dry_run: DryRun = False,
+    include: Include = None,
+    force: Force = False,
+    json: Json = False,
+) -> None:
+    """Remove what is safe to remove. Never prompts.
+
+    Example: memgc prune memories.json --dry-run
+    """
+    included = [name.strip() for names in include or () for name in names.split(",")]
+    with options.open() as gc, progress_bar() as progress:
+        result = gc.prune(dry_run=dry_run, include=included, force=force, progress=progress)
+    common.show_problems(result.report.problems)
+    if json:
+        as_json.pruned(Output.results(), options, result)
+    else:
+        lifts = [word for name in included for word in ("--include", name)] + ["--force"] * force
+        commits.show_pruned(Output.results(), options, result, lifts)
+
+
+def apply(options: Options, dry_run: DryRun = False, json: Json = False) -> None:
+    """Commit the decisions that were saved in memgc-tui.
+
+    Each is checked again against the store as it is now.
+
+    Example: memgc apply memories.json
+    """
+    with options.open() as gc, progress_bar() as progress:
+        review = gc.review(progress, read_only=dry_run)
+        plan = review.plan()
+        has_work = review.resumed or review.lapsed
+        outcome = review.commit() if has_work and not dry_run else None
+    common.show_problems(review.report.problems)
+    applied = commits.Applied.of(plan, outcome, review.lapsed, dry_run=dry_run)
+    (as_json.applied if json else commits.show_applied)(Output.results(), options, applied)

@@ -1,0 +1,1 @@
+"""What each command prints: text for people and, in `as_json`, data for scripts."""

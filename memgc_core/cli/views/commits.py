@@ -1,0 +1,152 @@
+"""What `prune` and `apply` did, what they left, and how to take it back."""
+
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from memgc_core.cli.options import Options
+from memgc_core.cli.output import Output, Span
+from memgc_core.cli.views.common import (
+    LISTED,
+    counted,
+    show_context,
+    show_left_undone,
+    show_records,
+    store_name,
+)
+from memgc_core.commit.plan import Outcome, Plan, Skipped
+from memgc_core.display import estimate_tokens
+from memgc_core.records import MemoryRecord
+
+if TYPE_CHECKING:
+    from memgc_core.review.unattended import Held, PruneResult
+
+_NOUNS = {"expired": "expiry"}
+
+
+class Applied(NamedTuple):
+    """Saved decisions as they were carried out, or in a dry run as they would be."""
+
+    plan: Plan
+    outcome: Outcome
+    edited: list[MemoryRecord]
+    pinned: list[MemoryRecord]
+    skipped: list[Skipped]
+    lapsed: int
+    dry_run: bool
+
+    @classmethod
+    def of(cls, plan: Plan, outcome: Outcome | None, lapsed: int, *, dry_run: bool) -> Self:
+        outcome = outcome or Outcome(pruned=[removal.record for removal in plan.removals])
+        missed = {item.record.id for item in outcome.skipped}
+        edited = [edit.record for edit in plan.edits if edit.record.id not in missed]
+        pinned = [record for record in plan.pins if record.id not in missed]
+        return cls(plan, outcome, edited, pinned, plan.blocked + outcome.skipped, lapsed, dry_run)
+
+
+def tokens_in(records: list[MemoryRecord]) -> int:
+    return sum(estimate_tokens(record.content) for record in records)
+
+
+def command_to_take(options: Options, held: "Held") -> str | None:
+    """The `prune` that would take these proposals; `None` if only a person can."""
+    if held.options is None:
+        return None
+    return options.command("memgc prune", *" ".join(held.options).split())
+
+
+def command_to_undo(options: Options, commit: int | None) -> str | None:
+    return None if commit is None else options.command("memgc undo", str(commit), scans=False)
+
+
+def show_pruned(out: Output, options: Options, result: "PruneResult", lifts: list[str]) -> None:
+    rows = _removal_rows(result.plan, result.pruned)
+    if rows:
+        verb = "Would prune" if result.dry_run else "Pruned"
+        size = f"{len(rows):,} of {counted(result.report.total, 'memory')}"
+        out.line(Span(f"{verb} {size}", "bold green"), f" from {store_name(options)}.")
+    else:
+        out.line(Span("Nothing was pruned", "bold"), f" from {store_name(options)}.")
+    show_context(out, options)
+    show_records(out, rows, None if result.dry_run else LISTED)
+    if rows:
+        _show_effect(out, result.plan, result.pruned, is_whole=not result.skipped)
+    show_left_undone(out, result.skipped, result.notes)
+    _show_held(out, options, result)
+    secret_ids = {flag.id for flag in result.report.flags if flag.kind == "secret"}
+    if not result.dry_run and any(record.id in secret_ids for record in result.pruned):
+        _show_secret_warning(out, options)
+    redo = options.command("memgc prune", *lifts) if result.dry_run and rows else None
+    _show_next(out, options, result.commit, redo)
+
+
+def show_applied(out: Output, options: Options, applied: Applied) -> None:
+    plan, outcome = applied.plan, applied.outcome
+    groups = {"edited": applied.edited, "pinned": applied.pinned, "kept": plan.kept}
+    rows = _removal_rows(plan, outcome.pruned)
+    rows += [(label, record) for label, records in groups.items() for record in records]
+    if rows:
+        counts = {"pruned": outcome.pruned} | groups
+        done = ", ".join(f"{len(some):,} {label}" for label, some in counts.items() if some)
+        verb = "Would apply" if applied.dry_run else "Applied"
+        out.line(Span(f"{verb} the saved decisions", "bold green"), f": {done}.")
+    else:
+        out.line(Span("Nothing to apply", "bold"), f" to {store_name(options)}.")
+    show_context(out, options)
+    show_records(out, rows, None if applied.dry_run else LISTED)
+    if outcome.pruned:
+        _show_effect(out, plan, outcome.pruned, is_whole=not outcome.skipped)
+    if applied.lapsed:
+        lapsed = counted(applied.lapsed, "decision")
+        out.prose(f"{lapsed} lapsed, because the memories have changed or gone since.", "yellow")
+    show_left_undone(out, applied.skipped, outcome.notes)
+    if outcome.journal_holds_secrets:
+        _show_secret_warning(out, options)
+    if rows:
+        redo = options.command("memgc apply") if applied.dry_run else None
+        _show_next(out, options, outcome.commit, redo)
+    else:
+        out.line()
+        out.step("Decide, and quit without committing", options.command("memgc-tui"))
+
+
+def _removal_rows(plan: Plan, pruned: list[MemoryRecord]) -> list[tuple[str, MemoryRecord]]:
+    kinds = {removal.record.id: removal.kind for removal in plan.removals}
+    return [(kinds.get(record.id, "removed"), record) for record in pruned]
+
+
+def _show_effect(out: Output, plan: Plan, pruned: list[MemoryRecord], *, is_whole: bool) -> None:
+    """The forecast of health holds only if the whole plan was carried out."""
+    health = f"Health {plan.health_before} → {plan.health_after}. " if is_whole else ""
+    out.prose(f"{health}About {counted(tokens_in(pruned), 'token')} saved.")
+
+
+def _show_held(out: Output, options: Options, result: "PruneResult") -> None:
+    if not result.held:
+        return
+    out.line()
+    out.line(Span(f"Held {counted(result.held, 'proposal')}:", "bold yellow"))
+    groups: dict[str | None, list[str]] = {}
+    for held in result.held_groups:
+        reasons = f" ({', '.join(held.reasons)})" if held.reasons else ""
+        what = counted(held.count, _NOUNS.get(held.kind, held.kind)) + reasons
+        groups.setdefault(command_to_take(options, held), []).append(what)
+    for_a_person = groups.pop(None, [])
+    for command, whats in groups.items():
+        out.step(f"{', '.join(whats)}. To prune anyway", str(command), indent=2)
+    if for_a_person:
+        purpose = f"{', '.join(for_a_person)}. Only a person can decide"
+        out.step(purpose, options.command("memgc-tui"), indent=2)
+
+
+def _show_secret_warning(out: Output, options: Options) -> None:
+    out.line()
+    command = options.command("memgc purge", "--secrets", scans=False)
+    out.step("The journal still holds a secret that left the store. To erase it", command)
+
+
+def _show_next(out: Output, options: Options, commit: int | None, for_real: str | None) -> None:
+    if for_real:
+        out.line()
+        out.step("This was a dry run, so nothing was written. To go ahead", for_real)
+    elif undo := command_to_undo(options, commit):
+        out.line()
+        out.step(f"This is commit {commit}. To undo it", undo)

@@ -1,0 +1,117 @@
+"""Past commits, and what taking one back or erasing them did."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from memgc_core.cli.options import Options
+from memgc_core.cli.output import Output, Span
+from memgc_core.cli.views.common import (
+    counted,
+    show_context,
+    show_left_undone,
+    show_records,
+    store_name,
+)
+from memgc_core.commit.plan import Outcome
+
+if TYPE_CHECKING:
+    from memgc_core.state.journal import Commit, Entry
+
+
+def show_history(out: Output, options: Options, commits: list["Commit"]) -> None:
+    out.line(Span(store_name(options), "bold"), f": {counted(len(commits), 'commit')}")
+    show_context(out, options)
+    out.line()
+    if not commits:
+        out.step("See what could go", options.command("memgc scan"))
+        return
+    out.line(Span(f"Commit  {'When':18}{'By':8}Removed  Updated  Health     Status", "dim"))
+    for commit in commits:
+        health = f"{commit.health_before} → {commit.health_after}"
+        row = (
+            f"{commit.number or '':6}  {_when(commit):18}{commit.kind:8}{commit.removed:7,}  "
+            f"{commit.updated:7,}  {'' if commit.health_after is None else health:11}"
+        )
+        out.line(Span(row + _status(commit), "dim" if commit.status == "undone" else ""))
+    out.line()
+    if any(commit.status == "pending" for commit in commits):
+        out.prose("A commit is running or was interrupted. The next write settles it.", "yellow")
+    if last := next((str(c.number) for c in commits if c.status == "done"), None):
+        history = options.command("memgc history", last, scans=False)
+        out.step(f"List the memories in commit {last}", history)
+        out.step("Undo it", options.command("memgc undo", last, scans=False))
+    else:
+        out.line("Nothing to undo.")
+
+
+def show_entries(out: Output, options: Options, commit: "Commit", entries: list["Entry"]) -> None:
+    about = f": {commit.kind} on {_when(commit)}, {_status(commit)}"
+    out.line(Span(f"Commit {commit.number}", "bold"), about)
+    show_context(out, options)
+    out.line()
+    show_records(out, [(_what_happened(entry), entry.record) for entry in entries], None)
+    left = [entry for entry in entries if not entry.reverted]
+    if left and commit.status == "done":
+        out.line()
+        number = str(commit.number)
+        if any(entry.action == "remove" for entry in left):
+            restore = options.command("memgc restore", "ID", "--commit", number, scans=False)
+            out.step("Put one back, by its id", restore)
+        out.step("Undo the whole commit", options.command("memgc undo", number, scans=False))
+
+
+def show_undone(out: Output, options: Options, outcome: Outcome) -> None:
+    _show_taken_back(out, options, f"Undid commit {outcome.commit}", outcome)
+
+
+def show_restored(out: Output, options: Options, outcome: Outcome) -> None:
+    _show_taken_back(out, options, store_name(options), outcome)
+
+
+def show_purge_warning(
+    out: Output, options: Options, commits: list["Commit"], *, secrets_only: bool
+) -> None:
+    what = "every secret in " if secrets_only else ""
+    out.prose(
+        f"This erases {what}the journal of {store_name(options)} "
+        f"({counted(len(commits), 'commit')}). What is erased can never be restored.",
+        "yellow",
+    )
+    show_context(out, options)
+
+
+def show_purged(out: Output, erased: int) -> None:
+    if erased:
+        out.line(Span(f"Erased {counted(erased, 'entry')}", "bold"), " from the journal for good.")
+    else:
+        out.line("Nothing was erased.")
+
+
+def _show_taken_back(out: Output, options: Options, lead: str, outcome: Outcome) -> None:
+    done = f"{counted(len(outcome.restored), 'memory')} restored"
+    if outcome.updated:
+        done += f", {counted(len(outcome.updated), 'change')} reverted"
+    out.line(Span(lead, "bold"), f": {done}.")
+    show_context(out, options)
+    rows = [("restored", record) for record in outcome.restored]
+    show_records(out, rows + [("reverted", record) for record in outcome.updated])
+    show_left_undone(out, outcome.skipped, outcome.notes)
+    if outcome.restored:
+        out.line()
+        purpose = "No prune will take a restored memory again. To decide on each"
+        out.step(purpose, options.command("memgc-tui"))
+
+
+def _when(commit: "Commit") -> str:
+    return f"{datetime.fromtimestamp(commit.at / 1000):%Y-%m-%d %H:%M}"
+
+
+def _status(commit: "Commit") -> str:
+    is_partly_back = commit.status == "done" and commit.restored
+    return f"{commit.restored:,} restored" if is_partly_back else commit.status
+
+
+def _what_happened(entry: "Entry") -> str:
+    if entry.action == "remove":
+        return "restored" if entry.reverted else f"removed: {entry.kind}"
+    return "reverted" if entry.reverted else f"updated: {entry.kind}"
