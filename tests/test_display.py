@@ -61,7 +61,7 @@ def test_an_excerpt_is_marked_only_when_cut():
 
 def test_fields_are_masked_by_key_and_by_value_at_any_depth():
     fields = {
-        "apiKey": "plain",
+        "apiKey": "plain",  # pragma: allowlist secret
         "db": {"password": 1234, "hosts": ["a", f"uses {KEY}"]},
         "note\x1b": "my password is hunter2",
         "max_tokens": 4096,
@@ -74,7 +74,7 @@ def test_fields_are_masked_by_key_and_by_value_at_any_depth():
         r"note\x1b": f"my password is {MASK}",
         "max_tokens": "4096",
         "author": "ann",
-        "secret": "false",
+        "secret": "false",  # pragma: allowlist secret
     }
 
 

@@ -98,7 +98,7 @@ _PASSWORD_FIRST = re.compile(
     r"password(?=[.,;!]|$| (?:for|on|to|and)\b)"
 )
 _NAMES = {
-    "password": "a password",
+    "password": "a password",  # pragma: allowlist secret
     "phrase": "a passphrase",
     "pin": "a PIN or access code",
     "login": "a password",

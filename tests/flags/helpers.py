@@ -8,6 +8,7 @@ from memgc_core.records import MemoryRecord
 from memgc_core.times import DAY_MS
 
 NOW = int(datetime(2026, 6, 30, 12, tzinfo=UTC).timestamp() * 1000)  # A Tuesday.
+ALPHABET = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7"  # pragma: allowlist secret
 
 
 def memory(text, days_old=1, id="m", **fields):
@@ -29,6 +30,6 @@ def reasons(text, days_old=1, **fields):
     return {f.kind: f.reason for f in find_flags(evidence([memory(text, days_old, **fields)]))}
 
 
-def fake(prefix, length, alphabet="aB3dE6gH9jK2mN5pQ8sT1vW4yZ7"):
+def fake(prefix, length, alphabet=ALPHABET):
     """A made-up key, put together here so that no scanner takes this repository for a leak."""
     return prefix + (alphabet * length)[:length]

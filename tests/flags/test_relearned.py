@@ -32,4 +32,5 @@ def test_another_scope_is_not():
 
 
 def test_the_key_that_journals_hold_never_changes():
+    # pragma: allowlist nextline secret
     assert text_key("ann", "Likes café food.") == "b6afbb2907a249c1cf141aaa36a13434"

@@ -7,7 +7,7 @@ from memgc_core.flags.secrets import MASK, mask, redact, secret_spans
 from memgc_core.limits import MAX_MEMORY_CHARS
 from tests.flags.helpers import fake, reasons
 
-HEX = "3f9a7c1e5b2d8046"
+HEX = "3f9a7c1e5b2d8046"  # pragma: allowlist secret
 UUID = "7c9e6679-7425-40de-944b-e07fc1f90ae7"
 PEM = "-----{} RSA PRIVATE" + " KEY-----"
 KEYS = [
@@ -138,7 +138,7 @@ HARMLESS = [
     "The Jira key is PLATFORM-12345",
     "Clone git@example.com:team/repo.git or ssh://git@example.com:22/repo",
     "Dev runs on http://localhost:3000/@vite/client",
-    "The format is postgres://user:password@host/db",
+    "The format is postgres://user:password@host/db",  # pragma: allowlist secret
     "Use postgres://app:${DB_PASSWORD}@db/app",
     "Uses sk-learn-compatible-estimators-everywhere",
     "The branch is task-1234567890abcdefghijklmnop",
@@ -177,6 +177,7 @@ def test_redacted_and_masked_text_holds_no_secret(text):
 def test_every_secret_and_every_repeat_of_one_is_masked():
     text = f"İlker's password is hunter2 (type hunter2 twice), and CI has {KEYS[1][0]}"
     assert mask(text) == f"İlker's password is {MASK} (type {MASK} twice), and CI has {MASK}"
+    # pragma: allowlist nextline secret
     assert reasons(text)["secret"] == "holds a GitHub token and a password"
 
 
