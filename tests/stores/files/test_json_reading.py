@@ -216,3 +216,36 @@ def test_a_list_that_was_passed_over_is_reported(store_of):
     page = page_of(store_of({"memories": [TEA], "archive": [JAZZ]}))
     assert len(page.records) == 1
     assert "--collection archive" in page.problems[0].message
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"), [("2025-01-01", NOON + 43_200_000), (NOON, NOON), (3600, None)]
+)
+def test_an_expiry_is_never_read_early(store_of, value, expected):
+    assert records_of(store_of([TEA | {"expiration_date": value}]))[0].expires_at == expected
+
+
+def test_a_date_that_may_be_part_of_the_fact_is_still_compared(store_of):
+    store = store_of([TEA | {"date": "2025-01-01T12:00"}, JAZZ | {"date": "3 March"}])
+    assert [(record.created_at, record.extra["date"]) for record in records_of(store)] == [
+        (NOON, "2025-01-01T12:00"),
+        (None, "3 March"),
+    ]
+    assert "created_at" not in store.writable
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        {"content": "Likes tea", "memories": ["m1", "m2"]},
+        {"summary": "Likes tea", "conversation": "c1", "user": "dana", "model": "small"},
+    ],
+)
+def test_a_record_is_not_taken_for_a_group_or_a_chat(store_of, item):
+    assert texts_of(store_of([item])) == ["Likes tea"]
+
+
+def test_a_broken_first_line_is_told_from_a_cut_off_document(store_of):
+    assert texts_of(store_of(f'{{"id": "b", "cont\n{json.dumps(TEA)}\n')) == ["Likes tea"]
+    with pytest.raises(StoreError, match="ends in the middle"):
+        records_of(store_of(f'{{"memories": [\n{json.dumps(TEA)}\n'))

@@ -274,3 +274,12 @@ def test_a_write_waits_for_hermess_lock(store_of):
 def test_a_file_past_the_limit_is_refused_unparsed(store_of):
     with pytest.raises(StoreError, match="larger than the limit of 64 MiB"):
         records_of(store_of(b"- x\n" * (2**24 + 1), "notes.md"))
+
+
+def test_loose_lists_are_read_as_a_person_reads_them(store_of):
+    text = "Never:\n1. Deploy\n  - on Fridays\n* Shout\n\n## Tools\n1. Editors:\n  - Vim\n"
+    assert [(r.context, r.content) for r in records_of(store_of(text, "notes.md"))] == [
+        ("Never", "Deploy\n- on Fridays"),
+        ("Never", "Shout"),
+        ("Tools › Editors", "Vim"),
+    ]

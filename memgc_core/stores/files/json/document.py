@@ -296,7 +296,10 @@ def _single_document(file: TextFile, data: bytes) -> Raw | None:
         root = msgspec.json.decode(data, type=Raw)
     except msgspec.DecodeError:
         first = _FIRST_LINE.match(data)[1].rstrip()  # type: ignore[index]
-        if not first or (has_lines_suffix and first not in (b"[", b"{")) or _is_line(first):
+        last = data[-1_000_000:].rstrip().rpartition(b"\n")[2]
+        # One bad first line does not make a document, unless it opens one.
+        is_whole = not first.startswith(b"[") and not first.endswith((b"[", b"{", b","))
+        if not first or _is_line(first) or (is_whole and (has_lines_suffix or _is_line(last))):
             return None
         raise
     return None if has_lines_suffix and kind_of(root) == STRING else root

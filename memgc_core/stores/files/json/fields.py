@@ -8,7 +8,7 @@ from typing import Any
 
 from memgc_core.errors import UsageError
 from memgc_core.limits import MAX_MEMORY_CHARS
-from memgc_core.times import parse_time
+from memgc_core.times import DAY_MS, parse_time
 
 FieldPath = tuple[str, ...]
 
@@ -36,6 +36,9 @@ TIMES = ("created_at", "last_accessed_at", "updated_at", "expires_at")
 IN_METADATA = (*TIMES, "access_count", "tags", "confidence")
 """Attributes that some stores keep inside their metadata."""
 
+VAGUE_TIMES = ("date", "time", "datetime")
+"""Names that can also be part of the fact, as in {"text": "Dentist", "date": "3 March"}."""
+
 NATIVE_NAMES = {
     "id": "id",
     "content": "content",
@@ -49,6 +52,8 @@ NATIVE_NAMES = {
     "expires_at": "expiresAt",
 }
 
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_YEAR_2001 = 10**12
 _PUNCTUATION = re.compile(r"[\s_-]")
 
 
@@ -73,6 +78,10 @@ class Names:
             steps = [field, *reversed(field.split("."))] if field else []
             self._ranks[attribute] = {plain(step): rank for rank, step in enumerate(steps)}
 
+    def is_vague(self, attribute: str, path: FieldPath) -> bool:
+        """Whether a time is only guessed at. Its field is still compared, and never written."""
+        return attribute not in self.chosen and plain(path[-1]) in VAGUE_TIMES
+
     def find(self, attribute: str, keys: Iterable[str]) -> str | None:
         """The key that holds an attribute, if any of these does."""
         ranks = self._ranks[attribute]
@@ -87,6 +96,15 @@ def _attribute(name: str) -> str:
     close = difflib.get_close_matches(name, ATTRIBUTES, n=1)
     hint = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(ATTRIBUTES)}."
     raise UsageError(f"--field: a memory has no attribute {name!r}. {hint}")
+
+
+def parse_expiry(value: Any) -> int | None:
+    """A date lasts to its end, as in Mem0. A small number is a duration, not a day in 1970."""
+    if value is False or value == "never" or (moment := parse_time(value)) is None:
+        return None
+    if isinstance(value, str) and _DATE.fullmatch(value):
+        return moment + DAY_MS
+    return moment if moment >= _YEAR_2001 else None
 
 
 def _parse_id(value: Any) -> str:
@@ -156,7 +174,7 @@ def is_parsed(attribute: str, column: list[Any]) -> bool:
     """Whether `PARSERS` would change nothing, told without a Python call for each value."""
     types = set(map(type, column))
     if attribute in TIMES:
-        return types == {int} and min(column) >= 10**11 and max(column) < 10**14
+        return types == {int} and min(column) >= _YEAR_2001 and max(column) < 10**14
     if attribute == "access_count":
         return types == {int} and min(column) >= 0 and max(column) <= 2**53
     if attribute == "content":

@@ -1,7 +1,7 @@
 """Where in a JSON or JSON Lines file the memories are."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import islice
 
@@ -18,6 +18,7 @@ from memgc_core.stores.files.json.syntax import (
     OBJECT,
     STRING,
     decode,
+    fields_of,
     kind_of,
     locate_array,
     locate_lines,
@@ -25,18 +26,15 @@ from memgc_core.stores.files.json.syntax import (
     split_array,
     split_object,
 )
+from memgc_core.stores.files.json.transcripts import TRANSCRIPT_KEY, is_transcript
 
 _MAX_DEPTH = 6
 _OWNED_LISTS = {"memories", "observations"}
 _WRAPPERS = {*_OWNED_LISTS, "memory", "facts", "notes", "entities"}
 _GENERIC_WRAPPERS = {"results", "records", "items", "entries", "data"}
 _OWNER_FIELDS = {*map(plain, SCOPE_FIELDS), "name", "id", "user", "username", "agent", "character"}
+_OWNER_TEXT = {"description", "summary", "note"}
 _PARALLEL_LISTS = {"ids", "embeddings", "vectors", "metadatas", "timestamps"}
-_TRANSCRIPT_KEY = re.compile(r"messages|turns|chats?|conversations?|(chat|conversation)?history")
-_SPEAKER_FIELDS = {"role", "sender", "speaker", "author", "from", "type"}
-_MODEL_ROLES = {"assistant", "ai", "model", "bot", "gpt"}
-_HUMAN_ROLES = {"user", "human"}
-_MEMORY_FIELDS = {"memory", "fact", "hash", "accesscount", "lastaccessedat"}
 _ID_KEY = re.compile(
     r"(?:(?:m|mem|memory|id|f|fact|n|note|k|key|item|r|rec|record|e|entry)[-_:#]?)?"
     r"(?:[\da-f]*\d[\da-f_.:-]*|(?=[a-z]*\d)[a-z\d]{16,})|[a-z]",
@@ -72,7 +70,8 @@ class _Spot(msgspec.Struct, frozen=True):
 
 def is_id(key: str) -> bool:
     """Whether a map's key only numbers its value, unlike "favourite_colour" or "dana"."""
-    return len(key) <= 128 and _ID_KEY.fullmatch(key) is not None
+    is_user_number = key.isdigit() and len(key) > 16  # As chat platforms give their users.
+    return len(key) <= 128 and not is_user_number and _ID_KEY.fullmatch(key) is not None
 
 
 class Outline:
@@ -118,10 +117,10 @@ class Outline:
     def is_record(self, fields: dict[str, Raw]) -> bool:
         """Whether an object is a memory, and not something that holds them."""
         text = self._names.find("content", fields)
-        if text is None or _owned_lists(fields, _OWNED_LISTS):
+        if text is None or (plain(text) in _OWNER_TEXT and _owned_lists(fields, _OWNED_LISTS)):
             return False
         if kind_of(fields[text]) == OBJECT:
-            return self.is_record(_fields(fields[text]))
+            return self.is_record(fields_of(fields[text]))
         return kind_of(fields[text]) == STRING
 
     def is_line(self, fields: dict[str, Raw], *, expected: bool) -> bool:
@@ -147,12 +146,12 @@ class Outline:
     def _add_items(
         self, items: list[Raw], locate: Callable[[], Container], spot: _Spot, is_lines: bool = False
     ) -> None:
-        if "content" not in self._names.chosen and _is_transcript(items):
+        if "content" not in self._names.chosen and is_transcript(items):
             self._transcript = True
             return
         group = Group(spot.path, "/".join(spot.scope), items, locate, None, is_lines)
         has_objects = False
-        for fields in filter(None, map(_fields, items)):
+        for fields in filter(None, map(fields_of, items)):
             has_objects = True
             if self.is_record(fields):
                 self.groups.append(group)
@@ -169,7 +168,7 @@ class Outline:
     def _add_owners(self, items: list[Raw], locate: Callable[[], Container], spot: _Spot) -> None:
         """Each item is a user or an entity, with its own list of memories."""
         for index, item in enumerate(items):
-            fields = _fields(item)
+            fields = fields_of(item)
             if not fields and bytes(item) != b"{}":
                 where = f"{self._name}, {'/'.join(spot.path) or 'entry'} {index + 1}"
                 self.problems.append(Problem(where, "it is not a valid JSON object"))
@@ -194,7 +193,7 @@ class Outline:
         span_of = self._member_spans(span)
         only_groups = len(nested) == len(fields)
         for key in nested:
-            if _TRANSCRIPT_KEY.fullmatch(plain(key)):
+            if TRANSCRIPT_KEY.fullmatch(plain(key)) and "content" not in self._names.chosen:
                 self._transcript = True
             elif key in wrappers:
                 inner = spot.into(key, scopes=len(wrappers) > 1, named=True)
@@ -212,11 +211,11 @@ class Outline:
         if not nested:
             all_text = all(kind_of(value) == STRING for value in fields.values())
             return all_text and (spot.named or all(map(is_id, fields)))
-        if any(not self.is_record(_fields(fields[key])) for key in wrappers):
+        if any(not self.is_record(fields_of(fields[key])) for key in wrappers):
             return False
         if any(kind_of(fields[key]) == ARRAY for key in nested):
             return False
-        records = sum(self.is_record(_fields(fields[key])) for key in nested[:100])
+        records = sum(self.is_record(fields_of(fields[key])) for key in nested[:100])
         return records * 2 > len(nested[:100]) or (records > 0 and all(map(is_id, nested)))
 
     def _member_spans(self, span: Span) -> Callable[[str], Span]:
@@ -245,7 +244,7 @@ class Outline:
 
     def _report_passed_over(self, value: Raw, path: tuple[str, ...]) -> None:
         items = split_array(value)[:20] if kind_of(value) == ARRAY else []
-        if any(self.is_record(_fields(item)) for item in items) and not _is_transcript(items):
+        if any(self.is_record(fields_of(item)) for item in items) and not is_transcript(items):
             key = ".".join(path)
             message = f"this list was not read; to read it, use --collection {key}"
             self.problems.append(Problem(f"{self._name}, {key}", message))
@@ -253,7 +252,7 @@ class Outline:
     def _note_unread(self, group: Group) -> None:
         self._unread.append(group)
         items = group.items
-        for fields in map(_fields, items[:20]):
+        for fields in map(fields_of, items[:20]):
             longest_first = sorted(fields, key=lambda key: -len(fields[key]))
             texts = (key for key in longest_first if kind_of(fields[key]) == STRING)
             self._text_candidates.update(dict.fromkeys(texts))
@@ -279,7 +278,8 @@ class Outline:
         if self._transcript and not is_wrapped:
             return (
                 f"{self._name} is a chat transcript, not a store of memories: "
-                "removing a repeated turn would break the conversation."
+                "removing a repeated turn would break the conversation. If they are memories "
+                "after all, name their text: --field content=NAME."
             )
         if self._other_lists and not is_wrapped:
             return (
@@ -294,14 +294,6 @@ class Outline:
         )
 
 
-def _fields(item: Raw) -> dict[str, Raw]:
-    """An object's fields; none for anything else, such as a broken line."""
-    try:
-        return split_object(item) if kind_of(item) == OBJECT else {}
-    except (ValueError, RecursionError, msgspec.DecodeError):
-        return {}
-
-
 def _owned_lists(fields: dict[str, Raw], names: set[str]) -> list[str]:
     return [key for key, value in fields.items() if plain(key) in names and kind_of(value) == ARRAY]
 
@@ -313,27 +305,3 @@ def _owner_name(fields: dict[str, Raw]) -> str:
 
 def _item_span(locate: Callable[[], Container], index: int) -> tuple[int, int]:
     return locate().starts[index], locate().ends[index]
-
-
-def _is_transcript(items: Sequence[Raw]) -> bool:
-    """Whether a person and a model take turns, with nothing that marks the turns as memories."""
-    speakers: set[str] = set()
-    for fields in map(_fields, items[:50]):
-        keys = set(map(plain, fields))
-        if keys & _MEMORY_FIELDS:
-            return False
-        if any(_TRANSCRIPT_KEY.fullmatch(key) for key in keys) and not keys & {"content", "text"}:
-            return not keys & _WRAPPERS
-        if keys & {"usermessage", "userinput", "prompt", *_HUMAN_ROLES} and keys & {
-            *_MODEL_ROLES,
-            *("response", "airesponse", "botresponse", "assistantresponse", "assistantmessage"),
-        }:
-            return True
-        speakers.update(_speakers(fields))
-    return bool(speakers & _MODEL_ROLES and speakers & _HUMAN_ROLES)
-
-
-def _speakers(fields: dict[str, Raw]) -> Iterator[str]:
-    for key, value in fields.items():
-        if plain(key) in _SPEAKER_FIELDS and len(value) < 20:
-            yield bytes(value).strip(b'"').decode(errors="replace").lower()

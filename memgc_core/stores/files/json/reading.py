@@ -22,6 +22,7 @@ from memgc_core.stores.files.json.fields import (
     FieldPath,
     Names,
     is_parsed,
+    parse_expiry,
     plain,
 )
 from memgc_core.stores.files.json.syntax import (
@@ -33,6 +34,7 @@ from memgc_core.stores.files.json.syntax import (
     mask_flaws,
     split_object,
 )
+from memgc_core.times import parse_time
 
 VECTOR = "[vector]"
 """Stands in a record for an embedding, which is never decoded or written."""
@@ -194,6 +196,8 @@ class Reader:
                         extra[".".join((text, *path))] = (text, *path)
                 for name, path in body.extra.items():
                     extra[f"{text}.{name}" if name in extra else name] = (text, *path)
+        if (time := found["created_at"]) and self.names.is_vague("created_at", (time,)):
+            extra[time] = (time,)
         return Shape(paths, extra)
 
     def _build_from_objects(self, signature: Hashable, objects: Sequence[Any]) -> list[Result]:
@@ -208,11 +212,15 @@ class Reader:
         values: dict[str, Iterable[Any]] = {a: repeat(self._empty.get(a)) for a in ATTRIBUTES}
         for attribute, path in shape.paths.items():
             column = _column_at(columns, path)
-            values[attribute] = _parse_column(attribute, path, column)
+            is_vague = self.names.is_vague(attribute, path)
+            values[attribute] = (
+                _guess_times(column) if is_vague else _parse_column(attribute, path, column)
+            )
             if learn and not self.examples[attribute].get(path):
                 self.examples[attribute][path] = next(filter(None, column), None)
         if holder := shape.paths.get("metadata"):
-            lifted = {path[-1] for path in shape.paths.values() if path[:-1] == holder}
+            inside = ((a, path) for a, path in shape.paths.items() if path[:-1] == holder)
+            lifted = {path[-1] for a, path in inside if not self.names.is_vague(a, path)}
             if lifted:
                 values["metadata"] = [
                     {k: v for k, v in inner.items() if k not in lifted}
@@ -284,10 +292,15 @@ def _column_at(columns: dict[str, list[Any]], path: FieldPath) -> list[Any]:
 
 
 def _parse_column(attribute: str, path: FieldPath, column: list[Any]) -> list[Any]:
+    parse = parse_expiry if attribute == "expires_at" else PARSERS[attribute]
     try:
-        return column if is_parsed(attribute, column) else list(map(PARSERS[attribute], column))
+        return column if is_parsed(attribute, column) else list(map(parse, column))
     except (ValueError, OverflowError) as error:
         raise ValueError(f'"{".".join(path)}": {error}') from error
+
+
+def _guess_times(column: list[Any]) -> list[int | None]:
+    return [parse_time(value) if _parses("created_at", value) else None for value in column]
 
 
 def _parses(attribute: str, value: Any) -> bool:

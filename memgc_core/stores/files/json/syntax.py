@@ -30,6 +30,14 @@ def kind_of(value: Raw | bytes) -> int:
     return memoryview(value)[0]
 
 
+def fields_of(item: Raw) -> dict[str, Raw]:
+    """An object's fields; none for anything else, such as a broken line."""
+    try:
+        return split_object(item) if kind_of(item) == OBJECT else {}
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return {}
+
+
 def mask_flaws(data: bytes) -> tuple[bytes, dict[int, str]]:
     """Overwrite what Python and JavaScript write but JSON forbids, so that the rest can be read.
 

@@ -46,7 +46,10 @@ class Writer:
 
     @property
     def writable(self) -> frozenset[str]:
-        attributes = {*self._fields, "content", *(["extra"] if self._fields else [])} - {"id"}
+        known = (
+            a for a, (path, _) in self._fields.items() if not self._reader.names.is_vague(a, path)
+        )
+        attributes = {*known, "content", *(["extra"] if self._fields else [])} - {"id"}
         if self._is_native:
             attributes -= {"updated_at", "expires_at"} - self._reader.examples.keys()
         return frozenset(attributes - {"content"} if self._reader.has_vectors else attributes)
@@ -84,7 +87,7 @@ class Writer:
                 continue
             usual_path, example = self._fields.get(attribute, (None, None))
             path = shape.paths.get(attribute, usual_path)
-            if path is None:
+            if path is None or self._reader.names.is_vague(attribute, path):
                 continue
             if attribute == "metadata":
                 yield from (((*path, key), value) for key, value in _changed(before, after))
@@ -174,6 +177,8 @@ def _renewed_hashes(old: MemoryRecord, new: MemoryRecord) -> Iterator[tuple[str,
 
 
 def _in_format(attribute: str, value: Any, example: Any) -> Any:
+    if attribute == "expires_at" and isinstance(example, str) and example[-3:-2] == "-":
+        value -= 1  # A date names the last day, and the attribute the moment after it.
     if attribute in TIMES:
         return time_like(value, example)
     if attribute == "tags" and isinstance(example, str):

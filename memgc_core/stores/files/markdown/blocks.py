@@ -78,11 +78,30 @@ class Blocks:
         tokens = _parser("block").parse(data[start:].decode(errors="replace").replace("\xa0", " "))
         if any(token.level >= _MAX_LEVEL - 1 for token in tokens):
             raise RecursionError
-        self._read(SyntaxTreeNode(tokens).children)
+        self._read(self._nest_by_eye(SyntaxTreeNode(tokens).children))
+
+    def _nest_by_eye(self, nodes: list["Node"]) -> list["Node"]:
+        """People indent two spaces under "1.", where Markdown wants three. It is nested still."""
+        kept: list[Node] = []
+        for node in nodes:
+            item = kept[-1].children[-1] if kept and kept[-1].type in _LISTS else None
+            if item and node.type in _LISTS and self._indent(node) > self._indent(item):
+                item.children.append(node)
+                for outer in (item, kept[-1]):
+                    assert outer.nester_tokens and outer.map and node.map
+                    outer.nester_tokens.opening.map = [outer.map[0], node.map[1]]
+            else:
+                kept.append(node)
+        return kept
+
+    def _indent(self, node: "Node") -> int:
+        line = self._lines[self._line_range(node)[0]]
+        return len(line) - len(line.lstrip())
 
     def _read(self, nodes: list["Node"]) -> None:
         section: Section = ()
         label: Node | None = None
+        lists: list[Node] = []
         after_label = False
         has_title = sum(node.type == "heading" and node.tag == "h1" for node in nodes) == 1
         for node, following in pairwise([*nodes, None]):
@@ -96,8 +115,10 @@ class Blocks:
             elif node.type == "html_block":
                 section = self._cross_region(section, node)
             elif node.type in _LISTS and label:
-                self._read_labelled(label, [node], section)
-                label, after_label = None, True
+                lists.append(node)  # A change of bullet starts another list under the same label.
+                if not before_list:
+                    self._read_labelled(label, lists, section)
+                    label, lists, after_label = None, [], True
             elif node.type in _LISTS:
                 self._read_list(node, section)
             # Without a paragraph that parts it from a labelled list, a list would join that one.
