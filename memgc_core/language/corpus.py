@@ -13,7 +13,7 @@ T = TypeVar("T", bound=Hashable)
 U = TypeVar("U", bound=Hashable)
 
 # Small enough that the split words of a chunk stay in the processor's cache.
-_CHUNK_TEXTS = 2_000
+_CHUNK_TEXTS = 200
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from memgc_core.analysis.similarity import SimilarityIndex, arrays, candidates, keys, pairs
-from memgc_core.analysis.similarity.signatures import Signatures
 from memgc_core.language.corpus import Corpus
 
 THRESHOLDS = [0.05, 0.3, 0.5, 0.7, 0.85, 0.95, 1.0]
@@ -64,7 +63,7 @@ def assert_same(found, cosines, wanted):
     assert np.allclose([cosine for _, cosine in found], cosines[wanted], rtol=0, atol=1e-9)
 
 
-@pytest.mark.parametrize("seed", range(140))
+@pytest.mark.parametrize("seed", range(192))
 def test_neighbours_are_those_of_brute_force(seed, monkeypatch):
     rng = random.Random(seed)
     if seed % 4:
@@ -77,9 +76,10 @@ def test_neighbours_are_those_of_brute_force(seed, monkeypatch):
         monkeypatch.setattr(candidates, "POSTING_COST", rng.choice([0, 5, 1_000]))
         monkeypatch.setattr(pairs, "CROWD", rng.choice([0, 3, 1_000]))
     texts, scopes = random_store(rng)
-    threshold = THRESHOLDS[seed % len(THRESHOLDS)]
-    cosines = brute_force(texts, scopes)
-    alike = (cosines >= threshold - 1e-11) & ~np.eye(len(texts), dtype=bool)
+    cosines = brute_force(texts, scopes).round(10)
+    # One threshold is exactly some pair's cosine, which every bound has to let through.
+    threshold = [*THRESHOLDS, rng.choice(cosines[cosines > 0.1])][seed // 4 % 8]
+    alike = (cosines >= threshold) & ~np.eye(len(texts), dtype=bool)
     index = index_of(texts, scopes, threshold)
 
     assert index.matched().tolist() == np.flatnonzero(alike.any(axis=1)).tolist()
@@ -153,24 +153,14 @@ def test_a_crowd_is_answered_without_listing_its_pairs(shared_words):
 
 @pytest.mark.parametrize(("words", "repeats"), [(10, 6), (360, 1)])
 @pytest.mark.parametrize("bare_template", [False, True])
-def test_texts_that_are_not_quite_alike_are_not_all_compared(
-    words, repeats, bare_template, monkeypatch
-):
+def test_texts_that_are_not_quite_alike_are_not_all_compared(words, repeats, bare_template):
     """Any two score about 0.84, and each scores 0.92 with the bare template."""
     template = " ".join(f"w{n} " * repeats for n in range(words))
     texts = [template] * bare_template + [f"{template} u{n}" for n in range(3_000)]
-    listed = []
-    may_match = Signatures.may_match
-
-    def counting(self, a, b):
-        listed.append(len(a))
-        return may_match(self, a, b)
-
-    monkeypatch.setattr(Signatures, "may_match", counting)
     index = index_of(texts)
     found = [index.neighbours(row, everyone(texts)) for row in index.matched()]
     assert list(map(len, found)) == ([3_000] + [1] * 3_000 if bare_template else [])
-    assert sum(listed) < 3_000**2 / 10
+    assert index._candidates.work.sum() < 3_000**2 / 10
 
 
 @pytest.mark.parametrize("threshold", [0, -1, 1.01, float("nan")])
