@@ -1,0 +1,285 @@
+"""Read one clause as a claim: who or what it is about, what it says, and whether it denies it."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from memgc_core.language import tokens as t
+from memgc_core.language.quantities import AMOUNT, DATE, Quantity, is_year, read_quantity
+from memgc_core.language.tokens import Token
+
+# Values of `Claim.who` beside a pronoun.
+USER, ANY, NAMED = "user", "any", "named"
+
+_NOUN_BEFORE = t.ARTICLE | t.DETERMINER | t.PREPOSITION | t.POSSESSIVE | t.SELECTOR
+_SPECIAL = t.NUMBER | t.CALENDAR | t.UNIT | t.NEGATION | t.CONDITION
+_SUBJECT_PRONOUNS = ("i", "this", "that", "these", "those")
+_INDEFINITE = frozenset({"a", "an", "there", "some", "someone", "somebody", "no", "nobody"})
+
+
+class Mode(Enum):
+    FACT = auto()
+    PAST = auto()
+    PLAN = auto()
+    QUESTION = auto()
+
+
+@dataclass(slots=True)
+class Figure:
+    quantity: Quantity
+    tokens: list[Token]
+    introduced_by: Token | None
+
+
+@dataclass(slots=True)
+class Claim:
+    tokens: list[Token]
+    traits: int
+    verb: int
+    """The position of the first word of the predicate."""
+    head: Token | None
+    """The word that carries the predicate: "like" in "does not like", "is" in "is tall"."""
+    who: str
+    subject: set[str]
+    mode: Mode
+    topic: dict[str, Token]
+    """By stem, in order. Numbers that name or limit something count as topic words."""
+    condition: set[str]
+    figures: dict[str, Figure]
+    """By what they measure."""
+    negations: list[Token]
+    denies_all: bool
+    """Its negation is on the main verb or a noun, and so denies anything more specific too."""
+    context: frozenset[str] = frozenset()
+    """The topic of the text's first clause, if this one makes no sense without it."""
+
+    @property
+    def negated(self) -> bool:
+        return len(self.negations) % 2 == 1
+
+    @property
+    def head_traits(self) -> int:
+        return self.head.traits if self.head else 0
+
+
+def read_claim(tokens: list[Token], opening: Claim | None = None) -> Claim:
+    """`opening` is the first clause of the same text, if this is a later one."""
+    traits = t.traits_of(tokens)
+    tokens = _in_plain_order(tokens)
+    verb = _find_verb(tokens)
+    head, group = _verb_group(tokens, verb)
+    who = _who(tokens, verb)
+    claim = Claim(
+        tokens, traits, verb, head, who, set(), _mode(traits, group, head), {}, set(), {}, [], False
+    )
+    _collect(claim)
+    if opening and not (verb and who == USER) and not (verb and tokens[0].traits & t.NAME):
+        if verb == 0 and opening.who == USER and not opening.subject and opening.verb:
+            return claim
+        claim.context = frozenset(opening.topic)
+    return claim
+
+
+def _in_plain_order(tokens: list[Token]) -> list[Token]:
+    """Without the marks and joining words around it, and with a fronted phrase put last."""
+    start, end = 0, len(tokens)
+    while start < end and tokens[start].traits & (t.MARK | t.BREAK | t.CONJUNCTION | t.ADVERB):
+        if tokens[start].traits & (t.PARTIAL | t.PAST):
+            break
+        start += 1
+    while start < end and tokens[end - 1].traits & t.MARK:
+        end -= 1
+    tokens = tokens[start:end]
+    if tokens and tokens[0].traits & (t.PREPOSITION | t.CONDITION):
+        for wanted, first in ((t.COMMA, 1), (t.SUBJECT | t.SELF | t.ARTICLE | t.NAME, 2)):
+            for at in range(first, len(tokens)):
+                if tokens[at].traits & wanted and not tokens[at - 1].traits & _NOUN_BEFORE:
+                    return tokens[at + (wanted == t.COMMA) :] + tokens[:at]
+    return tokens
+
+
+def _find_verb(tokens: list[Token]) -> int:
+    """The first finite verb, or 0 if there is no subject. A noun may look like a verb."""
+    guess, before = None, 0
+    for at, token in enumerate(tokens):
+        traits = token.traits
+        if traits & t.FINITE:
+            return at
+        if guess is not None and traits & (t.FUNCTION | t.MARK) and token.text != "of":
+            if not (guess == 0 and traits & t.PREPOSITION and tokens[0].traits & t.ENDS_IN_S):
+                break
+        elif guess is None and at > 1 and token.text in ("that", "where", "who"):
+            copulas = [i for i in range(at + 2, len(tokens)) if tokens[i].traits & t.COPULA]
+            if copulas:
+                return copulas[-1]
+        elif at and (before & t.SUBJECT or tokens[at - 1].text == "user") and traits & t.TOPIC:
+            return at
+        elif traits & t.VERB and not traits & t.ENDS_IN_ING:
+            if before & t.SUBJECT or (not before & _NOUN_BEFORE and _outranks(tokens, at, guess)):
+                guess = at
+                if before & (t.SUBJECT | t.SELF | t.NAME) and traits & (t.ENDS_IN_S | t.LIGHT):
+                    break
+        elif guess is None and before & t.NAME and traits & (t.ENDS_IN_S | t.PAST):
+            guess = at
+        if not traits & (t.ADVERB | t.NEGATION):
+            before = traits
+    return guess or 0
+
+
+def _outranks(tokens: list[Token], at: int, guess: int | None) -> bool:
+    """In "the export job writes", the inflected word is the verb."""
+    if guess is None:
+        return True
+    inflected = t.ENDS_IN_S | t.PAST | t.LIGHT | t.RELATION
+    return bool(guess and tokens[at].traits & inflected and not tokens[guess].traits & inflected)
+
+
+def _verb_group(tokens: list[Token], verb: int) -> tuple[Token | None, list[Token]]:
+    """The main verb, and the words that set its tense: "will have been sold"."""
+    head = None
+    group = [token for token in tokens[:verb] if token.traits & (t.ADVERB | t.UNREAL)]
+    for token in tokens[verb:]:
+        traits = token.traits
+        if traits & (t.ADVERB | t.NEGATION) or traits & (t.UNREAL | t.FINITE) == t.UNREAL:
+            group.append(token)
+            continue
+        if head and head.traits & t.COPULA:
+            if not traits & (t.COPULA | t.RELATION | t.PAST | t.ENDS_IN_ING | t.UNREAL):
+                break
+        elif (head and head.stem == "have" and not (traits & t.PAST or token.text == "been")) or (head and not traits & (t.VERB | t.TOPIC | t.FINITE)):
+            break
+        head = token
+        group.append(token)
+        if not traits & t.FINITE and token.stem != "have":
+            break
+    return head, group
+
+
+def _mode(traits: int, group: list[Token], head: Token | None) -> Mode:
+    if traits & t.QUESTION:
+        return Mode.QUESTION
+    if t.traits_of(group) & (t.UNREAL | t.INTENT):
+        return Mode.PLAN
+    if head and head.traits & (t.CHANGE | t.ENDING):
+        return Mode.FACT
+    for token in group:
+        if token.traits & t.PAST:
+            return Mode.PAST
+        if not token.traits & (t.ADVERB | t.NEGATION):
+            break
+    return Mode.FACT
+
+
+def _who(tokens: list[Token], verb: int) -> str:
+    """A clause without a subject is about the user, as notes usually are."""
+    if not verb:
+        return USER
+    first = tokens[tokens[0].text == "the"]
+    if first.traits & t.SELF or first.text in ("we", "our"):
+        return USER
+    if first.text in _INDEFINITE or first.traits & t.NUMBER:
+        return ANY
+    if first.traits & t.PRONOUN and not t.traits_of(tokens[:verb]) & t.TOPIC:
+        return first.text
+    return NAMED if t.traits_of(tokens[:verb]) & (t.TOPIC | t.NUMBER) else USER
+
+
+def _collect(claim: Claim) -> None:
+    """Fill in the topic, subject, condition, figures and negations."""
+    tokens, verb, topic = claim.tokens, claim.verb, claim.topic
+    conditional, resume = False, 0
+    for at, token in enumerate(tokens):
+        traits, stem = token.traits, token.stem
+        if at < resume or not traits & (t.TOPIC | _SPECIAL):
+            continue
+        if traits & _SPECIAL:
+            if traits & (t.NUMBER | t.CALENDAR):
+                quantity = read_quantity(tokens, at)
+                resume = quantity.end
+                if not (conditional or at < verb) and _add_figure(claim, at, quantity):
+                    continue
+                stem = f"{quantity.value} {quantity.unit.name if quantity.unit else ''}"
+            elif traits & t.NEGATION and not conditional:
+                if not _add_negation(claim, at):
+                    break
+                continue
+            elif traits & t.CONDITION:
+                conditional = at > verb
+                if not traits & t.TOPIC:
+                    continue
+        topic.setdefault(stem, token)
+        if conditional:
+            claim.condition.add(stem)
+        elif at < verb:
+            claim.subject.add(stem)
+
+
+def _add_negation(claim: Claim, at: int) -> bool:
+    """False at a contrast, as in "tea, not coffee", which is no part of the claim."""
+    tokens = claim.tokens
+    if at > claim.verb + 1 and tokens[at - 1].traits & (t.COMMA | t.CONJUNCTION):
+        return False
+    between = t.traits_of(tokens[claim.verb + 1 : at])
+    claim.denies_all = (
+        not claim.negations
+        and not between & (t.TOPIC | t.SUBJECT)
+        and not t.traits_of(tokens[at + 1 : at + 3]) & t.PARTIAL
+    )
+    claim.negations.append(tokens[at])
+    return True
+
+
+def _add_figure(claim: Claim, at: int, quantity: Quantity) -> bool:
+    """False if the number names something ("ticket 12") or is a limit ("under 4 hours")."""
+    tokens = claim.tokens
+    before = tokens[at - 1] if at else None
+    if before and (before.traits & t.BOUND or (before.traits & t.LABEL and not quantity.unit)):
+        return False
+    after = tokens[quantity.end] if quantity.end < len(tokens) else None
+    if quantity.kind != AMOUNT:
+        measure = quantity.kind
+    elif quantity.unit:
+        measure = quantity.unit.dimension
+    elif is_year(quantity) and not (after and after.traits & t.ENDS_IN_S):
+        measure, quantity = DATE, quantity._replace(kind=DATE, value=f"{quantity.value}--")
+    elif before and before.text == "at" and quantity.value.isdecimal():
+        measure = "hour"
+    elif after and after.traits & t.TOPIC and not (before and before.traits & t.NAME):
+        measure = after.stem
+    else:
+        measure = AMOUNT
+    while measure in claim.figures:
+        measure += "+"
+    claim.figures[measure] = Figure(quantity, tokens[at : quantity.end], before)
+    return True
+
+
+def roles(claim: Claim) -> dict[str, str]:
+    """For each stem, the part that it plays: doer, object, or the preposition before it."""
+    passive = claim.head_traits & t.PAST and claim.tokens[claim.verb].traits & t.COPULA
+    equation = claim.head_traits & t.COPULA
+    role = "object" if passive or equation else "doer"
+    found: dict[str, str] = {}
+    for at, token in enumerate(claim.tokens):
+        if token is claim.head and at >= claim.verb:
+            role = "object"
+        elif token.traits & (t.PREPOSITION | t.CONDITION):
+            role = "doer" if passive and token.text == "by" else token.text
+        elif token.traits & (t.TOPIC | t.NUMBER | t.CALENDAR):
+            owns = at + 1 < len(claim.tokens) and claim.tokens[at + 1].traits & t.POSSESSIVE
+            found.setdefault(token.stem, "of" if owns else role)
+        elif token.traits & t.SELF and not token.traits & t.DETERMINER:
+            found.setdefault(USER, role)
+    return found
+
+
+def swapped(a: Claim, b: Claim) -> tuple[str, str] | None:
+    """Two stems that play each other's parts, as in "Ann manages Bo" and "Bo manages Ann"."""
+    theirs = roles(b)
+    moves: dict[tuple[str, str], str] = {}
+    for stem, role in roles(a).items():
+        other = theirs.get(stem, role)
+        if other != role:
+            if (other, role) in moves:
+                return moves[other, role], stem
+            moves[role, other] = stem
+    return None

@@ -1,0 +1,164 @@
+"""Cut every text of a corpus into clauses of tokens, with array operations alone."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memgc_core.language import tokens as t
+from memgc_core.language.corpus import Corpus
+from memgc_core.language.lexicon import Lexicon
+from memgc_core.language.tokens import Token
+
+Positions = NDArray[np.int64]
+Hashes = NDArray[np.uint64]
+
+# Stands where the second word of a phrase was.
+_NOTHING = Token("", "", "", 0)
+# Canonical wording may drop or respell these, so they are no part of its key.
+_RESPELLED = t.MARK | t.ARTICLE | t.NUMBER | t.UNIT | t.MONTH | t.FINITE | t.POSSESSIVE
+_RESPELLED_WORDS = frozenset({"of", "that", "pm"})
+
+
+def mix(values: NDArray[np.integer]) -> Hashes:
+    """Spread integers over 64 bits, so that sums of them rarely collide (SplitMix64)."""
+    mixed = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return mixed ^ mixed >> np.uint64(31)
+
+
+def hashes(words: Iterable[str]) -> Hashes:
+    """The same in every process and every corpus, unlike `hash` and word ids."""
+    return mix(np.array([crc32(word.encode("utf-8", "replace")) for word in words], np.uint64))
+
+
+def running_sum(values: Hashes) -> Hashes:
+    """`result[j] - result[i]` is the sum of `values[i:j]`."""
+    sums = np.zeros(len(values) + 1, np.uint64)
+    np.cumsum(values, out=sums[1:])
+    return sums
+
+
+class Clauses:
+    """Clause `c` is the tokens `ids[bounds[c]:bounds[c + 1]]`, and belongs to `rows[c]`."""
+
+    def __init__(self, corpus: Corpus, lexicon: Lexicon) -> None:
+        stream = corpus.words.expand(lexicon.tokens)
+        self.vocabulary = stream.vocabulary
+        self.ids = stream.ids
+        self.traits = np.array([token.traits for token in self.vocabulary], np.int64)
+        self._lexicon = lexicon
+        self._row_bounds = stream.offsets
+        self.wording_keys = self._wording_keys(stream.offsets)
+        """For each row, a hash that rows with the same canonical wording share."""
+
+        opens = np.zeros(len(self.ids) + 1, np.bool_)
+        opens[stream.offsets] = True
+        opens[self.where(t.STOP) + 1] = True
+        self._mark_names(opens)
+        self._join_phrases(opens)
+        self._open_clauses(opens)
+        self.bounds: Positions = np.flatnonzero(opens)
+        self.of_row: Positions = np.searchsorted(self.bounds, stream.offsets)
+        """Row `r` has the clauses from `of_row[r]` up to `of_row[r + 1]`."""
+        self.rows: Positions = np.repeat(np.arange(len(corpus)), np.diff(self.of_row))
+        self.scopes = corpus.scopes[self.rows]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def tokens(self, clause: int) -> list[Token]:
+        return self._between(self.bounds.item(clause), self.bounds.item(clause + 1))
+
+    def row_tokens(self, row: int) -> list[Token]:
+        return self._between(self._row_bounds.item(row), self._row_bounds.item(row + 1))
+
+    def _between(self, start: int, end: int) -> list[Token]:
+        vocabulary = self.vocabulary
+        return [token for i in self.ids[start:end].tolist() if (token := vocabulary[i]).written]
+
+    def where(self, traits: int) -> Positions:
+        """The positions of the tokens that have any of the traits."""
+        return np.flatnonzero((self.traits & traits != 0).take(self.ids))
+
+    def traits_at(self, positions: Positions) -> NDArray[np.int64]:
+        return self.traits.take(self.ids.take(positions, mode="clip"))
+
+    def select(self, wanted: Callable[[Token], object]) -> NDArray[np.bool_]:
+        """A mask over the vocabulary."""
+        return np.array([bool(wanted(token)) for token in self.vocabulary], np.bool_)
+
+    def _wording_keys(self, offsets: Positions) -> Hashes:
+        classes = self._lexicon.lists.classes
+        skipped = _RESPELLED_WORDS | classes["filler"] | classes["opener"]
+        texts = [token.text.lower() for token in self.vocabulary]
+        values = hashes(texts)
+        values[(self.traits & _RESPELLED != 0) | np.array([x in skipped for x in texts], bool)] = 0
+        # Letter by letter, so that a space inside such a script changes nothing.
+        for i in np.flatnonzero(self.traits & t.UNSPACED).tolist():
+            values[i] = sum(map(_letter_hash, texts[i]))
+        return np.diff(running_sum(values.take(self.ids))[offsets])
+
+    def _extend(self, tokens: list[Token]) -> NDArray[np.int32]:
+        """Add tokens to the vocabulary, and return their ids."""
+        first = len(self.vocabulary)
+        self.vocabulary += tokens
+        self.traits = np.append(self.traits, np.array([x.traits for x in tokens], np.int64))
+        return np.arange(first, len(self.vocabulary), dtype=np.int32)
+
+    def _mark_names(self, opens: NDArray[np.bool_]) -> None:
+        """A capital marks a name, unless it only opens a sentence."""
+        at = self.where(t.CAPITAL)
+        after = self.traits_at(at + 1)
+        starts_name = (
+            (after & (t.CAPITAL | t.SELF | t.CALENDAR) == t.CAPITAL)
+            & (self.traits_at(at) & (t.FUNCTION & ~t.AMBIGUOUS | t.VERB) == 0)
+            & ~opens[at + 1]
+        )
+        introduced = self.traits_at(at - 1) & (t.MARK | t.COMMA | t.QUOTE) == t.MARK
+        at = at[~(opens[at] | introduced) | starts_name]
+        used = np.flatnonzero(np.bincount(self.ids[at], minlength=1))
+        renamed = np.zeros(len(self.vocabulary), np.int32)
+        renamed[used] = self._extend([self._lexicon.as_name(self.vocabulary[i]) for i in used])
+        self.ids[at] = renamed[self.ids[at]]
+
+    def _join_phrases(self, opens: NDArray[np.bool_]) -> None:
+        at = self.where(t.OPENS_PHRASE)
+        at = at[(self.traits_at(at + 1) & t.CLOSES_PHRASE != 0) & ~opens[at + 1]]
+        size = len(self.vocabulary)
+        codes = self.ids[at].astype(np.int64) * size + self.ids[at + 1]
+        pairs = np.unique(codes)
+        phrases = [
+            self._lexicon.phrase(self.vocabulary[code // size], self.vocabulary[code % size])
+            for code in pairs.tolist()
+        ]
+        pairs = pairs[np.array([phrase is not None for phrase in phrases], np.bool_)]
+        new_ids = self._extend([*filter(None, phrases), _NOTHING])
+        which = np.searchsorted(pairs, codes)
+        joined = np.append(pairs, -1)[which] == codes
+        at, which = at[joined], which[joined]
+        apart = np.diff(at, prepend=-2) > 1
+        self.ids[at[apart]] = new_ids[which[apart]]
+        self.ids[at[apart] + 1] = new_ids[-1]
+
+    def _open_clauses(self, opens: NDArray[np.bool_]) -> None:
+        """Cut sentences at "but" and its like, and at "and" or a comma before a new statement."""
+        sentences = np.flatnonzero(opens)
+        at = self.where(t.BREAK | t.CONJUNCTION | t.COMMA)
+        here, after = self.traits_at(at), self.traits_at(at + 1)
+        opening = self.traits_at(sentences[np.searchsorted(sentences, at, "right") - 1])
+        # "If it rains, I stay in" is one statement.
+        fronted = (opening & (t.PREPOSITION | t.CONDITION) != 0) & (here & t.COMMA != 0)
+        restarts = (after & (t.SUBJECT | t.SELF) != 0) & ~fronted
+        restarts |= (after & t.FINITE != 0) & (here & t.CONJUNCTION != 0)
+        # The "so" of "is so good" joins nothing.
+        joins = (here & t.BREAK != 0) & (self.traits_at(at - 1) & (t.COPULA | t.NEGATION) == 0)
+        opens[at[restarts | joins]] = True
+
+
+@cache
+def _letter_hash(letter: str) -> int:
+    return crc32(letter.encode() * 3) ** 2 >> 24

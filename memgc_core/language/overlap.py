@@ -1,0 +1,148 @@
+"""Decide whether two texts that resemble each other are duplicates."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from memgc_core.language import tokens as t
+from memgc_core.language.claims import ANY, NAMED, USER, Claim, Mode, swapped
+from memgc_core.language.tokens import Token
+
+_CONTENT = t.TOPIC | t.NUMBER | t.CALENDAR | t.UNIT
+_DIRECTIONS = frozenset({"to", "from", "into", "by", "for", "with"})
+
+
+class Overlap(Enum):
+    COVERED = auto()
+    """The other text says nothing that the kept one does not, so it may go unattended."""
+    SIMILAR = auto()
+    """Probably a duplicate, for a person to confirm."""
+    DISTINCT = auto()
+
+
+class _Text:
+    """All the claims of a text, pooled."""
+
+    def __init__(self, claims: Sequence[Claim]) -> None:
+        self.claims = claims
+        self.tokens = [token for claim in claims for token in claim.tokens]
+        self.traits = t.traits_of(self.tokens)
+        self.topic = {stem: x for claim in claims for stem, x in claim.topic.items()}
+        self.figures = [figure.quantity for claim in claims for figure in claim.figures.values()]
+        self.reversals = sum(
+            len(claim.negations) + bool(claim.traits & t.ENDING) for claim in claims
+        )
+
+    def words(self, traits: int) -> set[str]:
+        return {token.text for token in self.tokens if token.traits & traits}
+
+
+def facts_differ(mine: Sequence[Claim], theirs: Sequence[Claim]) -> bool:
+    """Whether there is evidence of two facts: a replaced word or number, a denial, swapped roles."""
+    return _differ(_Text(mine), _Text(theirs))
+
+
+def facts_agree(mine: Sequence[Claim], theirs: Sequence[Claim]) -> bool:
+    """Whether there is evidence of one fact, told in other words."""
+    a, b = _Text(mine), _Text(theirs)
+    shared = a.topic.keys() & b.topic.keys()
+    extra = [
+        token
+        for text in (a, b)
+        for stem, token in text.topic.items()
+        if stem not in shared and not token.traits & t.MEASURE
+    ]
+    if not shared or len(extra) > (len(shared) >= 3) + (len(shared) >= 5):
+        return False
+    if any(
+        token.traits & (t.NAME | t.NUMBER | t.CALENDAR | t.CAPITAL) or token.choice
+        for token in extra
+    ):
+        return False
+    if len(a.figures) != len(b.figures) or a.words(t.RELATIVE) != b.words(t.RELATIVE):
+        return False
+    first, second = mine[0], theirs[0]
+    if first.who != second.who and not {first.who, second.who} <= {USER, NAMED, ANY}:
+        return False
+    if len(shared) == 1 and not extra and first.head and second.head:
+        light = first.head.traits & second.head.traits & t.LIGHT
+        if light and first.head.stem != second.head.stem:
+            return False
+    return first.mode == second.mode and not _differ(a, b)
+
+
+def _differ(a: _Text, b: _Text) -> bool:
+    flips = sum(
+        bool((token.traits ^ b.topic[stem].traits) & t.OPPOSITE)
+        for stem, token in a.topic.items()
+        if stem in b.topic
+    )
+    # "Not bad" is close to "good", but two flipped words are two differences.
+    if flips != abs(a.reversals - b.reversals) or flips > 1:
+        return True
+    if _figures_differ(a, b) or _replaces_a_word(a, b):
+        return True
+    if len(a.claims) != len(b.claims):
+        return False
+    return any(map(_claims_differ, a.claims, b.claims))
+
+
+def _figures_differ(a: _Text, b: _Text) -> bool:
+    return all(
+        any(
+            not any(
+                x.kind == y.kind and _same_measure(x, y) and not x.differs_from(y) for y in other
+            )
+            for x in one
+        )
+        for one, other in ((a.figures[:50], b.figures[:50]), (b.figures[:50], a.figures[:50]))
+    )
+
+
+def _same_measure(x, y) -> bool:  # type: ignore[no-untyped-def]
+    return not (x.unit and y.unit) or bool(x.unit.dimension == y.unit.dimension)
+
+
+def _replaces_a_word(a: _Text, b: _Text) -> bool:
+    """Whether each has a word of its own in the same place."""
+    if (a.traits | b.traits) & t.UNSPACED:
+        return False
+    return not _gaps(a, b).isdisjoint(_gaps(b, a))
+
+
+def _gaps(text: _Text, other: _Text) -> set[tuple[str, str]]:
+    """Where the text has words that the other lacks: after or before which shared word."""
+    gaps = set()
+    previous, in_gap = "", False
+    for stem, token in text.topic.items():
+        if stem in other.topic:
+            if in_gap:
+                gaps.add(("before", stem))
+            previous, in_gap = stem, False
+        elif not token.traits & t.MEASURE:
+            gaps.add(("after", previous))
+            in_gap = True
+    return gaps | ({("before", "")} if in_gap else set())
+
+
+def _claims_differ(a: Claim, b: Claim) -> bool:
+    if a.topic.keys().isdisjoint(b.topic):
+        return False
+    if a.mode != b.mode and Mode.QUESTION not in (a.mode, b.mode) and a.verb and b.verb:
+        return True
+    if a.who != b.who and not {a.who, b.who} & {USER, NAMED, ANY}:
+        return True
+    return swapped(a, b) is not None
+
+
+def only_adds_words(longer: Sequence[Token], shorter: Sequence[Token]) -> bool:
+    """Whether one is the other with harmless words put in. Most near copies are, and this is quick."""
+    rest = iter(shorter)
+    wanted = next(rest, None)
+    for token in longer:
+        if token is wanted:
+            wanted = next(rest, None)
+        elif token.traits & (
+            t.NEGATION | t.ENDING | t.CHANGE | t.UNREAL | t.INTENT | t.PAST | t.NUMBER
+        ):
+            return False
+    return wanted is None

@@ -1,0 +1,207 @@
+"""Canonical wording. Texts that share it are merged unattended, so each rule must lose no meaning."""
+
+import re
+import unicodedata
+from itertools import chain
+
+from memgc_core.language import tokens as t
+from memgc_core.language.lexicon import UNSPACED_SCRIPTS, Lexicon
+from memgc_core.language.quantities import read_quantity
+from memgc_core.language.tokens import Token
+
+Wording = tuple[str, ...]
+
+# Indented lines, fences, tabs between words, and a run of spaces inside quotes.
+_LAYOUT = re.compile(r"\n[ \t]+\S|```|\S\t+\S|([\"'`])(?:(?!\1).)*?  (?:(?!\1).)*\1(?!\w)")
+_CODE = re.compile(r"[{}=|\\<>]|\w\(|&&|(?:^|\s)--?[A-Za-z]")
+_UNSPACED_GAP = re.compile(f" (?=[{UNSPACED_SCRIPTS}。，、])|(?<=[{UNSPACED_SCRIPTS}。，、]) ")
+_FINAL_STOP = re.compile(r"(?<=[^\s.])[.。।]$")
+_LONGEST_QUOTING_TEXT = 2_000
+_LITERAL_LINKS = frozenset({"is", "was", "are", "as", "to", "with", ":", "be"})
+_SCOPED = t.CONJUNCTION | t.BREAK | t.CONDITION | t.COMMA
+_NOT_PLAIN_ITEM = (t.FUNCTION | t.MARK | t.NUMBER | t.POSSESSIVE) & ~t.CONJUNCTION
+
+
+def wording(text: str, lexicon: Lexicon) -> Wording:
+    """What is left of a text without the differences that never change its meaning."""
+    text = unicodedata.normalize("NFC", text).strip()
+    if _has_layout(text):
+        return ("", _FINAL_STOP.sub("", text.replace("\r\n", "\n")))
+    if _CODE.search(text):
+        lines = (" ".join(line.split()) for line in _FINAL_STOP.sub("", text).splitlines())
+        return ("", *filter(None, lines))
+    if not text.isascii():
+        text = _UNSPACED_GAP.sub("", " ".join(text.split()))
+    words = text.split()
+    tokens = list(chain.from_iterable(map(lexicon.tokens, words)))
+    traits = t.traits_of(tokens)
+    if not traits & t.TOPIC or traits & t.NOTATION or (traits & t.LITERAL and _quotes(tokens)):
+        return _literal(words)
+    spelled: list[str] = []
+    for sentence in _sentences(_without_opener(tokens, lexicon)):
+        spelled += _spell(sentence, lexicon, keep_case=bool(traits & t.CASED))
+    if spelled and spelled[-1] == ".":
+        spelled.pop()
+    return tuple(spelled)
+
+
+def adds_only_articles(longer: Wording, shorter: Wording) -> bool:
+    """Whether one wording is the other with "a" put in, as in "has a dog" and "has dog"."""
+    return longer[:1] != ("",) and len(longer) != len(shorter) and _bare(longer) == _bare(shorter)
+
+
+def _bare(words: Wording) -> list[str]:
+    return [word for word in words if word != "(a)"]
+
+
+def _has_layout(text: str) -> bool:
+    if not ("\n" in text or "  " in text or "\t" in text or "```" in text):
+        return False
+    # The search for quoted spaces is quadratic, so a long text is taken as written.
+    return (
+        bool(_LAYOUT.search(text))
+        if len(text) < _LONGEST_QUOTING_TEXT
+        else "  " in text or ("\t" in text or "\n " in text or "```" in text)
+    )
+
+
+def _quotes(tokens: list[Token]) -> bool:
+    """Whether a word such as "password" introduces a value, which counts letter for letter."""
+    for at, token in enumerate(tokens):
+        if token.traits & t.LITERAL:
+            following = tokens[at + 1 : at + 8]
+            if len(following) <= 2 or any(
+                after.text in _LITERAL_LINKS or after.traits & t.QUOTE for after in following
+            ):
+                return True
+    return False
+
+
+def _literal(words: list[str]) -> Wording:
+    if len(words) > 2 and words[0] in ("The", "the"):
+        words = words[1:]
+    text = _FINAL_STOP.sub("", " ".join(words))
+    if len(words) > 2 and words[0].istitle():
+        text = text[0].lower() + text[1:]
+    return ("", text)
+
+
+def _without_opener(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
+    """Drop a leading "Note:" or "Remember that"."""
+    if len(tokens) > 3 and tokens[0].text.lower() in lexicon.lists.classes["opener"]:
+        has_clause = tokens[2].traits & (t.SELF | t.ARTICLE | t.SUBJECT | t.CAPITAL)
+        if tokens[1].text in (":", ",") or (tokens[1].text == "that" and has_clause):
+            return tokens[2:]
+    return tokens
+
+
+def _sentences(tokens: list[Token]) -> list[list[Token]]:
+    ends = [at + 1 for at, token in enumerate(tokens) if token.traits & t.STOP]
+    spans = zip([0, *ends], [*ends, len(tokens)], strict=True)
+    return [tokens[start:end] for start, end in spans if start < end]
+
+
+def _spell(sentence: list[Token], lexicon: Lexicon, *, keep_case: bool) -> list[str]:
+    stop = [sentence.pop().text] if sentence[-1].traits & t.STOP else []
+    if not sentence:
+        return stop
+    opening = sentence[0]
+    if t.traits_of(sentence) & (t.COMMA | t.CONJUNCTION):
+        sentence = _with_sorted_list(_with_phrase_last(sentence))
+    filler = lexicon.lists.classes["filler"]
+    words: list[str] = []
+    at, quoted = 0, False
+    while at < len(sentence):
+        token = sentence[at]
+        traits = token.traits
+        at += 1
+        if traits & t.QUOTE:
+            quoted = not quoted
+            words += [] if token.text == "`" else [token.text]
+        elif quoted:
+            words.append(token.written)
+        elif traits & (t.NUMBER | t.MONTH) and _is_quantity(sentence, at - 1):
+            kind, value, unit, at = read_quantity(sentence, at - 1)
+            words.append(f"{kind} {value} {unit.name if unit else ''}")
+        elif traits & t.COMMA:
+            words += [","] if _comma_matters(sentence, at - 1) else []
+        elif traits & t.ARTICLE:
+            words += _article(sentence, at - 1)
+        elif token.text not in filler or at == len(sentence):
+            words.append(_spelling(token, token is opening, keep_case))
+    return words + stop
+
+
+def _spelling(token: Token, opens: bool, keep_case: bool) -> str:
+    traits, written = token.traits, token.written
+    if written == "'s" or written.islower():
+        return token.text
+    if traits & t.AMBIGUOUS and (not opens or written.isupper()):
+        return written
+    if keep_case and not opens and not traits & t.FUNCTION:
+        return written
+    # As a name, "Centre" is not "Center".
+    return written.lower() if traits & t.TOPIC and not (opens or traits & t.NAME) else token.text
+
+
+def _is_quantity(sentence: list[Token], at: int) -> bool:
+    """A month is one only beside a number: Jan and April may be people."""
+    return bool(t.traits_of(sentence[at : at + 2]) & t.NUMBER)
+
+
+def _comma_matters(sentence: list[Token], at: int) -> bool:
+    """It does in "no, dogs are fine", in "1, 200", and before a clause that only comments."""
+    before, after = sentence[at - 1], sentence[min(at + 1, len(sentence) - 1)]
+    numbers = before.traits & after.traits & t.NUMBER
+    return bool(before.traits & t.NEGATION or numbers or after.text in ("who", "which"))
+
+
+def _article(sentence: list[Token], at: int) -> list[str]:
+    """Drop "the" and mark "a", unless it is a name ("plan a") or counts ("a few")."""
+    after = sentence[at + 1] if at + 1 < len(sentence) else None
+    token = sentence[at]
+    if not after or after.traits & (t.FUNCTION & ~t.SELF | t.COMMA) or len(after.text) < 2:
+        return [token.text]
+    if token.text == "the":
+        return []
+    before = sentence[at - 1].traits if at else t.VERB
+    is_name = (at and token.written == "A") or not before & (t.VERB | t.FUNCTION | t.UNIT)
+    return ["a" if is_name or after.text in ("few", "little", "bit") else "(a)"]
+
+
+def _with_phrase_last(sentence: list[Token]) -> list[Token]:
+    """Turn "On Sundays, Ann swims" into "Ann swims on Sundays", where that is the only reading."""
+    if not sentence[0].traits & (t.PREPOSITION | t.CONDITION):
+        return sentence
+    comma = next((at for at, token in enumerate(sentence) if token.traits & t.COMMA), 0)
+    phrase, rest = sentence[:comma], sentence[comma + 1 :]
+    if len(phrase) < 2 or len(rest) < 2 or t.traits_of(sentence) & t.QUOTE:
+        return sentence
+    if t.traits_of(rest) & _SCOPED or any(token.text in ("only", "that", "who") for token in rest):
+        return sentence
+    return rest + phrase
+
+
+def _with_sorted_list(sentence: list[Token]) -> list[Token]:
+    """Sort the list in "likes tea, chess and jazz". After other verbs its order may be the point."""
+    verb = next((at for at, token in enumerate(sentence) if token.traits & t.UNORDERED), None)
+    if verb is None:
+        return sentence
+    start = verb + 1 + any(token.text in ("to", "in") for token in sentence[verb + 1 : verb + 2])
+    if sentence[verb].traits & t.VERB and start > verb + 1:
+        return sentence
+    items: list[list[Token]] = [[]]
+    joints = []
+    for token in sentence[start:]:
+        if token.traits & (t.COMMA | t.CONJUNCTION):
+            joints += [token] if token.traits & t.CONJUNCTION else []
+            items += [[]] if items[-1] else []
+        elif token.traits & _NOT_PLAIN_ITEM:
+            return sentence
+        else:
+            items[-1].append(token)
+    # With longer items, "red wine and cheese" may share its adjective.
+    if [joint.text for joint in joints] != ["and"] or any(len(item) != 1 for item in items):
+        return sentence
+    ordered = sorted((item[0] for item in items), key=lambda token: token.text)
+    return [*sentence[:start], *ordered[:-1], *joints, ordered[-1]]
