@@ -38,6 +38,9 @@ class _Program(TyperGroup):
                 Output.messages().line(f"See `{context.command_path} --help`.")
         except (KeyboardInterrupt, typer.Abort):
             status = INTERRUPTED
+        except SystemExit as leaving:
+            # Typer answers a closed pipe with 1, which here means a failed gate.
+            status = 0 if isinstance(leaving.__context__, BrokenPipeError) else leaving.code
         if status == INTERRUPTED:
             Output.messages().line("Interrupted.")
         sys.exit(status)

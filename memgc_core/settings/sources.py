@@ -90,16 +90,22 @@ def as_table(pairs: Iterable[str], source: str) -> dict[str, str]:
 
 def did_you_mean(wrong: str, choices: Iterable[str]) -> str:
     """A sentence that names the closest choice, or else lists them all."""
-    from difflib import get_close_matches
+    from difflib import SequenceMatcher
 
-    choices = list(choices)
-    spelled = {choice.rpartition(".")[2].lower(): choice for choice in choices}
-    spelled |= {choice.lower(): choice for choice in choices}
-    for guess, cutoff in ((wrong, 0.85), (wrong.rpartition(".")[2], 0.85), (wrong, 0.6)):
-        close = get_close_matches(guess.lower(), spelled, 1, cutoff)
-        if close := close or [name for name in spelled if name.startswith(guess.lower())]:
-            return f"Did you mean {spelled[close[0]]}?"
-    return f"Choose from {', '.join(choices)}."
+    choices, guess = list(choices), wrong[:100].lower()
+    section, _, name = guess.rpartition(".")
+
+    def likeness(choice: str) -> float:
+        """A key may be cut short or be in the wrong section, so its parts count too."""
+        own_section, _, own_name = choice.rpartition(".")
+        by_parts = (0.9 if section == own_section else 0.7) if name and name in own_name else 0
+        whole = SequenceMatcher(None, guess, choice.lower()).ratio()
+        return max(whole, by_parts + whole / 10)
+
+    best = max(choices, key=likeness)
+    return (
+        f"Did you mean {best}?" if likeness(best) >= 0.6 else f"Choose from {', '.join(choices)}."
+    )
 
 
 def _folders_to_search(store: str) -> Iterator[Path]:
@@ -171,7 +177,7 @@ def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
     for name, value in table.items():
         key = prefix + name
         is_section = any(known.startswith(f"{key}.") for known in KEYS)
-        if isinstance(value, dict) and key not in KEYS and (value or is_section):
+        if isinstance(value, dict) and (is_section or (value and not prefix and key not in KEYS)):
             yield from _flatten(value, f"{key}.")
         else:
             yield key, value
