@@ -20,6 +20,7 @@ class Ledger:
     ) -> None:
         self.decisions: dict[str, Decision] = {}
         self.removed: set[str] = set()
+        self.kept_by_kind: Counter[str] = Counter()
         self._is_pinned = is_pinned
         self._records: dict[str, MemoryRecord] = {}
         self._removers: dict[str, dict[str, Decision]] = {}
@@ -56,6 +57,10 @@ class Ledger:
     def proposed(self) -> Iterator[tuple[MemoryRecord, list[Decision]]]:
         """Each memory that some decision would remove, with those decisions."""
         return ((self._records[id], list(by.values())) for id, by in self._removers.items())
+
+    @property
+    def proposed_count(self) -> int:
+        return len(self._removers)
 
     def is_kept(self, id: str) -> bool:
         return self._keepers.get(id, 0) > 0
@@ -122,6 +127,7 @@ class Ledger:
     def _count_keeps(self, decision: Decision, step: int, touched: set[str]) -> None:
         for record in decision.keep:
             self._keepers[record.id] += step
+            self.kept_by_kind[decision.kind] += step
             touched.add(record.id)
         if decision.chosen:
             touched.add(decision.chosen.id)

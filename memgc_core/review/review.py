@@ -1,5 +1,6 @@
 """The headless review: it holds the decisions, makes the plan and commits it."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from functools import cached_property
@@ -70,6 +71,7 @@ class Review:
         self._ledger = Ledger(report.contradictions, self.is_pinned)
         self._forecast = Forecast(report, self._ledger, settings.decay, self.is_pinned)
         self._unforecast: set[str] = set()
+        self._touched: set[str] = set()
         self._cluster_keys: dict[str, str] = {}
         self._lapsed: dict[str, Verdict] = {}
         self._done: list[Step] = []
@@ -90,7 +92,7 @@ class Review:
             for cluster in self.report.duplicates:
                 if found := [keys[r.id] for r in records_in(cluster) if r.id in keys]:
                     self._cluster_keys[cluster.keep] = found[0]
-        self._unforecast |= self._ledger.update(step.items())
+        self._enter(step)
 
     # Looking
 
@@ -101,6 +103,20 @@ class Review:
     @property
     def prune_count(self) -> int:
         return len(self._ledger.removed)
+
+    @property
+    def blocked_count(self) -> int:
+        return self._ledger.proposed_count - self.prune_count
+
+    @property
+    def kept_by_kind(self) -> Counter[str]:
+        """How often decisions of each kind keep a memory, pins and edits included."""
+        return self._ledger.kept_by_kind
+
+    def take_touched(self) -> set[str]:
+        """The ids whose fate or findings may have changed since the last call."""
+        touched, self._touched = self._touched, set()
+        return touched
 
     @property
     def health_after(self) -> Health:
@@ -334,5 +350,10 @@ class Review:
         for key in self._lapsed.keys() & step.keys():
             del self._lapsed[key]
         opposite = {key: self.decisions.get(key) for key in step}
-        self._unforecast |= self._ledger.update(step.items())
+        self._enter(step)
         return opposite
+
+    def _enter(self, step: Step) -> None:
+        touched = self._ledger.update(step.items())
+        self._unforecast |= touched
+        self._touched |= touched
