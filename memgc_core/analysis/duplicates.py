@@ -24,6 +24,7 @@ Objection = tuple[Hold, str]
 _SAYS_MORE = Hold.DIFFERS, "its wording differs, so it may say something that the survivor does not"
 _OTHER_DAY = Hold.DIFFERS, "it speaks of the time at which it was written, which may be another day"
 _OUTLIVES = Hold.DIFFERS, "the survivor is set to expire before it"
+_CANNOT_MERGE = Hold.DIFFERS, "it has tags or fields that this store cannot move to the survivor"
 _DISPUTED = Hold.PROTECTED, "it is one side of a contradiction"
 _REORDERS = Hold.REORDERS, "merging would change which side of a contradiction is newer"
 _WORN = Hold.IDLE_SCOPE, "nothing has happened in its scope since the last prune"
@@ -32,7 +33,10 @@ _WORN = Hold.IDLE_SCOPE, "nothing has happened in its scope since the last prune
 class Duplicates:
     """The clusters of a table, and what the rest of the analysis needs to know about them."""
 
-    def __init__(self, table: Table, disputes: Disputes, judge: Judge) -> None:
+    def __init__(
+        self, table: Table, disputes: Disputes, judge: Judge, writable: frozenset[str]
+    ) -> None:
+        self._writable = writable
         self._table, self._disputes, self._judge = table, disputes, judge
         self.clusters: list[Cluster] = []
         self.rejected = 0
@@ -103,6 +107,8 @@ class Duplicates:
                 against.append(_OTHER_DAY)
             if _outlives(record, survivor):
                 against.append(_OUTLIVES)
+            if _would_lose_fields(record, survivor, self._writable):
+                against.append(_CANNOT_MERGE)
             if kept_by := table.standing.kept.get(record.id):
                 against.append((Hold.KEPT, kept_reason(kept_by)))
         safe = [index for index, against in objections.items() if not against]
@@ -141,6 +147,18 @@ def _disagreement(records: list[MemoryRecord]) -> str | None:
 def _fields(record: MemoryRecord, role: Role) -> Iterable[tuple[str, Any]]:
     both = (*record.extra.items(), *record.metadata.items())
     return [(name, value) for name, value in both if value is not None and role_of(name) is role]
+
+
+def _would_lose_fields(
+    member: MemoryRecord, survivor: MemoryRecord, writable: frozenset[str]
+) -> bool:
+    if member.tags and "tags" not in writable and not set(member.tags) <= set(survivor.tags):
+        return True
+    return any(
+        value is not None and name not in getattr(survivor, place) and role_of(name) is Role.MEANING
+        for place in {"metadata", "extra"} - writable
+        for name, value in getattr(member, place).items()
+    )
 
 
 def _same_moment(a: MemoryRecord, b: MemoryRecord) -> bool:

@@ -32,3 +32,5 @@ class Inputs(msgspec.Struct, frozen=True):
     """When a person removed each text, by its `text_key`."""
     pruned_scopes: dict[str, PrunedScope] = {}
     overflows: list[LoadLimit] = []
+    writable: frozenset[str] = frozenset()
+    """The attributes in which a survivor can take over from its duplicates."""

@@ -39,7 +39,13 @@ def undo(
     raise UsageError(f"Nothing to undo: {what} already undone{' in this scope' if wanted else ''}.")
 
 
-def restore(writer: Writer, ids: Collection[str], number: int | None, now: int) -> Outcome:
+def restore(
+    writer: Writer,
+    ids: Collection[str],
+    number: int | None,
+    now: int,
+    wanted: Callable[[MemoryRecord], bool],
+) -> Outcome:
     """Put back removed memories, or the text of edited ones."""
     journal = writer.journal
     if not journal.commits():
@@ -53,6 +59,7 @@ def restore(writer: Writer, ids: Collection[str], number: int | None, now: int) 
             entry.record.id: entry
             for entry in entries
             if not entry.reverted and (entry.action == "remove" or entry.kind == EDITED)
+            if wanted(entry.record)
         }
         if missing := [id for id in ids if id not in latest]:
             raise UsageError(f"The journal holds no removed memory with the id '{missing[0]}'.")

@@ -1,7 +1,7 @@
 """Carrying out a plan, checked against the store as it is now."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 
 from msgspec.structs import replace
 
@@ -12,6 +12,7 @@ from memgc_core.records import MemoryRecord
 from memgc_core.state.journal import Commit, Entry
 from memgc_core.state.recalls import Recalls, Usage
 from memgc_core.stores.base import Transaction
+from memgc_core.times import DAY_MS
 from memgc_core.verdicts import DUPLICATE, EDITED, PINNED, Standing, Verdict
 
 
@@ -29,14 +30,23 @@ def carry_out(
             replace(commit, health_before=plan.health_before, health_after=plan.health_after),
             lambda tx: _Drafter(tx, plan, usage, writer.store.writable).draft(standing),
         )
-        pruned = {record.id for record in outcome.pruned}
-        recalls.add(
-            (removal.keeper, *recalled)
-            for removal in plan.removals
-            if removal.kind == DUPLICATE and removal.keeper and removal.record.id in pruned
-            if (recalled := usage.of(removal.record))
-        )
+        recalls.add(_usage_left_behind(plan, outcome, usage))
     return outcome
+
+
+def _usage_left_behind(
+    plan: Plan, outcome: Outcome, usage: Usage
+) -> Iterator[tuple[MemoryRecord, int, int]]:
+    """The recalls and activity of merged duplicates that the survivor's record cannot hold."""
+    pruned = {record.id for record in outcome.pruned}
+    updated = {record.id: record for record in outcome.updated}
+    for removal in plan.removals:
+        if removal.kind == DUPLICATE and removal.keeper and removal.record.id in pruned:
+            survivor = updated.get(removal.keeper.id, removal.keeper)
+            count, _ = usage.of(removal.record) or (0, 0)
+            active = removal.record.last_active_at or 0
+            if count or active > (survivor.last_active_at or active) + DAY_MS:
+                yield survivor, count, active
 
 
 class _Drafter:

@@ -65,14 +65,12 @@ def forget(decisions: Decisions, records: list[MemoryRecord]) -> int:
     return count
 
 
-def touch(writer: Writer, ids: list[str], now: int) -> list[str]:
+def touch(writer: Writer, records: list[MemoryRecord], now: int) -> list[str]:
     """Not a commit: a recall is the agent's own activity, and `undo` should not take it back."""
-    store = writer.store
-    if not (found := store.fetch(ids)):
-        return []
-    if not {"access_count", "last_accessed_at"} <= store.writable:
-        Recalls(writer.journal.database).add((record, 1, now) for record in found.values())
-        return list(found)
+    store, ids = writer.store, [record.id for record in records]
+    if not ids or not {"access_count", "last_accessed_at"} <= store.writable:
+        Recalls(writer.journal.database).add((record, 1, now) for record in records)
+        return ids
 
     def write() -> list[str]:
         with store.transaction() as transaction:

@@ -163,7 +163,8 @@ class MemGC:
 
     def touch(self, ids: Iterable[str]) -> list[str]:
         """Record that these memories were recalled. Returns the ids that the store has."""
-        return marks.touch(self._writer, _ids(ids), self.now())
+        found = filter(self._in_scope, self.store.fetch(_ids(ids)).values())
+        return marks.touch(self._writer, list(found), self.now())
 
     # Pins and rejections
 
@@ -205,7 +206,7 @@ class MemGC:
             return backward.undo(self._writer, commit, now_ms(), wanted)
 
     def restore(self, ids: Iterable[str], commit: int | None = None) -> Outcome:
-        return backward.restore(self._writer, _ids(ids), commit, now_ms())
+        return backward.restore(self._writer, _ids(ids), commit, now_ms(), self._in_scope)
 
     def purge(self, *, secrets_only: bool = False) -> int:
         """Empty the journal for good, keeping pins and rejections. Returns the entries erased."""

@@ -63,7 +63,7 @@ class Reading:
         return (record for records in self.scopes.values() for record in records)
 
     def analyse(self, inputs: Inputs, progress: Progress) -> Report:
-        inputs = replace(inputs, overflows=self.overflows)
+        inputs = replace(inputs, overflows=self.overflows, writable=self._store.writable)
         with collector_paused():
             if self._ids:
                 parts = analyse_batches(pack(self._ids), self._fetch, inputs, progress)
