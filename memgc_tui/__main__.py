@@ -1,0 +1,3 @@
+from memgc_tui.launcher import main
+
+main()

@@ -1,0 +1,109 @@
+"""One scan's review, with the panes through which a person sees it."""
+
+from collections.abc import Callable
+
+from memgc_core.records import MemoryRecord
+from memgc_core.report import Cluster, Contradiction
+from memgc_core.review import Review
+from memgc_tui.desk import panes
+from memgc_tui.desk.panes import FindingsPane, Item, MemoriesPane, Pane
+from memgc_tui.desk.search import Query, SearchIndex
+
+Place = tuple[Pane, int | None]
+
+
+class Desk:
+    """Building one takes time linear in the store, so that using it does not."""
+
+    def __init__(self, review: Review) -> None:
+        self.review = review
+        report, records = review.report, list(review.records.values())
+        index = SearchIndex(records, review.scoping)
+        self.findings = [
+            FindingsPane(panes.EXPIRED, report.expired, review, index),
+            FindingsPane(panes.DUPLICATES, report.duplicates, review, index),
+            FindingsPane(panes.CONTRADICTIONS, report.contradictions, review, index),
+            FindingsPane(panes.FLAGS, report.flags, review, index),
+        ]
+        self.panes: list[Pane] = [*self.findings, MemoriesPane(records, review, index)]
+        self.pane = next((pane for pane in self.panes if len(pane)), self.panes[-1])
+        self.query = Query()
+        self.revealed: str | None = None
+        """The id of the one memory whose secrets are shown."""
+        self._done: list[Place] = []
+        self._undone: list[Place] = []
+        self._follow()
+
+    def take_over(self, earlier: "Desk") -> None:
+        """Keep a person's place, filter and orders across a rescan."""
+        self.narrow(earlier.query.text)
+        for pane, old in zip(self.panes, earlier.panes, strict=True):
+            if old.order != pane.order:
+                pane.sort(old.order)
+            if len(old.items) == len(pane.items):
+                pane.cursor.move_to(old.cursor.position)
+            if old is earlier.pane and pane.items:
+                self.pane = pane
+
+    def narrow(self, text: str) -> None:
+        if text.strip() != self.query.text:
+            self.query = Query.parse(text)
+            for pane in self.panes:
+                pane.narrow(self.query)
+
+    @property
+    def selected(self) -> list[Item]:
+        return [self.pane[position] for position in self.pane.cursor.selection]
+
+    @property
+    def pointer(self) -> int:
+        """In a cluster it starts on the first duplicate: 0 is the proposed survivor."""
+        if (pointer := self.pane.cursor.pointer) is not None:
+            return pointer
+        return 1 if isinstance(self.pane.current, Cluster) else 0
+
+    def point_at(self, pointer: int) -> None:
+        item = self.pane.current
+        last = len(item.members) if isinstance(item, Cluster) else isinstance(item, Contradiction)
+        self.pane.cursor.pointer = max(0, min(pointer, int(last)))
+
+    @property
+    def pointed(self) -> MemoryRecord | None:
+        """The memory that keys such as pin and edit act on."""
+        match item := self.pane.current:
+            case None | MemoryRecord():
+                return item
+            case Cluster():
+                return item.members[self.pointer - 1].record if self.pointer else item.survivor
+            case Contradiction():
+                return (item.older_side, item.newer_side)[self.pointer][0]
+            case _:
+                return item.record
+
+    def stage(self, step: Callable[[], int]) -> int:
+        """Make one call on the review, and note where it was made for `undo`."""
+        if changed := step():
+            self._done.append((self.pane, self.pane.current_row))
+            self._undone.clear()
+            self._follow()
+        self.pane.cursor.anchor = None
+        return changed
+
+    def undo(self) -> int:
+        return self._revisit(self.review.undo(), self._done, self._undone)
+
+    def redo(self) -> int:
+        return self._revisit(self.review.redo(), self._undone, self._done)
+
+    def _revisit(self, keys: list[str], source: list[Place], target: list[Place]) -> int:
+        if keys:
+            target.append(source.pop())
+            self.pane, row = target[-1]
+            self.pane.go_to(row)
+            self._follow()
+        return len(keys)
+
+    def _follow(self) -> None:
+        touched = self.review.take_touched()
+        for pane in self.panes:
+            pane.follow(touched)

@@ -1,0 +1,198 @@
+"""The five lists: four kinds of finding, and all memories."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from memgc_core.records import MemoryRecord
+from memgc_core.report import Contradiction, Finding, records_in
+from memgc_core.review import Review
+from memgc_core.review.decision import kind_of
+from memgc_tui.desk.cursor import Cursor
+from memgc_tui.desk.search import Query, SearchIndex, facets
+from memgc_tui.desk.states import STATE_OF_FATE, UNDECIDED, State, state_of
+
+Item = Finding | MemoryRecord
+SortKey = Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class PaneKind:
+    name: str
+    title: str
+    orders: dict[str, SortKey | None]
+    """The first is the report's own order."""
+
+
+def _text(item: Item) -> str:
+    return memories_in(item)[0].content[:40].casefold()
+
+
+EXPIRED = PaneKind(
+    "expired",
+    "Expired",
+    {
+        "survival": None,
+        "held first": lambda f: f.safe,
+        "most recalled": lambda f: -(f.record.access_count or 0),
+        "text": _text,
+    },
+)
+DUPLICATES = PaneKind(
+    "duplicates",
+    "Duplicates",
+    {
+        "size": None,
+        "held first": lambda f: f.safe,
+        "least similar": lambda f: min(member.similarity for member in f.members),
+        "text": _text,
+    },
+)
+CONTRADICTIONS = PaneKind(
+    "contradictions",
+    "Contradictions",
+    {
+        "confidence": None,
+        "newest": lambda f: -(f.newer_side[0].asserted_at or 0),
+        "kind": lambda f: f.kind,
+        "text": _text,
+    },
+)
+FLAGS = PaneKind(
+    "flags",
+    "Flags",
+    {"kind": None, "newest": lambda f: -(f.record.asserted_at or 0), "text": _text},
+)
+MEMORIES = PaneKind(
+    "memories",
+    "All",
+    {
+        "store order": None,
+        "newest": lambda r: -(r.asserted_at or 0),
+        "most recalled": lambda r: -(r.access_count or 0),
+        "longest": lambda r: -len(r.content),
+        "text": lambda r: r.content[:40].casefold(),
+    },
+)
+PANE_KINDS = (EXPIRED, DUPLICATES, CONTRADICTIONS, FLAGS, MEMORIES)
+
+
+def memories_in(item: Item) -> tuple[MemoryRecord, ...]:
+    return (item,) if isinstance(item, MemoryRecord) else records_in(item)
+
+
+class Pane:
+    """A *row* is an index into `items`, and a *position* one into the rows now shown."""
+
+    def __init__(self, kind: PaneKind, items: Sequence[Item], review: Review) -> None:
+        self.kind, self.items, self.review = kind, items, review
+        self.order = next(iter(kind.orders))
+        self.cursor = Cursor(self)
+        self._sorted = list(range(len(items)))
+        self._shown = self._sorted
+        self._query = Query()
+        self._texts: list[str] = []
+        self._facets: list[str] = []
+
+    def __len__(self) -> int:
+        return len(self._shown)
+
+    def __getitem__(self, position: int) -> Item:
+        return self.items[self._shown[position]]
+
+    @property
+    def current(self) -> Item | None:
+        return self[self.cursor.position] if self._shown else None
+
+    @property
+    def current_row(self) -> int | None:
+        return self._shown[self.cursor.position] if self._shown else None
+
+    def state_at(self, position: int) -> State:
+        return self._state(self._shown[position])
+
+    def in_states(self, states: frozenset[State]) -> list[Item]:
+        """The shown items that are in one of these states."""
+        return [self.items[row] for row in self._shown if self._state(row) in states]
+
+    def next_undecided(self, step: int) -> int | None:
+        positions = range(self.cursor.position + step, len(self) if step > 0 else -1, step)
+        return next((p for p in positions if self._state(self._shown[p]) in UNDECIDED), None)
+
+    def go_to(self, row: int | None) -> bool:
+        """Put the cursor on a row, if it is shown."""
+        try:
+            self.cursor.move_to(self._shown.index(-1 if row is None else row))
+        except ValueError:
+            return False
+        return True
+
+    def narrow(self, query: Query) -> None:
+        row, self._query = self.current_row, query
+        self._shown = query.matching(self._sorted, self._texts, self._facets)
+        if query.decided is not None:
+            rows = self._shown
+            self._shown = [r for r in rows if (self._state(r) in UNDECIDED) != query.decided]
+        self.cursor = Cursor(self)
+        self.go_to(row)
+
+    def sort(self, order: str) -> None:
+        self.order, self._sorted = order, list(range(len(self.items)))
+        if key := self.kind.orders[order]:
+            self._sorted.sort(key=list(map(key, self.items)).__getitem__)
+        self.narrow(self._query)
+        self.cursor.move_to(0)
+
+    def follow(self, ids: Iterable[str]) -> None:
+        """Catch up with decisions that touched these memories."""
+
+    def _state(self, row: int) -> State:
+        raise NotImplementedError
+
+
+class FindingsPane(Pane):
+    def __init__(
+        self, kind: PaneKind, findings: Sequence[Finding], review: Review, index: SearchIndex
+    ) -> None:
+        super().__init__(kind, findings, review)
+        self.decided = 0
+        self._findings = findings
+        self._states = [State.OPEN] * len(findings)
+        self._rows_of: dict[str, list[int]] = {}
+        for row, finding in enumerate(findings):
+            ids = [record.id for record in records_in(finding)]
+            for id in ids:
+                self._rows_of.setdefault(id, []).append(row)
+            self._texts.append("\n".join(map(index.texts.__getitem__, ids)))
+            self._facets.append("".join({index.facets[id] for id in ids}) + _facets_of(finding))
+
+    def follow(self, ids: Iterable[str]) -> None:
+        rows_of, states = self._rows_of, self._states
+        for row in {row for id in ids if id in rows_of for row in rows_of[id]}:
+            state = state_of(self._findings[row], self.review)
+            self.decided += (states[row] in UNDECIDED) - (state in UNDECIDED)
+            states[row] = state
+
+    def _state(self, row: int) -> State:
+        return self._states[row]
+
+
+class MemoriesPane(Pane):
+    def __init__(self, records: list[MemoryRecord], review: Review, index: SearchIndex) -> None:
+        super().__init__(MEMORIES, records, review)
+        self._records = records
+        self._texts = list(index.texts.values())
+        self._facets = [
+            own
+            + "".join(map(_facets_of, review.findings_about(record.id)))
+            + (facets("is", ["pinned"]) if review.is_pinned(record) else "")
+            for record, own in zip(records, index.facets.values(), strict=True)
+        ]
+
+    def _state(self, row: int) -> State:
+        return STATE_OF_FATE[self.review.fate(self._records[row].id)]
+
+
+def _facets_of(finding: Finding) -> str:
+    kinds = [kind_of(finding), *([finding.kind] if isinstance(finding, Contradiction) else [])]
+    return facets("kind", kinds) + facets("is", ["safe" if finding.safe else "held"])

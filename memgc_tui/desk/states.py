@@ -1,0 +1,58 @@
+"""Where a row stands, in the word that its list shows."""
+
+from enum import StrEnum
+
+from memgc_core.report import Cluster, Expiry, Finding, Flag
+from memgc_core.review import Fate, Review
+
+
+class State(StrEnum):
+    OPEN = "?"
+    PART = "part"
+    """A cluster whose safe members are approved, while its held ones still wait."""
+    PRUNE = "PRUNE"
+    KEEP = "keep"
+    PIN = "pin"
+    EDIT = "edit"
+    BLOCKED = "BLOCKED"
+
+
+UNDECIDED = frozenset({State.OPEN, State.PART})
+
+STATE_OF_FATE = {
+    Fate.UNDECIDED: State.OPEN,
+    Fate.PRUNE: State.PRUNE,
+    Fate.KEEP: State.KEEP,
+    Fate.PIN: State.PIN,
+    Fate.EDIT: State.EDIT,
+    Fate.BLOCKED: State.BLOCKED,
+}
+
+
+def state_of(finding: Finding, review: Review) -> State:
+    if isinstance(finding, Expiry | Flag):
+        return _state_of_single(finding, review)
+    decision = review.decision_on(finding)
+    if decision is None or decision.answer == "open":
+        return State.OPEN
+    if decision.answer == "reject":
+        return State.KEEP
+    if any(review.fate(record.id) is not Fate.PRUNE for record in decision.remove):
+        return State.BLOCKED
+    answered = len(decision.remove) + len(decision.keep)
+    if isinstance(finding, Cluster) and answered < len(finding.members):
+        return State.PART
+    return State.PRUNE if decision.remove else State.KEEP
+
+
+def _state_of_single(finding: Expiry | Flag, review: Review) -> State:
+    fate = review.fate(finding.record.id)
+    if fate is Fate.PRUNE:
+        return State.PRUNE
+    answer = review.answer_to(finding)
+    if answer == "approve":
+        return State.BLOCKED
+    if fate is Fate.PIN or fate is Fate.EDIT:
+        return STATE_OF_FATE[fate]
+    # Being kept under another finding does not answer this one.
+    return State.KEEP if answer == "reject" else State.OPEN

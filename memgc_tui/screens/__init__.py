@@ -1,0 +1,1 @@
+"""The review screen, and the dialogs and pages that open over it."""

@@ -1,0 +1,60 @@
+"""The pins and rejections that memgc remembers, and taking one back."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.content import Content
+
+from memgc_core.engine.marks import Mark
+from memgc_core.verdicts import MANUAL, PINNED, RESTORED
+from memgc_tui.keys import bind
+from memgc_tui.screens.page import StorePage
+from memgc_tui.session import Session
+from memgc_tui.views.text import ACCENT, GOOD, MUTED, excerpt, line
+from memgc_tui.widgets.row_list import Listed, RowList
+
+_HEADING = "        found as       memory"
+_EMPTY = "Nothing is pinned or kept. In the review, `p` pins and `n` rejects."
+_WHY = {PINNED: "", MANUAL: "by hand", RESTORED: "restored"}
+
+
+class KeptScreen(StorePage):
+    BINDINGS: ClassVar[list[BindingType]] = [bind("u,delete", "take_back"), bind("K", "close")]
+
+    def __init__(self, session: Session, marks: list[Mark]) -> None:
+        super().__init__(session)
+        self._marks = Listed(marks, _draw, _HEADING, _EMPTY)
+
+    def compose(self) -> ComposeResult:
+        marks = RowList(self._marks, id="marks")
+        marks.border_title = Content.styled("Pins and rejections", "bold")
+        yield marks
+        yield from self.footer([("u", "Take back")])
+
+    def action_take_back(self) -> None:
+        if not (mark := self._marks.current):
+            return
+        gc, ids = self.session.gc, [mark.record.id]
+
+        def job() -> list[Mark]:
+            (gc.unpin if mark.kind == PINNED else gc.forget)(ids)
+            return gc.remembered()
+
+        text = excerpt(mark.record.content, 300).append_text("\nIt may be proposed again.", MUTED)
+        title = "Take back this pin?" if mark.kind == PINNED else "Take back this rejection?"
+        self.write("Take back", title, text, job, self._taken_back)
+
+    def _taken_back(self, marks: list[Mark]) -> None:
+        position = self._marks.cursor.position
+        self._marks = Listed(marks, _draw, _HEADING, _EMPTY)
+        self._marks.cursor.move_to(position)
+        self.query_one(RowList).show(self._marks)
+        self.remark("Taken back.")
+
+
+def _draw(mark: Mark, width: int) -> Content:
+    word = ("pinned  ", ACCENT) if mark.kind == PINNED else ("kept    ", GOOD)
+    why = _WHY.get(mark.kind, mark.kind)
+    start = Content.assemble(word, line(f"{why:<15}", MUTED))
+    return start + excerpt(mark.record.content, width - start.cell_length)

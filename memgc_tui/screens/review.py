@@ -1,0 +1,308 @@
+"""The main screen. It shows the desk, and turns keys into moves and commands."""
+
+from collections.abc import Callable
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.containers import Container, Vertical
+from textual.content import Content
+from textual.screen import Screen
+from textual.timer import Timer
+from textual.widgets import Input
+
+from memgc_core.errors import MemgcError, UsageError
+from memgc_core.flags.secrets import secret_spans
+from memgc_core.records import MemoryRecord
+from memgc_tui.desk import commands
+from memgc_tui.desk.commands import Command, Question
+from memgc_tui.desk.desk import Desk
+from memgc_tui.desk.panes import PANE_KINDS
+from memgc_tui.keys import REVIEW_BINDINGS
+from memgc_tui.screens.dialogs import Ask, tell_failure
+from memgc_tui.screens.editing import EditDialog, edit_outside, editor_command
+from memgc_tui.session import Session
+from memgc_tui.views import bars
+from memgc_tui.views.gauge import gauge
+from memgc_tui.views.rows import PaneRows, progress_of
+from memgc_tui.views.text import ACCENT, BLANK, MUTED, WARN, line, paragraphs, with_keys
+from memgc_tui.widgets.detail_view import DetailView
+from memgc_tui.widgets.lines import Bar
+from memgc_tui.widgets.row_list import NO_ROWS, RowList
+from memgc_tui.wording import count
+
+_FILTER_HINT = "words, -word, scope:dana, tag:work, kind:secret, is:held, is:undecided"
+_FILTER_DELAY_SECONDS = 0.08
+
+
+class ReviewScreen(Screen[None]):
+    BINDINGS = REVIEW_BINDINGS
+    AUTO_FOCUS = ""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._shown: Desk | None = None
+        self._remark: Content | None = None
+        self._filter_timer: Timer | None = None
+        self._lists = [RowList(id=kind.name, active=False) for kind in PANE_KINDS]
+        self._detail = DetailView()
+        self._body = Container(Vertical(*self._lists, id="panes"), self._detail, id="body")
+        self._filter = Input(placeholder=_FILTER_HINT, id="filter", compact=True)
+        self._gauge = Bar(self._draw_gauge, id="gauge")
+        self._banner = Bar(self._draw_banner, id="banner")
+        self._tabs = Bar(lambda w: bars.tabs(self.desk, w) if self.desk else BLANK, id="tabs")
+        self._status = Bar(self._draw_status, id="status")
+        self._keys = Bar(self._draw_keys, id="keys")
+
+    @property
+    def desk(self) -> Desk | None:
+        return self._session.desk
+
+    def compose(self) -> ComposeResult:
+        yield from (self._gauge, self._banner, self._tabs)
+        yield from (self._body, self._filter, self._status, self._keys)
+
+    def on_mount(self) -> None:
+        self.redraw()
+
+    # Drawing
+
+    def redraw(self, remark: str | None = None, style: str = ACCENT) -> None:
+        """After anything that may have changed more than the cursor."""
+        desk, session = self.desk, self._session
+        active = desk.panes.index(desk.pane) if desk else 0
+        for number, (widget, kind) in enumerate(zip(self._lists, PANE_KINDS, strict=True)):
+            if desk is not self._shown:
+                widget.rows = PaneRows(desk, desk.panes[number]) if desk else NO_ROWS
+            widget.set_class(number == active, "-active")
+            widget.set_class(not len(widget.rows), "-empty")
+            progress = f"  {progress_of(desk.panes[number])}" if desk else ""
+            widget.border_title = Content.assemble((f"{number + 1} {kind.title}", "bold"), progress)
+            widget.show()
+        self._shown = desk
+        if self.focused not in (self._filter, self._detail) or not (desk and desk.pane.current):
+            self.set_focus(self._filter if self._filter.display else self._lists[active])
+        self._body.set_class(self.focused is self._detail, "-opened")
+        self._gauge.border_title = Content.assemble(("memgc  ", "bold"), self._store_label())
+        self._banner.display = session.stale or bool(desk and desk.review.report.problems)
+        for bar in (self._gauge, self._banner, self._tabs):
+            bar.refresh()
+        self._redraw_row(line(remark, style) if remark else None)
+
+    def _redraw_row(self, remark: Content | None = None) -> None:
+        desk, self._remark = self.desk, remark
+        if desk and not (desk.pointed and desk.pointed.id == desk.revealed):
+            desk.revealed = None
+        self._detail.show(desk)
+        self._status.refresh()
+        self._keys.refresh()
+
+    def _store_label(self) -> Content:
+        name = line(self._session.name)
+        name = name if len(name) <= 48 else "…" + name[-47:]
+        total = count(self.desk.review.report.total, "memory", "memories") if self.desk else ""
+        return Content.assemble(name, f" · {total}" if total else "")
+
+    def _draw_gauge(self, width: int) -> Content:
+        if not self.desk:
+            return with_keys("Not scanned yet.", MUTED)
+        framed = self.has_class("-wide", "-tall")
+        corner = BLANK if framed else self._store_label().stylize(MUTED)
+        if corner.cell_length > (room := width * 4 // 5 - 33):
+            corner = Content.styled("…", MUTED) + corner[-max(room - 1, 1) :]
+        review = self.desk.review
+        return gauge(review.report.health, review.health_after, width, corner)
+
+    def _draw_banner(self, width: int) -> Content:
+        if self._session.stale or not self.desk:
+            return with_keys(
+                "The store has changed on disk. `r` rescans, and keeps your decisions."
+            )
+        problems = count(len(self.desk.review.report.problems), "odd record")
+        return with_keys(f"{problems} left out of the scan, and untouched. `!` says why.")
+
+    def _draw_status(self, width: int) -> Content:
+        if not self.desk:
+            return self._remark or BLANK
+        return bars.status(self.desk, self._remark, width, read_only=self._session.read_only)
+
+    def _draw_keys(self, width: int) -> Content:
+        if self._filter.display:
+            return bars.key_bar([("enter", "Keep the filter"), ("esc", "Clear it")], width)
+        opened, read_only = self.focused is self._detail, self._session.read_only
+        return bars.review_keys(self.desk, width, opened=opened, read_only=read_only)
+
+    # Moving
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        # While the filter is being typed, arrows and backspace belong to it.
+        return action in ("back", "open") or self.focused is not self._filter
+
+    @on(RowList.Moved)
+    def _cursor_moved(self, event: RowList.Moved) -> None:
+        number = self._lists.index(event.source)
+        if event.double_click:
+            self.action_open()
+        elif self.desk and self.desk.pane is self.desk.panes[number]:
+            self._redraw_row()
+        elif self.focused is event.source:
+            self.action_pane(number)
+
+    @on(DetailView.Pointed)
+    def _pointer_moved(self) -> None:
+        self._redraw_row()
+
+    def on_descendant_blur(self, event: events.DescendantBlur) -> None:
+        if event.widget is self._filter and self._filter.display and self.focused is not None:
+            self._close_filter()
+        elif event.widget is self._detail and self._body.has_class("-opened"):
+            self.redraw()
+
+    def action_pane(self, number: int) -> None:
+        if desk := self.desk:
+            desk.pane.cursor.anchor = None
+            desk.pane = desk.panes[number]
+            self.set_focus(self._lists[number])
+            self.redraw()
+
+    def action_turn(self, step: int) -> None:
+        if desk := self.desk:
+            self.action_pane((desk.panes.index(desk.pane) + step) % len(desk.panes))
+
+    def action_undecided(self, step: int) -> None:
+        if desk := self.desk:
+            position = desk.pane.next_undecided(step)
+            if position is not None:
+                desk.pane.cursor.move_to(position)
+            self.redraw("No undecided row that way." if position is None else None)
+
+    def action_point(self, step: int) -> None:
+        if desk := self.desk:
+            desk.point_at(desk.pointer + step)
+            self._redraw_row()
+
+    def action_select(self) -> None:
+        if self.desk:
+            cursor = self.desk.pane.cursor
+            cursor.anchor = cursor.position if cursor.anchor is None else None
+            self.redraw()
+
+    def action_sort(self) -> None:
+        if self.desk:
+            pane = self.desk.pane
+            orders = list(pane.kind.orders)
+            pane.sort(orders[(orders.index(pane.order) + 1) % len(orders)])
+            self.redraw()
+
+    def action_open(self) -> None:
+        if self._filter.display:
+            self._close_filter()
+        elif self.focused is self._detail:
+            self.action_back()
+        elif self.desk and self.desk.pane.current is not None:
+            self.set_focus(self._detail)
+            self.redraw()
+
+    def action_back(self) -> None:
+        if not (desk := self.desk):
+            return
+        if self.focused is self._detail:
+            self.set_focus(None)
+        elif desk.pane.cursor.anchor is not None:
+            desk.pane.cursor.anchor = None
+        else:
+            self._filter.value = ""
+            self._close_filter()
+        self.redraw()
+
+    def action_filter(self) -> None:
+        if self.desk:
+            self._filter.display, self._status.display = True, False
+            self.set_focus(self._filter)
+            self._keys.refresh()
+
+    @on(Input.Changed)
+    def _filter_changed(self) -> None:
+        if self._filter_timer:
+            self._filter_timer.stop()
+        if self._filter.display:
+            self._filter_timer = self.set_timer(_FILTER_DELAY_SECONDS, self._apply_filter)
+
+    def _apply_filter(self) -> None:
+        if self.desk and self._filter.value.strip() != self.desk.query.text:
+            self.desk.narrow(self._filter.value)
+            self.redraw()
+
+    def _close_filter(self) -> None:
+        self._filter.display, self._status.display = False, True
+        self.set_focus(None)
+        # Letters typed just before may still be on their way to the input.
+        self._filter.call_later(self._apply_filter)
+        self._apply_filter()
+        self.redraw()
+
+    # Deciding
+
+    def action_decide(self, name: str) -> None:
+        self.carry_out(getattr(commands, name))
+
+    def carry_out(self, command: Command) -> None:
+        if not (desk := self.desk):
+            return
+        try:
+            if command is not commands.skip:
+                self._session.require_writable()
+            result = command(desk)
+        except UsageError as error:
+            self.redraw(str(error), WARN)
+        except MemgcError as error:
+            tell_failure(self.app, "The decision could not be saved", error)
+        else:
+            if isinstance(result, Question):
+                question = Ask(result.title, paragraphs(result.text), {"y": result.verb})
+                self.app.push_screen(question, lambda yes: self._if(yes, result.then))
+            else:
+                self.redraw(result)
+
+    def action_reveal(self) -> None:
+        if (desk := self.desk) and (record := desk.pointed):
+            if not secret_spans(desk.review.text_of(record)):
+                self.redraw("This memory's text holds no secret.", WARN)
+                return
+            desk.revealed = None if desk.revealed else record.id
+            self.redraw("Revealed until you move on." if desk.revealed else None)
+
+    async def action_edit(self) -> None:
+        if editable := self._editable():
+            await self.app.push_screen(EditDialog(editable[1]), self._staging(editable[0]))
+
+    async def action_edit_outside(self) -> None:
+        if not editor_command():
+            await self.action_edit()
+        elif editable := self._editable():
+            try:
+                self._staging(editable[0])(edit_outside(self.app, editable[1]))
+            except UsageError as error:
+                self.redraw(str(error), WARN)
+
+    def _editable(self) -> tuple[MemoryRecord, str] | None:
+        if not (desk := self.desk) or not (record := desk.pointed):
+            return None
+        text = desk.review.text_of(record)
+        try:
+            self._session.require_writable()
+            if not desk.review.can_edit:
+                raise UsageError("Text in this store cannot be edited: its vector would go stale.")
+            if desk.revealed != record.id and secret_spans(text):
+                raise UsageError("An editor would show its secret: x reveals it first, R redacts.")
+        except UsageError as error:
+            self.redraw(str(error), WARN)
+            return None
+        return record, text
+
+    def _staging(self, record: MemoryRecord) -> Callable[[str | None], None]:
+        return lambda text: self._if(text is not None, commands.edit(record, text or ""))
+
+    def _if(self, wanted: object, command: Command) -> None:
+        if wanted:
+            self.carry_out(command)

@@ -1,0 +1,76 @@
+"""The open store and its latest scan. Its slow methods are jobs, run off the interface's thread."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from threading import Lock
+
+from memgc_core.analysis.inputs import Progress
+from memgc_core.engine import MemGC
+from memgc_core.errors import MemgcError, UsageError
+from memgc_tui.desk.desk import Desk
+
+
+@dataclass(frozen=True)
+class Scan:
+    gc: MemGC
+    desk: Desk
+    version: object
+
+
+class Session:
+    def __init__(self, gc: MemGC | None, *, read_only: bool, demo: bool) -> None:
+        self._gc, self.read_only, self.demo = gc, read_only, demo
+        self.desk: Desk | None = None
+        """`None` before the first scan, and between a commit and the scan after it."""
+        self.stale = False
+        self.lock = Lock()
+        """Held by each job. A cancelled scan may still be reading when the next job starts."""
+        self._version: object = None
+        self._earlier: Desk | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self._gc is not None
+
+    @property
+    def gc(self) -> MemGC:
+        if self._gc is None:
+            raise UsageError("No store is open.")
+        return self._gc
+
+    @property
+    def name(self) -> str:
+        return "demo store" if self.demo else self._gc.store.name if self._gc else ""
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise UsageError("Read-only: start without --read-only to decide or write.")
+
+    def scan(self, gc: MemGC, progress: Progress) -> Scan:
+        # Taken first, so that a write during the scan counts as a change.
+        version = _version_of(gc)
+        review = gc.review(progress, read_only=self.read_only)
+        progress("Preparing the lists", 0.95)
+        return Scan(gc, Desk(review), version)
+
+    def adopt(self, scan: Scan) -> None:
+        if earlier := self.desk or self._earlier:
+            scan.desk.take_over(earlier)
+        self._gc, self.desk, self._version = scan.gc, scan.desk, scan.version
+        self._earlier, self.stale = None, False
+
+    def spend(self) -> None:
+        """The store was written, so nothing more may be decided on the old scan."""
+        self._earlier, self.desk, self.stale = self.desk or self._earlier, None, False
+
+    def has_changed(self) -> bool:
+        known = self._version
+        with self.lock:
+            return known is not None and _version_of(self.gc) not in (None, known)
+
+
+def _version_of(gc: MemGC) -> object:
+    # A store that is out of reach for a moment is for the next scan or commit to report.
+    with suppress(MemgcError):
+        return gc.store.version()
+    return None

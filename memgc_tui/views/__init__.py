@@ -1,0 +1,1 @@
+"""Functions from data to styled text. Nothing that a store holds is ever parsed as markup."""

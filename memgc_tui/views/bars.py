@@ -1,0 +1,96 @@
+"""The single lines around the panes: tabs, status, and the keys that apply."""
+
+from textual.content import Content
+from textual.style import Style
+
+from memgc_core.report import Cluster, Contradiction, Flag
+from memgc_tui import wording
+from memgc_tui.desk.desk import Desk
+from memgc_tui.desk.panes import FindingsPane
+from memgc_tui.keys import key_named
+from memgc_tui.views.text import ACCENT, KEY, MUTED, WARN, dotted, line, spread
+
+Hint = tuple[str, str]
+
+_ALWAYS = [("c", "Commit"), ("?", "Help"), ("q", "Quit")]
+
+
+def tabs(desk: Desk, width: int) -> Content:
+    def drawn(letters: int | None) -> Content:
+        parts = []
+        for number, pane in enumerate(desk.panes):
+            text = f"{number + 1} {pane.kind.title[:letters]} {len(pane):,}"
+            if pane is desk.pane:
+                tab = Content.styled(f"[{text}]", f"bold {ACCENT}")
+            else:
+                tab = Content.styled(f" {text} ", MUTED)
+            parts.append(_clickable(tab, f"screen.pane({number})"))
+        return Content("").join(parts)
+
+    return next((t for n in (None, 6) if (t := drawn(n)).cell_length <= width), drawn(1))
+
+
+def status(desk: Desk, remark: Content | None, width: int, *, read_only: bool) -> Content:
+    cursor = desk.pane.cursor
+    if remark:
+        left = remark
+    elif cursor.anchor is not None:
+        left = Content.styled(f"{wording.count(len(cursor.selection), 'row')} selected", WARN)
+    elif read_only:
+        left = Content.styled("Read-only: nothing is written.", WARN)
+    elif staged := wording.staged(desk.review):
+        left = Content.assemble(("Staged: ", "bold"), f"{staged}.")
+    else:
+        left = Content.styled("The store changes only when you commit.", MUTED)
+    filtered = line(f"Filter: {desk.query.text}" if desk.query.text else "", WARN)
+    return spread(
+        left, dotted([filtered, Content.styled(f"Sort: {desk.pane.order}", MUTED)]), width
+    )
+
+
+def review_keys(desk: Desk | None, width: int, *, opened: bool, read_only: bool) -> Content:
+    if desk is None:
+        return key_bar([("r", "Scan"), ("h", "History")], width, _ALWAYS[1:])
+    detail = ("esc", "Back") if opened else ("enter", "Open")
+    looking = [("/", "Filter"), ("h", "History"), detail, ("o", "Sort"), ("t", "Thresholds")]
+    if read_only or desk.pane.current is None:
+        return key_bar(looking, width, _ALWAYS[read_only:])
+    hints = [*_deciding(desk), ("u", "Undo"), *(h for h in looking if not opened or h != detail)]
+    return key_bar(hints, width, [detail, *_ALWAYS[:2]] if opened else _ALWAYS)
+
+
+def key_bar(hints: list[Hint], width: int, always: list[Hint] | None = None) -> Content:
+    """As many hints as fit, the first being the most useful, and then those in `always`."""
+    room = width - sum(len(key) + len(label) + 3 for key, label in always or [])
+    fitting = []
+    for key, label in hints:
+        room -= len(key) + len(label) + 3
+        if room >= -2:
+            fitting.append((key, label))
+    return Content("  ").join(
+        _clickable(Content.assemble((key, KEY), f" {label}"), f"app.press('{key_named(key)}')")
+        for key, label in [*fitting, *(always or [])]
+    )
+
+
+def _deciding(desk: Desk) -> list[Hint]:
+    item, skip, safe = desk.pane.current, ("s", "Skip"), ("a", "All safe")
+    if desk.pane.cursor.anchor is not None:
+        return [("y", "Prune these"), ("n", "Keep these"), ("esc", "End range")]
+    if isinstance(item, Contradiction):
+        sides = [("<", "Keep left"), (">", "Keep right"), ("n", "Keep both"), skip]
+        return (
+            [("y", "Approve"), *sides[2:], ("m", "Swap"), *sides[:2]] if item.has_winner else sides
+        )
+    if not isinstance(desk.pane, FindingsPane):
+        return [("y", "Prune"), ("n", "Keep"), ("p", "Pin"), ("i", "Edit"), ("v", "Range")]
+    hints = [("y", "Approve"), ("n", "Reject"), skip]
+    if isinstance(item, Cluster):
+        return [*hints, ("m", "Survivor"), ("→", "Member"), ("space", "Spare"), safe]
+    if isinstance(item, Flag) and item.kind == "secret":
+        return [*hints[:2], ("x", "Reveal"), ("R", "Redact"), skip]
+    return [*hints, ("i", "Edit") if isinstance(item, Flag) else safe, ("p", "Pin")]
+
+
+def _clickable(content: Content, action: str) -> Content:
+    return content.stylize(Style.from_meta({"action": action}))

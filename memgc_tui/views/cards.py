@@ -1,0 +1,155 @@
+"""One memory in the detail view: its text, what will become of it, and what is known about it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from textual.content import Content, Span
+
+from memgc_core import display
+from memgc_core.flags.secrets import MASK
+from memgc_core.records import MemoryRecord
+from memgc_core.review import Fate, Review
+from memgc_tui.desk.states import STATE_OF_FATE
+from memgc_tui.views.text import (
+    ACCENT,
+    BAD,
+    DIFFERENT,
+    FAINT,
+    KEY,
+    MUTED,
+    STATE_STYLES,
+    WARN,
+    clipped,
+    dotted,
+    flowed,
+    line,
+    paragraphs,
+    with_keys,
+    wrapped,
+)
+from memgc_tui.wording import count
+
+_MAX_FIELDS = 12
+# Comparing two long texts would make the cursor lag, so it waits until the card is opened.
+_QUICK_COMPARISON_CHARS = 4_000
+
+
+@dataclass(frozen=True)
+class Card:
+    record: MemoryRecord
+    role: Content
+    """What the proposal has in mind for it."""
+    against: MemoryRecord | None = None
+    """The memory whose wording it is compared with."""
+    note: str = ""
+    held: bool = False
+    pointed: bool = False
+    revealed: bool = False
+    max_lines: int | None = None
+    """`None` for the whole text, and every field."""
+    with_fields: bool = False
+
+
+def draw(card: Card, review: Review, width: int) -> list[Content]:
+    record, inner = card.record, width - 2
+    held = Content.styled("held" * card.held, WARN)
+    head = dotted([card.role, _fate(record, review), held, line(record.id, MUTED)])
+    labels = _labels(record, review)
+    if (longer := dotted([head, *labels])).cell_length <= inner:
+        head, labels = longer, []
+    lines = [clipped(head, inner), *_text(card, review, inner)]
+    if obstacle := review.obstacle(record.id):
+        lines += wrapped(line(f"Approved, but it stays: {obstacle}.", WARN), inner)
+    if review.text_of(record) != record.content:
+        lines.append(clipped(line(f"Was: {record.content}", MUTED), inner))
+    lines += flowed(_usage(record, review), inner) + flowed(labels, inner)
+    if card.note:
+        lines += wrapped(line(card.note, f"italic {MUTED}"), inner)
+    if card.with_fields or card.max_lines is None:
+        lines += _fields(card, review, inner)
+    edge = Content.styled("┃ ", KEY) if card.pointed else Content.styled("│ ", FAINT)
+    return [edge + text for text in lines]
+
+
+def _fate(record: MemoryRecord, review: Review) -> Content:
+    if (fate := review.fate(record.id)) is Fate.UNDECIDED:
+        return Content.styled("pinned" if review.is_pinned(record) else "", ACCENT)
+    state = STATE_OF_FATE[fate]
+    return Content.styled(state, STATE_STYLES[state])
+
+
+def _text(card: Card, review: Review, width: int) -> list[Content]:
+    raw = review.text_of(card.record)
+    if not raw.strip():
+        return [Content.styled("(empty)", MUTED)]
+    text = paragraphs(raw)
+    if card.revealed:
+        text = Content(display.shown(raw, multiline=True, reveal=True).expandtabs(4))
+    spans: list[tuple[int, int]] = []
+    is_quick = card.max_lines is None or len(text) <= _QUICK_COMPARISON_CHARS
+    if card.against and is_quick and not card.revealed:
+        other = paragraphs(review.text_of(card.against)).plain
+        spans = _differing(text.plain, other, review.settings.word_lists)
+        text = text.add_spans([Span(start, end, DIFFERENT) for start, end in spans])
+    if MASK in text.plain:
+        text = text.highlight_regex(MASK, style=BAD)
+    if card.max_lines is None:
+        return wrapped(text, width)
+    room = card.max_lines * width
+    # A long text is shown from just before its first difference.
+    start = spans[0][0] - width // 2 if spans and spans[0][1] > room * 0.7 else 0
+    start = max(start, 0)
+    lines = wrapped(Content("…" * bool(start)) + text[start : start + room], width)
+    if start or len(text) > room or len(lines) > card.max_lines:
+        more = with_keys(f"… `enter` shows all {len(text):,} characters", MUTED)
+        return [*lines[: card.max_lines], clipped(more, width)]
+    return lines
+
+
+@lru_cache(maxsize=256)
+def _differing(text: str, other: str, word_lists: str | None) -> list[tuple[int, int]]:
+    from memgc_core.language.highlight import differences
+    from memgc_core.language.lexicon import load_lexicon
+
+    return [] if text == other else list(differences(text, other, load_lexicon(word_lists))[0])
+
+
+def _usage(record: MemoryRecord, review: Review) -> list[Content]:
+    now, uses = review.report.now, record.access_count
+    facts = []
+    if record.created_at is not None:
+        age = display.age(now - record.created_at)
+        facts += ["new" if age == "now" else f"{age} old", review.lifeline(record).generation]
+    if uses == 0:
+        facts.append("never recalled")
+    elif uses:
+        facts.append(f"recalled {uses:,}×")
+    if uses != 0 and record.last_accessed_at is not None:
+        idle = display.age(now - record.last_accessed_at)
+        facts.append("used just now" if idle == "now" else f"used {idle} ago")
+    return [Content.styled(fact, MUTED) for fact in facts or ["no age or usage on record"]]
+
+
+def _labels(record: MemoryRecord, review: Review) -> list[Content]:
+    labels = [review.scoping.label_of(record), " ".join(f"#{tag}" for tag in record.tags[:20])]
+    labels.append(record.context and f"under {record.context}")
+    return [line(label, ACCENT) for label in labels if label]
+
+
+def _fields(card: Card, review: Review, width: int) -> list[Content]:
+    record = card.record
+    fields = {**record.extra, **record.metadata}
+    if record.confidence is not None:
+        fields["confidence"] = record.confidence
+    names = [name for name in fields if not review.scoping.is_field(name)]
+    limit = None if card.max_lines is None else _MAX_FIELDS
+    shown = display.masked_fields({name: _brief(fields[name]) for name in names[:limit]})
+    lines = [clipped(Content.styled(f"{k}: {v[:width]}", MUTED), width) for k, v in shown.items()]
+    if hidden := len(names) - len(names[:limit]):
+        lines.append(Content.styled(f"and {count(hidden, 'more field')}", MUTED))
+    return lines
+
+
+def _brief(value: object) -> object:
+    is_vector = isinstance(value, list) and len(value) > 32 and isinstance(value[0], float)
+    return f"({len(value):,} numbers)" if is_vector and isinstance(value, list) else value

@@ -1,0 +1,120 @@
+"""The palette, and the few ways in which text is made safe and fitted to a width."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import zip_longest
+from os.path import commonprefix
+
+from rich.cells import cell_len
+from textual.content import Content
+
+from memgc_core import display
+from memgc_tui.desk.states import State
+
+MUTED = "$foreground-muted"
+FAINT = "$foreground 25%"
+ACCENT = "$text-primary"
+KEY = "bold $text-accent"
+GOOD = "$text-success"
+WARN = "$text-warning"
+BAD = "$text-error"
+# Underlined as well as coloured, so that it still shows with NO_COLOR.
+DIFFERENT = "bold underline $text-warning"
+
+STATE_STYLES = {
+    State.OPEN: MUTED,
+    State.PART: WARN,
+    State.PRUNE: f"bold {BAD}",
+    State.KEEP: GOOD,
+    State.PIN: ACCENT,
+    State.EDIT: ACCENT,
+    State.BLOCKED: f"bold {WARN}",
+}
+BLANK = Content()
+
+_FURTHEST_DIFFERENCE = 400
+
+
+def line(text: str, style: str = "") -> Content:
+    """Text from a store or an error, with secrets masked and control characters spelt out."""
+    return Content.styled(_shown(text, False), style)
+
+
+def paragraphs(text: str, style: str = "") -> Content:
+    return Content.styled(_shown(text, True).expandtabs(4), style)
+
+
+def excerpt(text: str, width: int, style: str = "") -> Content:
+    """The start of a memory, in at most `width` cells."""
+    return clipped(Content.styled(_excerpt(text, max(width, 1)) or "(empty)", style), width)
+
+
+def excerpts_apart(a: str, b: str, width: int, style: str = "") -> tuple[Content, Content]:
+    """Two excerpts, which skip the texts' common opening if that is all they would show."""
+    a, b = _excerpt(a, _FURTHEST_DIFFERENCE), _excerpt(b, _FURTHEST_DIFFERENCE)
+    same = len(commonprefix([a, b]))
+    if max(cell_len(a), cell_len(b)) > width and cell_len(a[:same]) > width // 2 and a != b:
+        start = a.rfind(" ", 0, max(same - width // 4, 0)) + 1
+        start = start if cell_len(a[start:same]) < width - 4 else same
+        a, b = (f"…{text[start:]}" if start else text for text in (a, b))
+    return clipped(Content.styled(a, style), width), clipped(Content.styled(b, style), width)
+
+
+def clipped(content: Content, width: int) -> Content:
+    return content.truncate(max(width, 1), ellipsis=True)
+
+
+def padded(content: Content, width: int) -> Content:
+    content = clipped(content, width)
+    return content.pad_right(width - content.cell_length)
+
+
+def spread(left: Content, right: Content, width: int) -> Content:
+    """One line with a part at each end. The right one gives way."""
+    room = width - left.cell_length - 2
+    if room < min(right.cell_length, 8):
+        return clipped(left, width)
+    right = clipped(right, room)
+    return left.pad_right(width - left.cell_length - right.cell_length) + right
+
+
+def wrapped(content: Content, width: int) -> list[Content]:
+    if content.cell_length <= width and "\n" not in content.plain:
+        return [content]
+    return content.wrap(max(width, 2))
+
+
+def side_by_side(left: list[Content], right: list[Content], left_width: int) -> list[Content]:
+    return [padded(a, left_width) + b for a, b in zip_longest(left, right, fillvalue=BLANK)]
+
+
+def dotted(parts: Iterable[Content]) -> Content:
+    return Content.styled(" · ", MUTED).join([part for part in parts if part])
+
+
+def flowed(parts: list[Content], width: int) -> list[Content]:
+    """Dotted lines that break between parts, never inside one."""
+    lines: list[list[Content]] = []
+    room = 0
+    for part in parts:
+        if part.cell_length > room:
+            lines.append([])
+            room = width
+        lines[-1].append(part)
+        room -= part.cell_length + 3
+    return [clipped(dotted(parts), width) for parts in lines]
+
+
+def with_keys(template: str, style: str = "") -> Content:
+    """The app's own words, in which `backticks` mark keys."""
+    parts = enumerate(template.split("`"))
+    return Content.assemble(*((part, KEY if number % 2 else style) for number, part in parts))
+
+
+# Masking reads a whole text, and the same few rows are drawn over and over.
+_excerpt = lru_cache(maxsize=1024)(display.excerpt)
+
+
+@lru_cache(maxsize=1024)
+def _shown(text: str, multiline: bool) -> str:
+    return display.shown(text, multiline=multiline)
