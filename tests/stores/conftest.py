@@ -1,3 +1,4 @@
+import warnings
 from contextlib import ExitStack
 
 import pytest
@@ -9,6 +10,7 @@ from tests.stores.sites import SITES
 @pytest.fixture
 def new_site(tmp_path):
     """Makes an empty store of the named kind."""
+    warnings.filterwarnings("ignore", "Api key is used with an insecure connection")
     with ExitStack() as stack:
 
         def make(kind, **options):

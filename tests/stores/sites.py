@@ -182,6 +182,9 @@ class QdrantSite(Site):
                 client.create_collection(
                     collection, models.VectorParams(size=DIMENSIONS, distance="Dot")
                 )
+            if storage := client._client.collections[collection].storage:
+                # A disk flush for each point would be most of the suite's time.
+                storage.storage.execute("PRAGMA synchronous = OFF")
             points = [models.PointStruct(id=k, vector=embed(t), payload=p) for k, t, p in rows]
             client.upsert(collection, points)
 

@@ -9,6 +9,8 @@ from memgc_core.stores.databases.urls import without_password
         ("postgresql://ada:hunter2@db:5432/app", "postgresql://ada:***@db:5432/app"),
         ("postgresql://ada:hu@nt/er#2@db/app", "postgresql://ada:***@db/app"),
         ("postgresql://ada:my_token=hunter2@db/app", "postgresql://ada:***@db/app"),
+        ("postgresql://ada:hunter 2@db/app", "postgresql://ada:***@db/app"),
+        ("postgresql://ada:12/34@db/app", "postgresql://ada:***@db/app"),
         ("postgresql://:hunter2@db/app", "postgresql://:***@db/app"),
         ("postgresql://db/app?password=hunter2&user=a", "postgresql://db/app?password=***&user=a"),
         ("postgresql://db:1/app?password=hun@ter2", "postgresql://db:1/app?password=***"),
@@ -22,7 +24,14 @@ def test_secrets_are_hidden(text, shown):
 
 
 @pytest.mark.parametrize(
-    "text", ["postgresql://ada@db:5432/app", "http://localhost:6333", "notes/a:b@c.json"]
+    "text",
+    [
+        "postgresql://ada@db:5432/app",
+        "http://localhost:6333",
+        "notes/a:b@c.json",
+        "postgresql://db:5432/app?user=a@b",
+        "http://db:6333 failed; tell a@b",
+    ],
 )
 def test_text_without_a_secret_is_unchanged(text):
     assert without_password(text) == text

@@ -1,11 +1,11 @@
 """Database clients, which are optional and slow to import."""
 
-import importlib
-import importlib.util
 import os
 import shlex
 import subprocess
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ REQUIREMENTS = {
 
 def import_client(module: str, extra: str) -> Any:
     try:
-        return importlib.import_module(module)
+        return import_module(module)
     except ImportError as error:
         raise StoreError(
             f"This store needs memgc's {extra} extra ({error}). "
@@ -36,7 +36,7 @@ def install_command(extra: str) -> str:
     environment = Path(sys.prefix)
     if (environment / "pipx_metadata.json").exists():
         words = ["pipx", "inject", environment.name]
-    elif importlib.util.find_spec("pip") is None:
+    elif find_spec("pip") is None:
         words = ["uv", "pip", "install", "--python", sys.executable]
     else:
         words = [sys.executable, "-m", "pip", "install"]

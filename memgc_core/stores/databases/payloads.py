@@ -11,27 +11,31 @@ import msgspec
 from memgc_core.records import MemoryRecord
 from memgc_core.stores.databases import mem0
 from memgc_core.stores.databases.rows import Patch, Payload, Row
-from memgc_core.stores.files.json.fields import PARSERS, TIMES, FieldPath, Names, plain
+from memgc_core.stores.files.json.fields import (
+    PARSERS,
+    TIMES,
+    VAGUE_TIMES,
+    FieldPath,
+    Names,
+    parse_expiry,
+    plain,
+)
 from memgc_core.stores.files.json.updating import time_like
-from memgc_core.times import DAY_MS
 
 # Chroma's own names for the two parts of a row that are not its metadata.
 DOCUMENT = "chroma:document"
 URI = "chroma:uri"
 
 MERGED = ("created_at", "last_accessed_at", "access_count", "tags", "confidence")
-"""The attributes that a survivor takes over, besides metadata."""
+"""The attributes that a survivor takes over, besides its other fields."""
 
 _OPTIONAL = (*MERGED, "updated_at", "expires_at")
 # If one of these were read as unknown, a memory in use could look abandoned.
 _MUST_PARSE = ("last_accessed_at", "access_count")
-# Beside a database's own times, a field with such a name is part of the fact.
-_VAGUE_TIMES = ("date", "time", "datetime")
 # LangMem wraps each memory as {"kind": ..., "content": {its fields}}.
 _BODY = "content"
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _ABSENT: Any = object()
 
 
@@ -47,6 +51,14 @@ class Layout(msgspec.Struct, frozen=True):
     extra: dict[str, FieldPath]
     metadata_parent: FieldPath
     is_mem0: bool
+
+
+class Examples(msgspec.Struct, frozen=True):
+    """How other rows write the fields that a survivor lacks and takes over from them."""
+
+    attributes: dict[str, tuple[str, Any]]
+    """A field name and a value."""
+    extra: dict[str, FieldPath]
 
 
 class Payloads:
@@ -75,8 +87,9 @@ class Payloads:
         extra = {name: _at(payload, path) for name, path in layout.extra.items()}
         values: dict[str, Any] = {}
         for attribute, path in layout.attributes.items():
+            value = _at(payload, path)
             try:
-                values[attribute] = _parse(attribute, _at(payload, path), is_mem0=layout.is_mem0)
+                values[attribute] = _parse(attribute, path, value, is_mem0=layout.is_mem0)
             except ValueError as error:
                 stale = attribute == "updated_at" and values.get("created_at")
                 if attribute in ("content", *_MUST_PARSE) or stale:
@@ -84,7 +97,7 @@ class Payloads:
                         f"its field {path[-1]} is {error}. "
                         f"Name another with --field {attribute}=NAME"
                     ) from None
-                extra[path[-1]] = _at(payload, path)
+                extra[path[-1]] = value
         return MemoryRecord(
             id=record_id,
             content=values["content"],
@@ -100,40 +113,38 @@ class Payloads:
             scope=scope,
         )
 
-    def examples(self, rows: Iterable[Row]) -> dict[str, tuple[str, Any]]:
-        """A field name and value for each attribute that any of these rows has."""
-        return {
-            attribute: (path[-1], value)
-            for row in rows
-            for attribute, path in self._layout(row.payload).attributes.items()
-            if (value := _at(row.payload, path)) is not None
-        }
+    def examples(self, rows: Iterable[Row]) -> Examples:
+        examples = Examples({}, {})
+        for row in rows:
+            layout = self._layout(row.payload)
+            examples.extra.update(layout.extra)
+            for attribute, path in layout.attributes.items():
+                if (value := _at(row.payload, path)) is not None:
+                    examples.attributes[attribute] = path[-1], value
+        return examples
 
     def patch(
-        self,
-        payload: Payload,
-        old: MemoryRecord,
-        new: MemoryRecord,
-        examples: Mapping[str, tuple[str, Any]],
+        self, payload: Payload, old: MemoryRecord, new: MemoryRecord, examples: Examples
     ) -> Patch:
-        """What turns `old` into `new`. A field that the row lacks is written like its example."""
+        """What turns `old` into `new`."""
         layout = self._layout(payload)
-        changed = payload
+        parent, changed = layout.metadata_parent, payload
         for attribute in ("content", *MERGED):
             value = getattr(new, attribute)
             if value != getattr(old, attribute):
-                name, example = examples.get(attribute, (attribute, None))
+                name, example = examples.attributes.get(attribute, (attribute, None))
                 name = self._names.chosen.get(attribute, name).rpartition(".")[2]
-                path = layout.attributes.get(attribute, (*layout.metadata_parent, name))
-                own = _at(payload, path)
-                changed = _with(changed, path, _format(attribute, value, own or example))
-        for name in old.metadata | new.metadata:
-            value = new.metadata.get(name, _ABSENT)
-            path = layout.metadata.get(name, (*layout.metadata_parent, name))
-            # Another row's metadata may bear the name of a field that means more in this one.
-            is_free = name in layout.metadata or _at(changed, path) is None
-            if is_free and value != old.metadata.get(name, _ABSENT):
-                changed = _with(changed, path, value)
+                path = layout.attributes.get(attribute, (*parent, name))
+                like = _at(payload, path) or example
+                changed = _with(changed, path, _format(attribute, value, like))
+        for name, value in _changes(old.metadata, new.metadata):
+            if name in layout.metadata or _is_free(changed, (*parent, name)):
+                changed = _with(changed, (*parent, name), value)
+        for name, value in _changes(old.extra, new.extra):
+            if name in layout.extra:
+                changed = _with(changed, layout.extra[name], value)
+            elif name in examples.extra and _is_free(changed, examples.extra[name]):
+                changed = _with(changed, examples.extra[name], value)
         return difference(payload, changed)
 
     def _layout(self, payload: Payload) -> Layout:
@@ -186,7 +197,7 @@ class Payloads:
             own = plain(mem0.EXPIRY if is_mem0 else attribute)
             by_name = {n: p for n, p in by_name.items() if plain(n) == own}
         elif attribute == "created_at":
-            by_name = {n: p for n, p in by_name.items() if plain(n) not in _VAGUE_TIMES}
+            by_name = {n: p for n, p in by_name.items() if plain(n) not in VAGUE_TIMES}
         name = self._names.find(attribute, by_name)
         return None if name is None else by_name[name]
 
@@ -210,13 +221,10 @@ def is_uuid(key: str) -> bool:
     return _UUID.fullmatch(key) is not None
 
 
-def _parse(attribute: str, value: Any, *, is_mem0: bool) -> Any:
-    if attribute == "expires_at" and is_mem0:
-        return mem0.expires_at(value)
-    parsed = PARSERS[attribute](value)
-    if attribute == "expires_at" and parsed and _DATE.fullmatch(str(value)):
-        return parsed + DAY_MS
-    return parsed
+def _parse(attribute: str, path: FieldPath, value: Any, *, is_mem0: bool) -> Any:
+    if attribute != "expires_at":
+        return PARSERS[attribute](value)
+    return mem0.expires_at(value) if is_mem0 and path == (mem0.EXPIRY,) else parse_expiry(value)
 
 
 def _format(attribute: str, value: Any, example: Any) -> Any:
@@ -228,6 +236,17 @@ def _format(attribute: str, value: Any, example: Any) -> Any:
     if attribute == "tags" and isinstance(example, str):
         return ",".join(value)
     return value
+
+
+def _changes(old: Payload, new: Payload) -> list[tuple[str, Any]]:
+    patch = difference(old, new)
+    return [*patch.assign.items(), *((name, _ABSENT) for name in patch.remove)]
+
+
+def _is_free(payload: Payload, path: FieldPath) -> bool:
+    """A field of another row may bear a name that means more in this one."""
+    has_parent = isinstance(_at(payload, path[:-1]), dict)
+    return has_parent and _at(payload, path) is None and path[-1] not in (DOCUMENT, URI)
 
 
 def _at(fields: Any, path: FieldPath) -> Any:

@@ -24,6 +24,7 @@ class PgvectorStore(DatabaseStore):
 
     @classmethod
     def detect(cls, location: str, config: StoreConfig) -> bool:
+        # Asked after LangGraph. Taking every other database lets `open` say what is wrong with it.
         return postgres.is_postgres(location)
 
     @classmethod
@@ -78,7 +79,7 @@ class _Tables(Writer):
         self._lock = lock
 
     def collections(self) -> list[str]:
-        return self._database.tables_with("id", "vector", "payload")
+        return self._database.tables_with("id uuid", "vector", "payload jsonb")
 
     def scan(self, collection: str, page_rows: int = PAGE_ROWS) -> Iterator[list[Row]]:
         rows = self._select(collection, "ORDER BY t.id LIMIT $1", page_rows)

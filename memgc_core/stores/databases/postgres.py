@@ -60,11 +60,11 @@ class Postgres:
         self._connection.commit()
 
     def tables_with(self, *columns: str) -> list[str]:
-        """The tables on the search path that have all of these columns."""
+        """The tables on the search path that have all these columns, each "name" or "name type"."""
         found = self.run(
             """SELECT relname FROM pg_class JOIN pg_attribute ON attrelid = oid
                WHERE relkind IN ('r', 'p') AND NOT relispartition AND pg_table_is_visible(oid)
-                 AND attname = ANY($1::text[])
+                 AND ARRAY[attname::text, attname || ' ' || atttypid::regtype] && $1::text[]
                GROUP BY relname HAVING count(*) = $2 ORDER BY relname""",
             values=(list(columns), len(columns)),
         )
@@ -122,6 +122,7 @@ def connect(url: str, *, write: bool = False) -> Iterator[Postgres]:
     psycopg = import_client("psycopg", "postgres")
     parameters = psycopg.conninfo.conninfo_to_dict("postgresql://" + url.partition("://")[2])
     parameters = {"connect_timeout": _CONNECT_SECONDS, "application_name": "memgc"} | parameters
+    parameters["client_encoding"] = "utf8"
     # Raw cursors leave a "%" in a name alone; unprepared statements work through a pooler.
     opened = psycopg.connect(
         **parameters, autocommit=not write, cursor_factory=psycopg.RawCursor, prepare_threshold=None

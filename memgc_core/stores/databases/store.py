@@ -28,7 +28,7 @@ class DatabaseStore(Store):
     """
 
     paged = True
-    writable = frozenset({"metadata", *MERGED})
+    writable = frozenset({"metadata", "extra", *MERGED})
 
     def __init__(self, location: str, config: StoreConfig, *, key: str, home: Path | None) -> None:
         self.location = location

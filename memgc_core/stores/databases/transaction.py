@@ -109,7 +109,7 @@ class DatabaseTransaction(Transaction):
 
     def _prepare_updates(self, changes: Changes) -> dict[str, str]:
         exact = _decode(changes.reverts, Receipt).inverses if changes.reverts else {}
-        examples = self._store.payloads.examples(self._rows.values()) if changes.update else {}
+        examples = self._store.payloads.examples(self._rows.values())
         self._patches, inverses = defaultdict(dict), {}
         for new in changes.update:
             collection, key = self._store.locate(new.id)
