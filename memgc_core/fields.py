@@ -23,7 +23,7 @@ _PATTERNS = {
     Role.EXPIRY: r"expir\w*|ttl\w*|valid(until|to|through)|(delete|forget)(at|after)",
     Role.DERIVED: (
         rf"(first|last|date|time)?({_HANDLED})(at|on|time|date|ts|timestamp)(iso|ms|utc)?"
-        rf"|(first|last|date|time)({_HANDLED})|created|updated|modified|timestamp|ts|time|[cm]time"
+        rf"|(first|last|date|time)({_HANDLED})|created|updated|modified|timestamp|ts|[cm]time"
         r"|(content|text|memory)?(hash|digest|checksum|fingerprint|md5|sha\d+)|etag"
         r"|\w*embeddings?|(dense|sparse|content|text)?vectors?|textlemmatized|pinned"
     ),

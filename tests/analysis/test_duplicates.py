@@ -63,7 +63,7 @@ def test_copies_of_a_similar_memory_are_still_safe(shelf):
     assert ids(store.gc().prune().pruned) == ["c"]
 
 
-@pytest.mark.parametrize("name", ["client", "due_at", "date", "commit_hash", "actor_id"])
+@pytest.mark.parametrize("name", ["client", "due_at", "date", "time", "commit_hash", "actor_id"])
 def test_fields_that_disagree_anywhere_hold_the_whole_cluster(shelf, name):
     store = shelf(
         memory("a", TEXT, count=5),
