@@ -28,6 +28,11 @@ def failure(location, **config):
     return "".join(traceback.format_exception(caught.value))
 
 
+def secret_in(location):
+    url = urlsplit(location)
+    return url.password or url.query.partition("=")[2] or pytest.skip("the server has no password")
+
+
 @pytest.fixture
 def closed_port():
     """Ours for the length of the test, and never listening."""
@@ -127,14 +132,26 @@ def test_a_failed_connection_shows_no_password(closed_port, url):
 def test_the_journal_holds_no_password(new_site, collector, tmp_path, kind):
     site = new_site(kind)
     site.put(PAIR)
-    url = urlsplit(site.location)
-    secret = url.password or url.query.partition("=")[2]
+    secret = secret_in(site.location)
     gc = collector(site)
     assert len(gc.prune().pruned) == 1
     written = b"".join(filter(None, files_in(tmp_path).values()))
     assert b"Keeps bees" in written
     assert secret not in f"{written} {gc.store.name} {gc.store.key}"
     assert f"wrong{secret}" not in failure(site.location.replace(secret, f"wrong{secret}"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "variable"), [("qdrant-http", "QDRANT_API_KEY"), ("pgvector", "PGPASSWORD")]
+)
+def test_a_url_as_memgc_prints_it_takes_its_secret_from_the_environment(
+    new_site, monkeypatch, kind, variable
+):
+    site = new_site(kind)
+    site.put(PAIR)
+    monkeypatch.setenv(variable, secret_in(site.location))
+    printed = open_store(site.open().name)
+    assert (printed.key, len(records_of(printed))) == (site.open().key, 2)
 
 
 def test_one_database_has_one_journal_however_it_is_spelled(monkeypatch):

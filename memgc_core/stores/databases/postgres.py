@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, unquote
 
 from memgc_core.errors import StoreChangedError, StoreError
 from memgc_core.stores.databases.clients import import_client
-from memgc_core.stores.databases.urls import password_of, without_password
+from memgc_core.stores.databases.urls import HIDDEN, password_of, without_password
 
 _SCHEMES = {"postgres", "postgresql"}
 _CONNECT_SECONDS = 10
@@ -122,6 +122,7 @@ def connect(url: str, *, write: bool = False) -> Iterator[Postgres]:
     psycopg = import_client("psycopg", "postgres")
     parameters = psycopg.conninfo.conninfo_to_dict("postgresql://" + url.partition("://")[2])
     parameters = {"connect_timeout": _CONNECT_SECONDS, "application_name": "memgc"} | parameters
+    parameters = {name: value for name, value in parameters.items() if value != HIDDEN}
     parameters["client_encoding"] = "utf8"
     # Raw cursors leave a "%" in a name alone; unprepared statements work through a pooler.
     opened = psycopg.connect(

@@ -19,7 +19,7 @@ from memgc_core.stores.databases.failures import explained, in_use_error
 from memgc_core.stores.databases.payloads import decode_payload, is_uuid
 from memgc_core.stores.databases.rows import PAGE_ROWS, Dump, Patch, Reader, Row, Writer, batches
 from memgc_core.stores.databases.store import DatabaseStore
-from memgc_core.stores.databases.urls import password_of, without_password
+from memgc_core.stores.databases.urls import HIDDEN, password_of, without_password
 
 _META = "meta.json"
 _POINTS = "collection/*/storage.sqlite"
@@ -93,7 +93,7 @@ class QdrantStore(DatabaseStore):
         api_key = parameters.get("api_key") or parameters.get("api-key")
         with _client(
             url=_server_address(self.location),
-            api_key=api_key or os.environ.get("QDRANT_API_KEY"),
+            api_key=os.environ.get("QDRANT_API_KEY") if api_key in (None, HIDDEN) else api_key,
             timeout=_TIMEOUT_SECONDS,
             check_compatibility=False,
         ) as client:

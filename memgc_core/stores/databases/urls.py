@@ -14,14 +14,15 @@ _USERINFO = re.compile(
 _PARAMETER = re.compile(
     rf"(?<![a-z])(?P<before>{_NAME}\s*=\s*)(?P<secret>'(?:[^'\\]|\\.)*'|[^\s&]*)", re.IGNORECASE
 )
-_HIDDEN = "***"
+HIDDEN = "***"
+"""In a command that memgc printed and a person pasted, this means: look in the environment."""
 
 
 def without_password(text: str) -> str:
     """`text` with the secret of every URL and connection string in it replaced by `***`."""
     if "@" in text:
-        text = _USERINFO.sub(rf"\g<before>{_HIDDEN}", text)
-    return _PARAMETER.sub(rf"\g<before>{_HIDDEN}", text)
+        text = _USERINFO.sub(rf"\g<before>{HIDDEN}", text)
+    return _PARAMETER.sub(rf"\g<before>{HIDDEN}", text)
 
 
 def password_of(url: str) -> str:
@@ -35,5 +36,5 @@ def without_secrets_of(url: str, message: str) -> str:
     secrets = [password_of(url), *(found["secret"] for found in _PARAMETER.finditer(url))]
     for secret in filter(None, secrets):
         for spelling in (secret, unquote(secret)):
-            message = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", _HIDDEN, message)
+            message = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", HIDDEN, message)
     return without_password(message)
