@@ -1,49 +1,21 @@
-"""The `memgc` program: its commands, and how each way of failing becomes an exit status."""
+"""The `memgc` program and its commands."""
 
-import sys
+from functools import partial
 from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
 
 from memgc_core.cli.commands import about, journal, looking, memories, removing
-from memgc_core.cli.gates import GateFailedError
+from memgc_core.cli.exits import WRONG_USAGE, exit_after
 from memgc_core.cli.help import PlainHelpCommand
 from memgc_core.cli.options import with_options
-from memgc_core.cli.output import Output
-from memgc_core.cli.views.common import show_failure
-from memgc_core.errors import MemgcError, UsageError
-
-GATE_FAILED, WRONG_USAGE, STORE_FAILED, INTERRUPTED = 1, 2, 3, 130
 
 
 class _Program(TyperGroup):
     def main(self, *args: Any, **kwargs: Any) -> NoReturn:
         kwargs["standalone_mode"] = False
-        try:
-            try:
-                status = super().main(*args, **kwargs)
-            finally:
-                Output.results().flush()
-        except GateFailedError as failure:
-            status = GATE_FAILED
-            show_failure("Gate failed", str(failure))
-        except MemgcError as error:
-            status = WRONG_USAGE if isinstance(error, UsageError) else STORE_FAILED
-            show_failure("Error", str(error))
-        except typer.TyperException as error:
-            status = WRONG_USAGE
-            show_failure("Error", error.format_message())
-            if context := getattr(error, "ctx", None):
-                Output.messages().line(f"See `{context.command_path} --help`.")
-        except (KeyboardInterrupt, typer.Abort):
-            status = INTERRUPTED
-        except SystemExit as leaving:
-            # Typer answers a closed pipe with 1, which here means a failed gate.
-            status = 0 if isinstance(leaving.__context__, BrokenPipeError) else leaving.code
-        if status == INTERRUPTED:
-            Output.messages().line("Interrupted.")
-        sys.exit(status)
+        exit_after(partial(super().main, *args, **kwargs))
 
 
 app = typer.Typer(
@@ -93,7 +65,3 @@ for command in (
     about.schema,
 ):
     app.command(cls=PlainHelpCommand)(command)
-
-
-def run() -> None:
-    app()

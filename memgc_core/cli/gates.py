@@ -8,6 +8,7 @@ import typer
 
 from memgc_core import flags
 from memgc_core.errors import UsageError
+from memgc_core.settings.sources import did_you_mean
 
 if TYPE_CHECKING:
     from memgc_core.report import Report
@@ -36,8 +37,6 @@ class Gates:
         fail_under: float | None = None,
         known: Collection[str] = REPORT_KINDS,
     ) -> None:
-        from memgc_core.settings.sources import did_you_mean
-
         if fail_under is not None and not 0 <= fail_under <= 100:
             raise UsageError(f"--fail-under takes a score from 0 to 100, not {fail_under:g}.")
         self._least_score = fail_under

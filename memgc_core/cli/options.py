@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 import typer
 
 from memgc_core.errors import UsageError
+from memgc_core.settings.sources import Loaded, as_table, load_settings, variables_in
 from memgc_core.stores.databases.urls import without_password
 
 if TYPE_CHECKING:
     from memgc_core.engine import MemGC
-    from memgc_core.settings.sources import Loaded
 
 DEFAULT_STORE = "memories.json"
 
@@ -94,10 +94,8 @@ class Options:
         return _without_password(self.location)
 
     @cached_property
-    def loaded(self) -> "Loaded":
+    def loaded(self) -> Loaded:
         """The settings for this store, and the file that they came from."""
-        from memgc_core.settings.sources import as_table, load_settings
-
         flags = {
             "decay.threshold": self.threshold,
             "dedup.similarity_threshold": self.similarity,
@@ -131,7 +129,10 @@ class Options:
             if value is not None and (scans or not _is_of_analysis(option.type)):
                 for item in map(str, value if isinstance(value, list) else [value]):
                     words += [f"--{option.name.replace('_', '-')}", _without_password(item)]
-        return " ".join(map(_quoted, words))
+        # One that was set for this run alone, such as MEMGC_SCOPE, must hold for the next too.
+        variables = variables_in(os.environ).items()
+        setting = [f"{name}={_quoted(_without_password(text))}" for name, text in variables]
+        return " ".join([*setting, *map(_quoted, words)])
 
     def command_on(self, start: str, id: str) -> str:
         """The line for a command that takes an id, which may look like an option."""

@@ -4,9 +4,9 @@ Nothing is parsed as markup, and control characters are always spelt out. Maskin
 to the views, which know which words are the user's.
 """
 
+import codecs
 import json
 import os
-import re
 import sys
 import textwrap
 from collections.abc import Callable
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 _PIPED_EXCERPT = 200
 _LEAST_ROOM = 20
 _ASCII_GLYPHS = str.maketrans({"•": "*", "…": "~", "█": "#", "░": ".", "→": ">", "·": "-"})
-_NOT_ASCII = re.compile("[\x7f-\U0010ffff]+")
 
 
 class Span(NamedTuple):
@@ -92,11 +91,13 @@ class Output:
 
     def json(self, value: object, *, indented: bool = False) -> None:
         """In ASCII, which reads the same in every locale and cannot drive a terminal."""
-        data = msgspec.json.encode(value)
-        text = (msgspec.json.format(data) if indented or self.is_terminal else data).decode()
-        if not text.isascii():
-            text = _NOT_ASCII.sub(lambda run: json.dumps(run[0])[1:-1], text)
-        self._write(text)
+        try:
+            data = msgspec.json.encode(value)
+        except UnicodeEncodeError:  # Half of a surrogate pair, or a file name that is not UTF-8.
+            text = json.dumps(msgspec.to_builtins(value))
+        else:
+            text = (msgspec.json.format(data) if indented or self.is_terminal else data).decode()
+        self._write(text if text.isascii() else text.encode("ascii", "json_escape").decode())
         self._write("\n")
 
     def flush(self) -> None:
@@ -148,3 +149,11 @@ class Output:
 @lru_cache(maxsize=4096)
 def _wrapped(text: str, width: int) -> list[str]:
     return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False) or [""]
+
+
+def _json_escape(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+codecs.register_error("json_escape", _json_escape)

@@ -78,6 +78,15 @@ def find_file(store: str | os.PathLike[str] | None) -> Path | None:
     return None
 
 
+def variables_in(environment: Mapping[str, str]) -> dict[str, str]:
+    """Those that are memgc's and not empty. `MEMGC_TEST_*` are the test suite's."""
+    return {
+        name: text
+        for name, text in sorted(environment.items())
+        if text and name.startswith("MEMGC_") and not name.startswith("MEMGC_TEST_")
+    }
+
+
 def as_table(pairs: Iterable[str], source: str) -> dict[str, str]:
     """`["content=note"]` as `{"content": "note"}`."""
     table = {}
@@ -184,9 +193,8 @@ def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
 
 
 def _read_environment(environment: Mapping[str, str]) -> Iterator[Layer]:
-    for name, text in sorted(environment.items()):
-        is_ours = name.startswith("MEMGC_") and not name.startswith("MEMGC_TEST_")
-        if not is_ours or name == CONFIG_VARIABLE or not text:
+    for name, text in variables_in(environment).items():
+        if name == CONFIG_VARIABLE:
             continue
         if name not in VARIABLES:
             hint = did_you_mean(name, [*VARIABLES, CONFIG_VARIABLE])

@@ -110,6 +110,10 @@ def test_an_empty_argument_does_not_stand_for_the_default_store(store):
     assert "Name a store" in memgc("prune", "", status=2).stderr
 
 
+def test_an_id_that_is_not_text_is_refused(store):
+    assert "not valid text" in memgc("restore", store.path, "caf\udce9", status=2).stderr
+
+
 def test_with_no_store_it_points_to_the_stores_command():
     assert "memgc stores" in memgc("scan", status=2).stderr
 

@@ -20,6 +20,7 @@ def two_users(shelf):
         ("User lives in Oslo.", "user_id=dana", "duplicate", ["d"]),
         ("User lives in Oslo.", "dana", "duplicate", ["d"]),
         ("User lives in Lima", "user_id=dana", "contradiction", ["d"]),
+        ("User lives in Oslo", "user_id=", "new", []),
         ("User lives in Oslo", "user_id=omar", "new", []),
         ("User lives in Oslo", "user_id=newcomer", "new", []),
     ],

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from rich.cells import cell_len
 
+from memgc_core.cli.exits import exit_after
 from tests.cli.helpers import AT_NOW, MEMGC, PASSWORD, memgc, process, result_of, suggested
 from tests.memories import bystanders, memory, write
 
@@ -131,6 +132,29 @@ def test_output_that_cannot_be_written_is_an_error(store):
         result = process("history", stdout=full)
     assert result.returncode == 3
     assert result.stderr == b"Error: Cannot write the output: No space left on device.\n"
+
+
+def test_closed_streams_keep_the_status(store):
+    script = f"{MEMGC} history <&- >&- 2>&-; echo $?; {MEMGC} history none <&- >&- 2>&-; echo $?"
+    assert subprocess.check_output(["sh", "-c", script]).split() == [b"0", b"3"]
+
+
+def test_a_crash_is_not_taken_for_a_failed_gate(capsys):
+    with pytest.raises(SystemExit) as leaving:
+        exit_after(lambda: int(f"The password is {PASSWORD}"))
+
+    traceback = capsys.readouterr().err
+    assert leaving.value.code == 70
+    assert "ValueError" in traceback and PASSWORD not in traceback
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_stores_lists_a_file_whose_name_is_not_utf8(tmp_path):
+    write(tmp_path / "memories\udcff.json", bystanders())
+
+    found = json.loads(memgc("stores", "--json").stdout)["stores"]
+    assert found[0]["location"] == "memories\udcff.json"
+    assert r"$'memories\xff.json'" in memgc("stores").stdout
 
 
 def test_ctrl_c_ends_without_a_traceback(store, tmp_path):

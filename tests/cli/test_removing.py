@@ -71,6 +71,18 @@ def test_the_command_for_held_proposals_takes_exactly_them(tmp_path, reason):
     assert before.keys() - read(path).keys() == {r["id"] for r in records if "old" in r["id"]}
 
 
+def test_a_suggested_command_carries_a_scope_that_a_variable_set(store, monkeypatch):
+    monkeypatch.setenv("MEMGC_SCOPE", "user_id=dana b")
+    assert (
+        Options().command("memgc prune") == "MEMGC_SCOPE='user_id=dana b' memgc prune memories.json"
+    )
+
+
+def test_jobs_and_scheduler_reach_the_engine(store):
+    with Options(jobs=3, scheduler="unused").open() as gc:
+        assert (gc.settings.jobs, gc.settings.scheduler) == (3, "unused")
+
+
 def test_a_suggested_command_never_holds_a_password():
     options = Options(f"postgresql://app:{PASSWORD}@127.0.0.1/agent", threshold=0.2)
     expected = "memgc prune 'postgresql://app:***@127.0.0.1/agent' --force --threshold 0.2"
@@ -102,6 +114,7 @@ def test_undo_takes_a_commit_number_after_the_store_or_the_file_option(store):
     assert result_of("undo", store.path)["commit"] == 3
     assert "Nothing to undo" in memgc("undo", store.path, status=2).stderr
     assert "no commit 9" in memgc("history", store.path, 9, status=2).stderr
+    assert "Name the store, then the commit" in memgc("undo", 1, status=2).stderr
     assert "not 'last'" in memgc("undo", store.path, "last", status=2).stderr
 
 

@@ -1,9 +1,11 @@
 """Parameters that several commands share."""
 
+import os
 from typing import Annotated
 
 import typer
 
+from memgc_core.cli.options import Options
 from memgc_core.errors import UsageError
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -16,6 +18,11 @@ Ids = Annotated[list[str] | None, typer.Argument(metavar="ID...", help="The memo
 def some(words: list[str] | None, what: str) -> list[str]:
     if not words:
         raise UsageError(f"Name the store, then {what}.")
+    for word in words:
+        try:
+            word.encode()
+        except UnicodeEncodeError:
+            raise UsageError(f"'{word}' is not valid text in this terminal's encoding.") from None
     return list(dict.fromkeys(words))
 
 
@@ -25,8 +32,10 @@ def one(words: list[str] | None, what: str) -> str:
     return some(words, what)[0]
 
 
-def commit_number(words: list[str] | None) -> int | None:
+def commit_number(options: Options, words: list[str] | None) -> int | None:
     if not words:
+        if options.store and options.store.isdecimal() and not os.path.lexists(options.store):
+            raise UsageError(f"Name the store, then the commit: STORE {options.store}.")
         return None
     word = one(words, "one commit's number")
     if not word.isdecimal() or len(word) > 18:

@@ -22,7 +22,7 @@ def history(options: Options, commit: CommitNumber = None, json: Json = False) -
 
     Example: memgc history memories.json 3
     """
-    number, out = commit_number(commit), Output.results()
+    number, out = commit_number(options, commit), Output.results()
     with options.open() as gc:
         commits = gc.history()
         if number is None:
@@ -42,7 +42,7 @@ def undo(options: Options, commit: CommitNumber = None, json: Json = False) -> N
 
     Example: memgc undo memories.json
     """
-    number = commit_number(commit)
+    number = commit_number(options, commit)
     with options.open() as gc, progress_bar("Undoing"):
         outcome = gc.undo(number)
     (as_json.taken_back if json else journal.show_undone)(Output.results(), options, outcome)

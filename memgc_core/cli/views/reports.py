@@ -160,7 +160,8 @@ def _show_ending(out: Output, options: Options, report: Report, *, listed: bool)
         out.line("Nothing to clean up.")
         return
     saved, safe = tokens_saved(report), len(safe_records(report))
-    out.prose(f"Estimated tokens saved: {saved.safe:,} by what is safe, {saved.all:,} by all.")
+    safely = f", {saved.safe:,} of them safely" if saved.safe else ""
+    out.prose(f"About {counted(saved.all, 'token')} could be saved{safely}.")
     out.line()
     if not listed:
         out.step("See each proposal and its reason", options.command("memgc report"))
