@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 _PIPED_EXCERPT = 200
-_LEAST_ROOM = 20
+_LEAST_ROOM = 30
+_OWN_LINE_INDENT = 9
 _ASCII_GLYPHS = str.maketrans({"•": "*", "…": "~", "█": "#", "░": ".", "→": ">", "·": "-"})
 
 
@@ -78,7 +79,11 @@ class Output:
             return
         from rich.cells import cell_len, set_cell_size
 
-        room = self._room(sum(cell_len(p if isinstance(p, str) else p.text) for p in before))
+        used = sum(cell_len(part if isinstance(part, str) else part.text) for part in before)
+        if self.width - used < _LEAST_ROOM:  # After a long id, the text gets a line of its own.
+            self.line(*before)
+            before, used = (" " * _OWN_LINE_INDENT,), _OWN_LINE_INDENT
+        room = self._room(used)
         short = excerpt(text, room)
         if cell_len(short) > room:
             short = set_cell_size(short, room - 1).rstrip() + "…"

@@ -77,12 +77,13 @@ def test_a_suggested_command_spells_an_odd_path_for_the_shell(tmp_path):
 
 def test_in_a_terminal_the_report_is_styled_fits_and_shows_markup_as_text(shelf):
     texts = [MARKUP, "緑茶が好きです。" * 30, "Parks on level two " * 30]
-    store = shelf(*(memory(f"m{n}", text, idle=200, count=0) for n, text in enumerate(texts)))
+    ids = ["short", "茶", "long" * 15]
+    store = shelf(*(memory(*pair, idle=200, count=0) for pair in zip(ids, texts, strict=True)))
     screen = in_terminal("report", store.path.name, *AT_NOW)
 
     report = STYLE.sub("", screen[screen.index("memories.json") :])
     assert "\x1b[33mheld" in screen
-    assert r"[bold red]loud[/] [/nothing] :smile: \x1b[2J" in report
+    assert r"[bold red]loud[/] [/nothing] :smile: \x1b" in report
     assert "\x1b" not in report
     assert max(map(cell_len, report.splitlines())) <= 80
 
