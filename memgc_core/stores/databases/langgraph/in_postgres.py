@@ -25,28 +25,25 @@ class PostgresItems(Items):
             raise StoreError(f"{name} has no LangGraph store: its table `store` is missing.")
         self._database = database
         self._lock = lock
-        self._indexed = VECTORS in database.tables_with("embedding")
-        self._select = (
-            "SELECT prefix, key, value::text, created_at, updated_at, "
-            f"{self.ttl_columns(TABLE in database.tables_with('ttl_minutes'))} FROM store"
+        super().__init__(
+            "value::text",
+            has_vectors=VECTORS in database.tables_with("embedding"),
+            has_ttl=TABLE in database.tables_with("ttl_minutes"),
         )
-
-    def has_vectors(self) -> bool:
-        return self._indexed
 
     def page(self, after: tuple[str, str] | None, size: int) -> list[Item]:
         where = "WHERE (prefix, key) > ($2, $3)" if after else ""
-        query = f"{self._select} {where} ORDER BY prefix, key LIMIT $1"
+        query = f"{self.select} {where} ORDER BY prefix, key LIMIT $1"
         return list(self._database.run(query, values=(size, *(after or ()))).fetchall())
 
     def get(self, collection: str, keys: Sequence[str]) -> list[Row]:
-        found = self._database.run(f"{self._select} {_AMONG} {self._lock}", values=_columns(keys))
+        found = self._database.run(f"{self.select} {_AMONG} {self._lock}", values=_columns(keys))
         return [to_row(item) for item in found.fetchall()]
 
     def dump(self, collection: str, keys: Sequence[str]) -> list[Dump]:
         self._database.refuse_cascades(TABLE, known=VECTORS)
         saved: dict[str, dict[str, list[str]]] = {}
-        for table in self._tables():
+        for table in self.tables:
             select = f"SELECT prefix, key, to_jsonb(t)::text FROM {{}} t {_AMONG}"
             for prefix, key, row in self._database.run(select, [table], _columns(keys)):
                 saved.setdefault(join_id(prefix, key), {}).setdefault(table, []).append(row)
@@ -54,7 +51,7 @@ class PostgresItems(Items):
 
     def insert(self, collection: str, dumps: Sequence[Dump]) -> None:
         for batch in batches(dumps, _INSERT_ROWS):
-            for table in self._tables():
+            for table in self.tables:
                 if rows := [row for dump in batch for row in dump.rest.get(table, ())]:
                     with postgres.conflicts_as_changes():
                         self._database.insert_json(table, rows)
@@ -75,14 +72,11 @@ class PostgresItems(Items):
         )
 
     def delete(self, collection: str, keys: Sequence[str]) -> None:
-        for table in reversed(self._tables()):
+        for table in reversed(self.tables):
             self._database.run(f"DELETE FROM {{}} {_AMONG}", [table], _columns(keys))
 
     def commit(self) -> None:
         self._database.commit()
-
-    def _tables(self) -> list[str]:
-        return [TABLE, VECTORS] if self._indexed else [TABLE]
 
 
 def _columns(keys: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -8,7 +8,6 @@ from typing import Any
 from memgc_core.errors import StoreError
 from memgc_core.stores.databases import sqlite
 from memgc_core.stores.databases.langgraph.items import (
-    TABLE,
     VECTORS,
     Item,
     Items,
@@ -35,29 +34,23 @@ class SqliteItems(Items):
         if not columns:
             raise StoreError(f"{name} has no LangGraph store: its table `store` is missing.")
         self._connection = connection
-        self._indexed = VECTORS in sqlite.table_names(connection)
-        self._select = (
-            "SELECT prefix, key, value, created_at, updated_at, "
-            f"{self.ttl_columns('ttl_minutes' in columns)} FROM store"
-        )
-
-    def has_vectors(self) -> bool:
-        return self._indexed
+        has_vectors = VECTORS in sqlite.table_names(connection)
+        super().__init__("value", has_vectors=has_vectors, has_ttl="ttl_minutes" in columns)
 
     def page(self, after: tuple[str, str] | None, size: int) -> list[Item]:
         where = "WHERE (prefix, key) > (?, ?)" if after else ""
-        query = f"{self._select} {where} ORDER BY prefix, key LIMIT ?"
+        query = f"{self.select} {where} ORDER BY prefix, key LIMIT ?"
         return self._connection.execute(query, (*(after or ()), size)).fetchall()
 
     def get(self, collection: str, keys: Sequence[str]) -> list[Row]:
-        query = f"{self._select} {_ONE}"
+        query = f"{self.select} {_ONE}"
         run = self._connection.execute
         return [to_row(item) for pair in primary_keys(keys) for item in run(query, pair)]
 
     def dump(self, collection: str, keys: Sequence[str]) -> list[Dump]:
         # The value stays with the other columns, where it keeps its bytes and its SQL type.
         return [
-            Dump(join_id(*pair), b"", {table: self._whole(table, pair) for table in self._tables()})
+            Dump(join_id(*pair), b"", {table: self._whole(table, pair) for table in self.tables})
             for pair in primary_keys(keys)
         ]
 
@@ -65,7 +58,7 @@ class SqliteItems(Items):
         # LangGraph's own delete leaves vectors behind, so a free key may still have some.
         self.delete(collection, [dump.key for dump in dumps])
         for dump in dumps:
-            for table in self._tables():
+            for table in self.tables:
                 for row in dump.rest.get(table, ()):
                     columns, marks = ", ".join(map(sqlite.quoted, row)), ", ".join("?" * len(row))
                     insert = f"INSERT INTO {table} ({columns}) VALUES ({marks})"
@@ -80,14 +73,11 @@ class SqliteItems(Items):
             self._connection.execute(f"UPDATE store SET value = ? {_ONE}", (value, *pair))
 
     def delete(self, collection: str, keys: Sequence[str]) -> None:
-        for table in self._tables():
+        for table in self.tables:
             self._connection.executemany(f"DELETE FROM {table} {_ONE}", primary_keys(keys))
 
     def commit(self) -> None:
         self._connection.execute("COMMIT")
-
-    def _tables(self) -> list[str]:
-        return [TABLE, VECTORS] if self._indexed else [TABLE]
 
     def _whole(self, table: str, pair: tuple[str, str]) -> list[dict[str, Any]]:
         found = self._connection.execute(f"SELECT * FROM {table} {_ONE}", pair)

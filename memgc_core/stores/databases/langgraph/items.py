@@ -23,6 +23,13 @@ class Items(Writer):
 
     atomic = True
 
+    def __init__(self, value: str, *, has_vectors: bool, has_ttl: bool) -> None:
+        """`value` is the SQL for an item's JSON. Older stores lack the time to live columns."""
+        self.has_vectors = has_vectors
+        self.tables = [TABLE, VECTORS] if has_vectors else [TABLE]
+        ttl = "expires_at, ttl_minutes" if has_ttl else "NULL, NULL"
+        self.select = f"SELECT prefix, key, {value}, created_at, updated_at, {ttl} FROM store"
+
     def collections(self) -> list[str]:
         return [TABLE]
 
@@ -35,14 +42,6 @@ class Items(Writer):
     @abstractmethod
     def page(self, after: tuple[str, str] | None, size: int) -> list[Item]:
         """Items in primary key order. LangGraph's own order has ties, so its pages skip items."""
-
-    @abstractmethod
-    def has_vectors(self) -> bool: ...
-
-    @staticmethod
-    def ttl_columns(present: bool) -> str:
-        """Stores from before LangGraph had a time to live lack its columns."""
-        return "expires_at, ttl_minutes" if present else "NULL, NULL"
 
 
 def primary_keys(keys: Sequence[str]) -> list[tuple[str, str]]:

@@ -120,7 +120,7 @@ class LangGraphStore(DatabaseStore):
     def _noting_writable(self, items: Items) -> Items:
         # By default LangGraph embeds the whole value, so any change to it would outdate the vector.
         editable = DatabaseStore.writable - {"created_at"} | {"content"}
-        self.writable = frozenset() if items.has_vectors() else editable
+        self.writable = frozenset() if items.has_vectors else editable
         return items
 
 
