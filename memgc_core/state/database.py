@@ -77,6 +77,8 @@ class Database:
         if store.home is not None and self.folder != store.home / ".memgc":
             # A key need only be unique within its home, and this folder may serve many homes.
             self.store = f"{store.home.resolve()}|{store.key}"
+        # A file name need not be valid Unicode, and SQLite takes nothing else.
+        self.store = self.store.encode(errors="backslashreplace").decode()
         self.path = self.folder / "state.sqlite3"
 
     def query(self, sql: str, *values: object) -> list[Any]:

@@ -1,5 +1,6 @@
 import sqlite3
 import stat
+import sys
 from contextlib import closing
 
 import pytest
@@ -190,3 +191,10 @@ def test_unreadable_state_stops_a_prune_but_not_a_scan(store, damage):
         store.gc().prune()
     assert store.path.read_bytes() == before
     assert "state.sqlite3" in store.gc().scan().problems[0].message
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_that_is_not_unicode(store):
+    path = store.path.rename(store.path.with_name("m\udce9moire.json"))
+    gc = MemGC(JsonAdapter(path), now=NOW)
+    assert ids(gc.prune().pruned) == ids(gc.undo().restored) == ["b", "stale"]
