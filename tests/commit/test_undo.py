@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from memgc_core import JsonAdapter, MemGC, Settings, StateError, UsageError
+from memgc_core import JsonAdapter, MemGC, Settings, StateError, StoreError, UsageError
 from memgc_core.report import Hold
 from tests.memories import NOW, bystanders, holds, ids, members, memory, write
 
@@ -197,4 +197,6 @@ def test_unreadable_state_stops_a_prune_but_not_a_scan(store, damage):
 def test_a_file_name_that_is_not_unicode(store):
     path = store.path.rename(store.path.with_name("m\udce9moire.json"))
     gc = MemGC(JsonAdapter(path), now=NOW)
-    assert ids(gc.prune().pruned) == ids(gc.undo().restored) == ["b", "stale"]
+    with pytest.raises(StoreError, match="Rename the file"):
+        gc.prune()
+    assert (gc.scan().total, gc.history()) == (6, [])

@@ -40,7 +40,13 @@ class Place(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 def pack(value: object) -> bytes:
-    return _VERSION + msgspec.msgpack.encode(value)
+    try:
+        return _VERSION + msgspec.msgpack.encode(value)
+    except UnicodeEncodeError as error:
+        raise StoreError(
+            f"The name {error.object!a} is not valid UTF-8, so the journal cannot hold it. "
+            "Nothing was changed. Rename the file, and try again."
+        ) from error
 
 
 def unpack(blob: bytes, kind: type[T]) -> T:
