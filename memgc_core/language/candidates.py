@@ -17,10 +17,11 @@ from numpy.typing import NDArray
 from memgc_core.language import tokens as t
 from memgc_core.language.clauses import Clauses, Hashes, Positions, hashes, mix, running_sum
 from memgc_core.language.lexicon import Lexicon
+from memgc_core.language.slots import JOBS, OCCUPATION
 
 # Every two members of a group are compared up to this size. A word in more clauses is not rare.
 SMALL_GROUP = 12
-_LONGEST_VALUE = 10
+_JOB = hashes([OCCUPATION])[0]
 _ONE, _TOP_SIX_BITS = np.uint64(1), np.uint64(58)
 _DENIAL = t.NEGATION | t.ENDING | t.CHANGE
 
@@ -97,7 +98,7 @@ class Sketches(NamedTuple):
     figures: Hashes
     choices: Hashes
     """One bit for each set of alternatives."""
-    traits: NDArray[np.int64]
+    traits: Hashes
 
     def take(self, clauses: Positions) -> "Sketches":
         return Sketches(*(column.take(clauses) for column in self))
@@ -113,11 +114,15 @@ class Keys:
         self._topic_at = clauses.where(t.TOPIC)
         self._topic_ids = clauses.ids.take(self._topic_at)
         self._topic_bounds = np.searchsorted(self._topic_at, clauses.bounds)
-        self._sums = running_sum(self._stems.take(self._topic_ids))
+        # Keys leave out the words that rules overlook, and take all jobs for one attribute.
+        keyed = np.where(clauses.traits & (t.MEASURE | t.MANNER), 0, self._stems)
+        keyed[clauses.select(lambda token: token.stem in JOBS)] = _JOB
+        self._sums = running_sum(keyed.take(self._topic_ids))
 
     def skeletons(self) -> tuple[Hashes, Positions]:
         keys = np.diff(self._sums[self._topic_bounds])
-        return keys[keys != 0], np.flatnonzero(keys)
+        said = np.flatnonzero(self.sketches.traits & (t.TOPIC | t.NUMBER))
+        return keys[said], said
 
     def row_skeletons(self) -> tuple[Hashes, Positions]:
         keys = np.diff(self._sums[self._topic_bounds[self.clauses.of_row]])
@@ -144,24 +149,31 @@ class Keys:
         attributes = clauses.where(t.ATTRIBUTE | t.SELECTOR)
         selectors = attributes[clauses.traits_at(attributes) & t.SELECTOR != 0]
         of = clauses.select(lambda token: token.text == "of")
+        starts = clauses.bounds[self._clause_at(copulas)]
+        defines = (clauses.traits_at(starts) & t.ARTICLE != 0) & (
+            (clauses.traits_at(copulas + 1) | clauses.traits_at(copulas + 2)) & t.NAME
+            | (clauses.traits_at(starts + 1) | clauses.traits_at(starts + 2)) & t.ATTRIBUTE
+            != 0
+        )
         values_after = np.concatenate(
             [
                 attributes[clauses.traits_at(attributes) & t.RELATION != 0],
                 attributes[
                     of[clauses.ids.take(attributes + 1, mode="clip")]
+                    & (clauses.traits_at(attributes) & t.CATEGORY != 0)
                     & (clauses.traits_at(attributes - 1) & t.ARTICLE != 0)
                     & (self._before(attributes - 1)[0] != 0)
                 ],
                 self._next(selectors, copulas, 8),
-                self._next(attributes, copulas, 1),
-                copulas[clauses.traits_at(copulas + 1) & (t.NAME | t.NUMBER) == t.NAME],
+                self._next(attributes, copulas, 3),
+                copulas[defines],
             ]
         )
         found = [self._before(values_after)]
 
         jobs, owners = self._before(self._previous(clauses.where(t.OCCUPATION), copulas, 5))
-        found.append((jobs + hashes([self._lexicon.word("occupation").stem]), owners))
-        found.append(self._after(self._previous(selectors, copulas, 4)))
+        found.append((jobs + _JOB, owners))
+        found.append(self._after(self._previous(selectors, copulas, 5)))
 
         uses = clauses.select(lambda token: token.stem == "use" and token.traits & t.VERB)
         purposes = clauses.select(lambda token: token.text in ("for", "as"))
@@ -183,13 +195,15 @@ class Keys:
             _bit(hashes(token.choice for token in clauses.vocabulary)),
             0,
         )
-        stance = np.where(traits & t.OPPOSITE, self._stems, (traits & _DENIAL).view(np.uint64))
+        stance = np.where(traits & t.OPPOSITE, self._stems, traits & _DENIAL)
         figures = np.where(traits & (t.NUMBER | t.CALENDAR | t.UNIT), self._stems, 0)
         return Sketches(
-            *(self._fold(np.bitwise_or, values) for values in (bits, kind_bits)),
-            *(self._fold(np.add, values) for values in (stance, figures)),
-            self._fold(np.bitwise_or, choices),
-            self._fold(np.bitwise_or, traits.view(np.uint64)).view(np.int64),
+            words=self._fold(np.bitwise_or, bits),
+            kinds=self._fold(np.bitwise_or, kind_bits),
+            stance=self._fold(np.add, stance),
+            figures=self._fold(np.add, figures),
+            choices=self._fold(np.bitwise_or, choices),
+            traits=self._fold(np.bitwise_or, traits),
         )
 
     def _fold(self, operation: np.ufunc, values: Hashes) -> Hashes:
@@ -262,7 +276,7 @@ def may_clash(a: Sketches, b: Sketches) -> NDArray[np.bool_]:
     denies = (only_a <= shared // 3) & (a.traits & _DENIAL != 0)
     denies |= (only_b <= shared // 3) & (b.traits & _DENIAL != 0)
     denies |= ((a.traits | b.traits) & (t.ENDING | t.CHANGE) != 0) & (fewer <= shared)
-    close = (fewer <= 1) & (more <= 2) & (more <= shared)
+    close = (fewer <= 1) & (more <= 3) & (more <= shared + 1)
     return np.asarray(
         (a.stance != b.stance) & (denies | close)
         | close & (a.figures != b.figures) & (a.figures != 0) & (b.figures != 0)

@@ -12,7 +12,7 @@ USER, ANY, NAMED = "user", "any", "named"
 
 _NOUN_BEFORE = t.ARTICLE | t.DETERMINER | t.PREPOSITION | t.POSSESSIVE | t.SELECTOR
 _SPECIAL = t.NUMBER | t.CALENDAR | t.UNIT | t.NEGATION | t.CONDITION
-_SUBJECT_PRONOUNS = ("i", "this", "that", "these", "those")
+_OBJECT_PRONOUNS = frozenset({"it", "them", "him", "everything", "everyone"})
 _INDEFINITE = frozenset({"a", "an", "there", "some", "someone", "somebody", "no", "nobody"})
 
 
@@ -57,6 +57,10 @@ class Claim:
         return len(self.negations) % 2 == 1
 
     @property
+    def head_stem(self) -> str:
+        return self.head.stem if self.head else ""
+
+    @property
     def head_traits(self) -> int:
         return self.head.traits if self.head else 0
 
@@ -69,7 +73,18 @@ def read_claim(tokens: list[Token], opening: Claim | None = None) -> Claim:
     head, group = _verb_group(tokens, verb)
     who = _who(tokens, verb)
     claim = Claim(
-        tokens, traits, verb, head, who, set(), _mode(traits, group, head), {}, set(), {}, [], False
+        tokens,
+        traits,
+        verb,
+        head,
+        who,
+        set(),
+        _mode(tokens, traits, group, head),
+        {},
+        set(),
+        {},
+        [],
+        False,
     )
     _collect(claim)
     if opening and not (verb and who == USER) and not (verb and tokens[0].traits & t.NAME):
@@ -86,6 +101,8 @@ def _in_plain_order(tokens: list[Token]) -> list[Token]:
         if tokens[start].traits & (t.PARTIAL | t.PAST):
             break
         start += 1
+    if end - start > 2 and tokens[start].text == "from" and tokens[start + 1].stem == "now":
+        start += 2 + bool(tokens[start + 2].traits & t.COMMA)
     while start < end and tokens[end - 1].traits & t.MARK:
         end -= 1
     tokens = tokens[start:end]
@@ -105,7 +122,9 @@ def _find_verb(tokens: list[Token]) -> int:
         if traits & t.FINITE:
             return at
         if guess is not None and traits & (t.FUNCTION | t.MARK) and token.text != "of":
-            if not (guess == 0 and traits & t.PREPOSITION and tokens[0].traits & t.ENDS_IN_S):
+            if not (
+                guess == 0 and at == 1 and traits & t.PREPOSITION and tokens[0].traits & t.ENDS_IN_S
+            ):
                 break
         elif guess is None and at > 1 and token.text in ("that", "where", "who"):
             copulas = [i for i in range(at + 2, len(tokens)) if tokens[i].traits & t.COPULA]
@@ -143,9 +162,15 @@ def _verb_group(tokens: list[Token], verb: int) -> tuple[Token | None, list[Toke
             group.append(token)
             continue
         if head and head.traits & t.COPULA:
+            if traits & (t.ARTICLE | t.MANNER) and _names_relation(
+                tokens, tokens.index(token, verb)
+            ):
+                continue
             if not traits & (t.COPULA | t.RELATION | t.PAST | t.ENDS_IN_ING | t.UNREAL):
                 break
-        elif (head and head.stem == "have" and not (traits & t.PAST or token.text == "been")) or (head and not traits & (t.VERB | t.TOPIC | t.FINITE)):
+        elif (head and head.stem == "have" and not (traits & t.PAST or token.text == "been")) or (
+            head and not traits & (t.VERB | t.TOPIC | t.FINITE)
+        ):
             break
         head = token
         group.append(token)
@@ -154,10 +179,16 @@ def _verb_group(tokens: list[Token], verb: int) -> tuple[Token | None, list[Toke
     return head, group
 
 
-def _mode(traits: int, group: list[Token], head: Token | None) -> Mode:
-    if traits & t.QUESTION:
+def _names_relation(tokens: list[Token], at: int) -> bool:
+    """As in "is a citizen of"."""
+    return any(x.traits & t.RELATION and x.text.endswith(" of") for x in tokens[at + 1 : at + 3])
+
+
+def _mode(tokens: list[Token], traits: int, group: list[Token], head: Token | None) -> Mode:
+    inverted = len(tokens) > 2 and tokens[0].traits & t.FINITE and tokens[1].traits & t.SUBJECT
+    if traits & t.QUESTION or inverted:
         return Mode.QUESTION
-    if t.traits_of(group) & (t.UNREAL | t.INTENT):
+    if t.traits_of(group) & (t.UNREAL | t.INTENT) or (traits & t.UNREAL and _ends_unreal(tokens)):
         return Mode.PLAN
     if head and head.traits & (t.CHANGE | t.ENDING):
         return Mode.FACT
@@ -169,6 +200,10 @@ def _mode(traits: int, group: list[Token], head: Token | None) -> Mode:
     return Mode.FACT
 
 
+def _ends_unreal(tokens: list[Token]) -> bool:
+    return tokens[-1].traits & (t.UNREAL | t.FINITE | t.MONTH) == t.UNREAL
+
+
 def _who(tokens: list[Token], verb: int) -> str:
     """A clause without a subject is about the user, as notes usually are."""
     if not verb:
@@ -177,7 +212,8 @@ def _who(tokens: list[Token], verb: int) -> str:
     if first.traits & t.SELF or first.text in ("we", "our"):
         return USER
     if first.text in _INDEFINITE or first.traits & t.NUMBER:
-        return ANY
+        is_title = first.text != "no" and tokens[verb - 1].traits & t.NAME
+        return NAMED if is_title else ANY
     if first.traits & t.PRONOUN and not t.traits_of(tokens[:verb]) & t.TOPIC:
         return first.text
     return NAMED if t.traits_of(tokens[:verb]) & (t.TOPIC | t.NUMBER) else USER
@@ -190,12 +226,16 @@ def _collect(claim: Claim) -> None:
     for at, token in enumerate(tokens):
         traits, stem = token.traits, token.stem
         if at < resume or not traits & (t.TOPIC | _SPECIAL):
+            # "Likes it" is about something, though we cannot tell what.
+            if at > verb and token.text in _OBJECT_PRONOUNS:
+                topic[stem] = token
             continue
         if traits & _SPECIAL:
             if traits & (t.NUMBER | t.CALENDAR):
                 quantity = read_quantity(tokens, at)
                 resume = quantity.end
-                if not (conditional or at < verb) and _add_figure(claim, at, quantity):
+                counted = at and tokens[at - 1].text in ("my", "our")
+                if (counted or not (conditional or at < verb)) and _add_figure(claim, at, quantity):
                     continue
                 stem = f"{quantity.value} {quantity.unit.name if quantity.unit else ''}"
             elif traits & t.NEGATION and not conditional:
@@ -243,6 +283,8 @@ def _add_figure(claim: Claim, at: int, quantity: Quantity) -> bool:
         measure, quantity = DATE, quantity._replace(kind=DATE, value=f"{quantity.value}--")
     elif before and before.text == "at" and quantity.value.isdecimal():
         measure = "hour"
+    elif not after and before and before.traits & t.COPULA and quantity.value.isdecimal():
+        measure = "duration"  # an age, so that "is 34" meets "is 35 years old"
     elif after and after.traits & t.TOPIC and not (before and before.traits & t.NAME):
         measure = after.stem
     else:
@@ -262,7 +304,7 @@ def roles(claim: Claim) -> dict[str, str]:
     for at, token in enumerate(claim.tokens):
         if token is claim.head and at >= claim.verb:
             role = "object"
-        elif token.traits & (t.PREPOSITION | t.CONDITION):
+        elif token.traits & (t.PREPOSITION | t.CONDITION | t.BOUND) or token.text == "then":
             role = "doer" if passive and token.text == "by" else token.text
         elif token.traits & (t.TOPIC | t.NUMBER | t.CALENDAR):
             owns = at + 1 < len(claim.tokens) and claim.tokens[at + 1].traits & t.POSSESSIVE
@@ -283,3 +325,21 @@ def swapped(a: Claim, b: Claim) -> tuple[str, str] | None:
                 return moves[other, role], stem
             moves[role, other] = stem
     return None
+
+
+def is_time_bound(tokens: list[Token]) -> bool:
+    """As "today", "just left" and "on Friday" are, but not "every Friday" or "Friday nights"."""
+    for at, token in enumerate(tokens):
+        before, after = tokens[at - 1].text if at else "", t.traits_of(tokens[at + 1 : at + 2])
+        if token.traits & t.RELATIVE or (token.text == "just" and after & t.PAST):
+            return True
+        if token.traits & t.WEEKDAY and not token.text.endswith("s"):
+            recurs = before in ("every", "each", "to", "through") or after & (
+                t.ENDS_IN_S | t.WEEKDAY
+            )
+            if not recurs and [x.text for x in tokens[at + 1 : at + 2]] not in (
+                ["to"],
+                ["through"],
+            ):
+                return True
+    return False

@@ -49,7 +49,7 @@ class Clauses:
         stream = corpus.words.expand(lexicon.tokens)
         self.vocabulary = stream.vocabulary
         self.ids = stream.ids
-        self.traits = np.array([token.traits for token in self.vocabulary], np.int64)
+        self.traits = np.array([token.traits for token in self.vocabulary], np.uint64)
         self._lexicon = lexicon
         self._row_bounds = stream.offsets
         self.wording_keys = self._wording_keys(stream.offsets)
@@ -84,7 +84,7 @@ class Clauses:
         """The positions of the tokens that have any of the traits."""
         return np.flatnonzero((self.traits & traits != 0).take(self.ids))
 
-    def traits_at(self, positions: Positions) -> NDArray[np.int64]:
+    def traits_at(self, positions: Positions) -> Hashes:
         return self.traits.take(self.ids.take(positions, mode="clip"))
 
     def select(self, wanted: Callable[[Token], object]) -> NDArray[np.bool_]:
@@ -106,7 +106,7 @@ class Clauses:
         """Add tokens to the vocabulary, and return their ids."""
         first = len(self.vocabulary)
         self.vocabulary += tokens
-        self.traits = np.append(self.traits, np.array([x.traits for x in tokens], np.int64))
+        self.traits = np.append(self.traits, np.array([x.traits for x in tokens], np.uint64))
         return np.arange(first, len(self.vocabulary), dtype=np.int32)
 
     def _mark_names(self, opens: NDArray[np.bool_]) -> None:
@@ -126,10 +126,18 @@ class Clauses:
         self.ids[at] = renamed[self.ids[at]]
 
     def _join_phrases(self, opens: NDArray[np.bool_]) -> None:
-        at = self.where(t.OPENS_PHRASE)
-        at = at[(self.traits_at(at + 1) & t.CLOSES_PHRASE != 0) & ~opens[at + 1]]
+        """Join "no longer" and "works at", and also "works mostly at" and "works full time at"."""
+        first = self.where(t.OPENS_PHRASE)
+        self._join(first, first + 1, opens)
+        first = first[self.traits_at(first) & (t.VERB | t.OPENS_PHRASE) == t.VERB | t.OPENS_PHRASE]
+        first = first[(self.traits_at(first + 1) & (t.ADVERB | t.MANNER) != 0) & ~opens[first + 1]]
+        self._join(first, first + 2 + (self.traits_at(first + 2) == 0), opens)
+
+    def _join(self, first: Positions, second: Positions, opens: NDArray[np.bool_]) -> None:
+        closes = (self.traits_at(second) & t.CLOSES_PHRASE != 0) & ~opens.take(second, mode="clip")
+        first, second = first[closes], second[closes]
         size = len(self.vocabulary)
-        codes = self.ids[at].astype(np.int64) * size + self.ids[at + 1]
+        codes = self.ids[first].astype(np.int64) * size + self.ids[second]
         pairs = np.unique(codes)
         phrases = [
             self._lexicon.phrase(self.vocabulary[code // size], self.vocabulary[code % size])
@@ -139,10 +147,10 @@ class Clauses:
         new_ids = self._extend([*filter(None, phrases), _NOTHING])
         which = np.searchsorted(pairs, codes)
         joined = np.append(pairs, -1)[which] == codes
-        at, which = at[joined], which[joined]
-        apart = np.diff(at, prepend=-2) > 1
-        self.ids[at[apart]] = new_ids[which[apart]]
-        self.ids[at[apart] + 1] = new_ids[-1]
+        first, second, which = first[joined], second[joined], which[joined]
+        apart = np.diff(first, prepend=-2) > 1
+        self.ids[first[apart]] = new_ids[which[apart]]
+        self.ids[second[apart]] = new_ids[-1]
 
     def _open_clauses(self, opens: NDArray[np.bool_]) -> None:
         """Cut sentences at "but" and its like, and at "and" or a comma before a new statement."""

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memgc_core.language import tokens as t
 from memgc_core.language.candidates import (
     SMALL_GROUP,
     Groups,
@@ -19,14 +18,14 @@ from memgc_core.language.candidates import (
     may_clash,
     share_most,
 )
-from memgc_core.language.claims import Claim, read_claim
+from memgc_core.language.claims import Claim, is_time_bound, read_claim
 from memgc_core.language.clashes import Clash, find_clash, value_clash
 from memgc_core.language.clauses import Clauses, Positions
 from memgc_core.language.corpus import Corpus
 from memgc_core.language.lexicon import Lexicon
 from memgc_core.language.overlap import Overlap, facts_agree, facts_differ, only_adds_words
 from memgc_core.language.slots import Slot, read_slot
-from memgc_core.language.wording import adds_only_articles, wording
+from memgc_core.language.wording import differ_in_articles, wording
 
 __all__ = ["Conflict", "Judge", "Overlap"]
 
@@ -73,7 +72,7 @@ class Judge:
         keys = self._clauses.wording_keys
         if keys[keep] == keys[other]:
             texts = self._corpus.texts
-            if adds_only_articles(*(wording(texts[row], self._lexicon) for row in (keep, other))):
+            if differ_in_articles(*(wording(texts[row], self._lexicon) for row in (keep, other))):
                 return Overlap.COVERED
         if alike:
             tokens = sorted(map(self._clauses.row_tokens, (keep, other)), key=len)
@@ -85,15 +84,7 @@ class Judge:
 
     def time_bound(self, row: int) -> bool:
         """Whether the text means something else when written on another day."""
-        before = ""
-        for token in self._clauses.row_tokens(row):
-            one_day = token.traits & t.WEEKDAY and not token.text.endswith("s")
-            if token.traits & t.RELATIVE or (one_day and before not in ("every", "each")):
-                return True
-            if before == "just" and token.traits & t.PAST:
-                return True
-            before = token.text
-        return False
+        return is_time_bound(self._clauses.row_tokens(row))
 
     def conflicts(self, asserted: NDArray[np.float64]) -> list[Conflict]:
         """The contradictions among rows that label a meaning, each older claim with its newest rival."""

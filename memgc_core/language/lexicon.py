@@ -170,6 +170,8 @@ class Lexicon:
         elif currency and suffix in ("k", "K") and text.isdecimal():
             digits, text, suffix = digits + suffix, text + "000", ""
         after = [self.word(word) for word in (suffix, currency) if word]
+        if suffix == "s" and len(digits) == 4:
+            return ()  # a decade
         if suffix and not after[0].unit and suffix.lower() not in ("am", "pm", "k", "m", "x"):
             return ()
         return Token(digits, text, text, t.NUMBER), *after
@@ -197,12 +199,14 @@ class Lexicon:
         if text in lists.numbers:
             return Token(written, lists.numbers[text], lists.numbers[text], t.NUMBER | capital)
         if text not in lists.grammar and _is_identifier(written, text):
-            stem = self._stem(lists.synonyms.get(lower, lower))
+            head = lists.synonyms.get(lower, lower)
+            stem = self._stem(head)
             return Token(
-                written, written, stem, t.TOPIC | t.NAME, None, lists.choices.get(lower, "")
+                written, written, stem, t.TOPIC | t.NAME, None, lists.choices.get(head, "")
             )
         stem, traits, choice = self._meaning(text)
-        return Token(written, text, stem, traits | capital, None, choice)
+        field = lists.fields.get(text) or lists.fields.get(self.lemma(text)[0], "")
+        return Token(written, text, stem, traits | capital, None, choice, field)
 
     def _meaning(self, text: str) -> tuple[str, int, str]:
         """The stem, traits and set of alternatives of a word in lower case."""
@@ -223,7 +227,11 @@ class Lexicon:
         prefixed = traits & t.TOPIC and head not in lists.poles and _NEGATIVE_PREFIX.fullmatch(text)
         if prefixed and text not in lists.poles:
             stem, base, _ = self._meaning(prefixed[1])
-            return stem, (base ^ t.OPPOSITE) & (t.OPPOSITE | t.VERB | t.PAST) | t.TOPIC, ""
+            return (
+                stem,
+                (base ^ t.OPPOSITE) & (t.OPPOSITE | t.VERB | t.PAST | t.INTENT) | t.TOPIC | t.POLAR,
+                "",
+            )
         choice = lists.choices.get(text) or lists.choices.get(head, "")
         return self._stem(axis), traits | (t.OPPOSITE if opposite else 0), choice
 
@@ -253,9 +261,8 @@ class Lexicon:
         shouted = token.written.isupper() and not token.traits & t.AMBIGUOUS
         if token.traits & (t.SELF | t.CALENDAR) or (shouted and token.traits & t.FUNCTION):
             return token
-        plain = token.traits & t.TOPIC and self.lemma(token.text)[0] not in self.lists.poles
-        stem = token.stem if plain and not token.traits & t.OPPOSITE else self._stem(token.text)
-        traits = _NAME_TRAITS | token.traits & t.CLOSES_PHRASE
+        stem = token.stem if token.choice and not token.traits & t.POLAR else self._stem(token.text)
+        traits = _NAME_TRAITS | token.traits & (t.OPENS_PHRASE | t.CLOSES_PHRASE)
         return Token(token.written, token.text, stem, traits, None, token.choice)
 
     def _phrase(self, first: Token, second: Token) -> Token | None:
@@ -272,7 +279,9 @@ class Lexicon:
         if not found:
             return None
         head = self.word(found[0])
-        traits = head.traits | found[1]
+        if first.traits & t.NAME and second.traits & t.NAME and not head.choice:
+            return None
+        traits = head.traits & ~t.OPENS_PHRASE | found[1] | second.traits & t.NAME
         if traits & t.VERB:
             traits |= first.traits & (t.PAST | t.ENDS_IN_S | t.ENDS_IN_ING | t.ONCE | t.CHANGE)
         return Token(written, written.lower(), head.stem, traits, None, head.choice)

@@ -5,10 +5,20 @@ from enum import Enum, auto
 
 from memgc_core.language import tokens as t
 from memgc_core.language.claims import ANY, NAMED, USER, Claim, Mode, swapped
+from memgc_core.language.quantities import Quantity
 from memgc_core.language.tokens import Token
 
-_CONTENT = t.TOPIC | t.NUMBER | t.CALENDAR | t.UNIT
-_DIRECTIONS = frozenset({"to", "from", "into", "by", "for", "with"})
+_MOST_FIGURES = 50
+_HABITUAL = frozenset({"very", "only", "too", "much"})
+_OPPOSED_SMALL_WORDS = (
+    ({"to", "into"}, {"from"}),
+    ({"must", "should"}, {"may", "can", "might"}),
+    ({"and"}, {"or"}),
+    ({"if", "when"}, {"unless"}),
+    ({"he", "his", "him"}, {"she", "her"}),
+)
+# Putting in one of these may make another fact, so it takes a full reading.
+_WEIGHTY = t.NEGATION | t.ENDING | t.CHANGE | t.UNREAL | t.INTENT | t.PAST | t.POSSESSIVE
 
 
 class Overlap(Enum):
@@ -28,6 +38,7 @@ class _Text:
         self.traits = t.traits_of(self.tokens)
         self.topic = {stem: x for claim in claims for stem, x in claim.topic.items()}
         self.figures = [figure.quantity for claim in claims for figure in claim.figures.values()]
+        self.exact_figures = {figure[:3] for figure in self.figures}
         self.reversals = sum(
             len(claim.negations) + bool(claim.traits & t.ENDING) for claim in claims
         )
@@ -81,25 +92,48 @@ def _differ(a: _Text, b: _Text) -> bool:
         return True
     if _figures_differ(a, b) or _replaces_a_word(a, b):
         return True
+    if _replaces_a_small_word(a, b) or _respells_a_name(a, b):
+        return True
     if len(a.claims) != len(b.claims):
         return False
     return any(map(_claims_differ, a.claims, b.claims))
 
 
 def _figures_differ(a: _Text, b: _Text) -> bool:
-    return all(
-        any(
-            not any(
-                x.kind == y.kind and _same_measure(x, y) and not x.differs_from(y) for y in other
-            )
-            for x in one
-        )
-        for one, other in ((a.figures[:50], b.figures[:50]), (b.figures[:50], a.figures[:50]))
+    """Whether each has a number or date that the other lacks."""
+    mine = [x for x in a.figures if x[:3] not in b.exact_figures][:_MOST_FIGURES]
+    theirs = [x for x in b.figures if x[:3] not in a.exact_figures][:_MOST_FIGURES]
+    return any(not any(_agree(x, y) for y in theirs) for x in mine) and any(
+        not any(_agree(x, y) for x in mine) for y in theirs
     )
 
 
-def _same_measure(x, y) -> bool:  # type: ignore[no-untyped-def]
-    return not (x.unit and y.unit) or bool(x.unit.dimension == y.unit.dimension)
+def _agree(x: Quantity, y: Quantity) -> bool:
+    comparable = not (x.unit and y.unit) or x.unit.dimension == y.unit.dimension
+    return x.kind == y.kind and comparable and not x.differs_from(y)
+
+
+def _replaces_a_small_word(a: _Text, b: _Text) -> bool:
+    """As "all" does "some", "must" does "may", or "from" does "to"."""
+    for traits in (t.PARTIAL, t.RELATIVE):
+        mine, theirs = a.words(traits) - _HABITUAL, b.words(traits) - _HABITUAL
+        if mine - theirs and theirs - mine:
+            return True
+    mine, theirs = a.words(t.FUNCTION), b.words(t.FUNCTION)
+    return any(
+        (mine - theirs) & one and (theirs - mine) & other
+        for sides in _OPPOSED_SMALL_WORDS
+        for one, other in (sides, sides[::-1])
+    )
+
+
+def _respells_a_name(a: _Text, b: _Text) -> bool:
+    """Stems cannot tell Andrea from Andreas, or /data from /Data."""
+    return any(
+        token.traits & other.traits & t.NAME and token.text != other.text and not token.choice
+        for stem, token in a.topic.items()
+        if (other := b.topic.get(stem))
+    )
 
 
 def _replaces_a_word(a: _Text, b: _Text) -> bool:
@@ -131,6 +165,13 @@ def _claims_differ(a: Claim, b: Claim) -> bool:
         return True
     if a.who != b.who and not {a.who, b.who} & {USER, NAMED, ANY}:
         return True
+    if a.negated != b.negated and not (a.traits | b.traits) & (t.OPPOSITE | t.ENDING):
+        return True
+    # "Ann is ill" and "Ann's dog is ill".
+    if (a.traits ^ b.traits) & t.POSSESSIVE and (
+        a.subject - b.topic.keys() or b.subject - a.topic.keys()
+    ):
+        return True
     return swapped(a, b) is not None
 
 
@@ -141,8 +182,6 @@ def only_adds_words(longer: Sequence[Token], shorter: Sequence[Token]) -> bool:
     for token in longer:
         if token is wanted:
             wanted = next(rest, None)
-        elif token.traits & (
-            t.NEGATION | t.ENDING | t.CHANGE | t.UNREAL | t.INTENT | t.PAST | t.NUMBER
-        ):
+        elif token.traits & _WEIGHTY:
             return False
     return wanted is None

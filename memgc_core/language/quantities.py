@@ -60,7 +60,8 @@ def read_quantity(tokens: Sequence[Token], at: int) -> Quantity:
         hour, minute = int(clock[1]), clock[2] or "00"
         if ahead[1] in ("am", "pm") and 1 <= hour <= 12:
             hour = hour % 12 + (12 if ahead[1] == "pm" else 0)
-            return Quantity(CLOCK, f"{hour:02}:{minute}", None, at + 2)
+            certain = "h" if 10 <= hour <= 12 else ""  # a bare "10:30" may be at night
+            return Quantity(CLOCK, f"{hour:02}:{minute}{certain}", None, at + 2)
         if ":" in token.text:
             return Quantity(CLOCK, token.text, None, at + 1)
     value, end = _amount(tokens, at)
@@ -75,7 +76,9 @@ def is_year(quantity: Quantity) -> bool:
 def _readings(clock: str) -> set[str]:
     """The 24-hour times that a clock time may mean: "8:30" does not say which half of the day."""
     hour, _, minute = clock.partition(":")
-    return {clock} if len(hour) == 2 else {f"0{clock}", f"{int(hour) + 12}:{minute}"}
+    if clock.endswith("h") or hour.startswith("0") or int(hour) > 12:
+        return {clock.removesuffix("h").zfill(5)}
+    return {clock.zfill(5), f"{(int(hour) + 12) % 24:02}:{minute}"}
 
 
 def _date(words: list[str]) -> tuple[str, int] | None:

@@ -1,5 +1,6 @@
 """Find the place in a claim that holds one value at a time, such as where someone lives."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -7,19 +8,23 @@ from memgc_core.language import tokens as t
 from memgc_core.language.claims import ANY, NAMED, USER, Claim, Mode
 from memgc_core.language.tokens import Token
 
-_OCCUPATION = "occup"
+# Stems of attributes in relations.txt.
+OCCUPATION = "occup"
+JOBS = frozenset({OCCUPATION, "employ", "industri"})
 _PLACES = frozenset({"resid", "birthplac", "hometown", "locat", "deathplac"})
-_INDEFINITE_VALUES = frozenset({"employ", "industri", _OCCUPATION})
-_ENDS_VALUE = t.PREPOSITION | t.CONDITION | t.MARK | t.RELATIVE | t.BREAK
-# What follows these adds detail. After any other preposition it may be a condition.
-_DETAIL = frozenset({"with", "since", "as", "from", "near", ",", "(", "where", "—"})
-_LONGEST_VALUE = 12
+_TIMELESS = frozenset({"birthplac", "hometown", "creator", "maker", "author"})
+
+LONGEST_VALUE = 12
+_ENDS_VALUE = t.PREPOSITION | t.CONDITION | t.MARK | t.RELATIVE | t.CONJUNCTION
+# What follows these adds detail. After another preposition it may be a condition.
+_DETAIL = frozenset({"with", "since", "as", "from", "near", "and", ",", "(", "where", "—"})
+_ADJECTIVE = re.compile(r"...(?:ful|ous|ive|[ai]ble|less|ish|ical|ing)$")
 
 
 class Form(Enum):
     """How plainly the wording says that there is only one value."""
 
-    DEFINITE = auto()  # "the capital of Peru is", "is fluent in the language of"
+    DEFINITE = auto()  # "the capital of Peru is", "was born in the city of"
     CHOSEN = auto()  # "my favorite fruit is"
     RELATION = auto()  # "lives in"
     PLAIN = auto()  # "my manager is", "use ... for"
@@ -32,173 +37,185 @@ class Slot:
     attribute: str
     form: Form
     value: list[Token]
+    stems: set[str]
+    sort: str
+    """A city and a country are not rivals, nor are a name and an adjective."""
+
+    @property
+    def is_job(self) -> bool:
+        return self.attribute in JOBS
 
     def excludes(self, other: "Slot") -> bool:
-        """Whether the two values are of one sort, and neither is a longer name for the other."""
-        mine, theirs = _stems(self.value), _stems(other.value)
-        if mine <= theirs or theirs <= mine:
-            return self.form is Form.DEFINITE and mine != theirs and _sort(self) != _sort(other)
-        if self.form is Form.DEFINITE and other.form is Form.DEFINITE:
+        """Whether the two values are rivals, and neither is a longer name for the other."""
+        if self.stems <= other.stems or other.stems <= self.stems:
+            return False
+        if self.is_job:
+            return self._is_other_job(other)
+        if "description" in (self.sort, other.sort):
+            return False
+        if Form.DEFINITE in (self.form, other.form):
             return True
-        if self.attribute == _OCCUPATION:
-            return not mine & theirs
-        sort = _sort(self)
         if Form.CHOSEN in (self.form, other.form):
-            return "description" not in (sort, _sort(other)) and self.value[-1].stem not in theirs
-        if sort != _sort(other):
-            unordered = self.form is Form.RELATION and self.attribute not in _PLACES
-            return unordered and _is_name(self.value) and _is_name(other.value)
-        if sort == "thing":
-            return self.attribute in _INDEFINITE_VALUES and not mine & theirs
-        if sort == "word":
-            return self.form is Form.RELATION or self.attribute in ("name", "surnam")
-        return sort != "description"
+            return self.value[-1].stem != other.value[-1].stem or self.sort != "thing"
+        if self.sort != other.sort:
+            both_named = self.value[-1].traits & other.value[-1].traits & t.NAME
+            return bool(both_named) and self.form is Form.RELATION and self.attribute not in _PLACES
+        if self.sort == "word":
+            return self.form is Form.RELATION or self.attribute in ("name", "surnam", "nicknam")
+        return self.sort != "thing"
+
+    def _is_other_job(self, other: "Slot") -> bool:
+        mine, theirs = ({x.field for x in slot.value if x.field} for slot in (self, other))
+        if self.attribute == other.attribute == OCCUPATION:
+            known = t.traits_of(self.value) & t.traits_of(other.value) & t.OCCUPATION
+            return bool(known) and self.value[-1].stem != other.value[-1].stem
+        if self.attribute == other.attribute and self.sort in ("name", "word"):
+            return other.sort == self.sort
+        # A nurse may work at a hospital, but hardly at a bank.
+        return bool(mine and theirs) and mine.isdisjoint(theirs)
 
 
 def read_slot(claim: Claim) -> Slot | None:
-    if claim.negations or claim.who == ANY or claim.mode is Mode.QUESTION or not claim.head:
+    head = claim.head
+    if not head or claim.negations or claim.who == ANY or claim.mode is Mode.QUESTION:
         return None
-    if claim.traits & t.RELATIVE and not claim.traits & t.CHANGE:
+    if claim.traits & t.ADDITIVE or (claim.traits & t.RELATIVE and not head.traits & t.CHANGE):
         return None
-    head = claim.tokens.index(claim.head, claim.verb)
-    traits = claim.head.traits
-    if slot := _named_by_apposition(claim, head):
+    tokens = claim.tokens
+    at = tokens.index(head, claim.verb)
+    if slot := _apposition(claim, at):
         return slot
-    if traits & t.RELATION:
-        if traits & t.CHANGE and not (traits & t.PAST and claim.verb == head):
-            return None
-        return _slot(claim, claim.head.stem, Form.RELATION, head + 1)
-    if traits & t.COPULA or claim.tokens[claim.verb].traits & t.COPULA:
-        return _equation(claim, head if traits & t.COPULA else claim.verb)
-    if claim.head.stem == "use":
-        for at in range(head + 2, min(head + 6, len(claim.tokens) - 1)):
-            if claim.tokens[at].text in ("for", "as"):
-                chosen = t.traits_of(claim.tokens[at:]) & t.SELECTOR
-                return _slot(claim, "", Form.CHOSEN if chosen else Form.PLAIN, head + 1, at)
+    if head.traits & t.RELATION:
+        has_happened = not head.traits & t.CHANGE or head.traits & t.PAST
+        return _slot(claim, head.stem, Form.RELATION, at + 1) if has_happened else None
+    if tokens[claim.verb].traits & t.COPULA or head.traits & t.COPULA:
+        return _equation(claim, at if head.traits & t.COPULA else claim.verb)
+    if head.stem == "use":
+        for link in range(at + 2, min(at + 6, len(tokens) - 1)):
+            if tokens[link].text in ("for", "as"):
+                form = Form.CHOSEN if t.traits_of(tokens[link:]) & t.SELECTOR else Form.PLAIN
+                return _slot(claim, "", form, at + 1, link)
     return None
 
 
-def _named_by_apposition(claim: Claim, head: int) -> Slot | None:
+def _apposition(claim: Claim, head: int) -> Slot | None:
     """In "was born in the city of Lima", "the" says that there is one such city."""
+    if claim.who != NAMED or claim.head_traits & t.COPULA or claim.head_stem in ("like", "visit"):
+        return None
+    if claim.mode is Mode.PAST and not claim.head_traits & (t.ONCE | t.RELATION):
+        return None
     tokens = claim.tokens
-    if claim.head_traits & t.COPULA and not t.traits_of(tokens[head : head + 3]) & t.VERB:
-        return None
-    if claim.who != NAMED or claim.head is None or claim.head.stem in ("like", "visit", "go"):
-        return None
     for at in range(head + 1, min(head + 4, len(tokens) - 3)):
         noun = tokens[at + 1]
-        if tokens[at].text == "the" and noun.traits & t.ATTRIBUTE and tokens[at + 2].text == "of":
-            is_event = claim.mode is Mode.PAST and not claim.head_traits & (t.ONCE | t.RELATION)
-            return None if is_event else _slot(claim, noun.stem, Form.DEFINITE, at + 3)
+        if tokens[at].text == "the" and noun.traits & t.CATEGORY and tokens[at + 2].text == "of":
+            return _slot(claim, noun.stem, Form.DEFINITE, at + 3)
     return None
 
 
 def _equation(claim: Claim, copula: int) -> Slot | None:
     """The slot in "my favorite fruit is quince", "quince is my favorite fruit" or "I am a vet"."""
-    tokens = claim.tokens
-    subject, rest = tokens[: claim.verb], tokens[copula + 1 :]
-    if not subject or not rest:
+    subject, rest = claim.tokens[: claim.verb], claim.tokens[copula + 1 :]
+    if not rest:
         return None
     noun = _head_noun(subject)
-    if noun and not noun.traits & t.ENDS_IN_S and not subject[0].traits & t.NUMBER:
-        named = rest[0].traits & t.NAME
-        if (
-            (t.traits_of(subject) & t.SELECTOR
-            and noun.traits & (t.ATTRIBUTE | t.SELECTOR))
-            or any(token.stem == "favorit" for token in subject)
-        ):
-            if not (subject[0].text == "the" and named):
-                return _slot(claim, noun.stem, Form.CHOSEN, copula + 1)
-        if subject[0].text == "the" and named and noun is not subject[-1]:
-            if not noun.traits & t.SEVERAL and t.traits_of(subject) & t.NAME:
-                return _slot(claim, noun.stem, Form.DEFINITE, copula + 1)
-        if (
-            (noun.traits & t.ATTRIBUTE
-            and not noun.traits & t.OCCUPATION)
-            or (named and noun.traits & (t.ATTRIBUTE | t.SELECTOR) and not noun.traits & t.NAME)
-        ):
-            if not (t.traits_of(rest[:5]) & t.OCCUPATION and noun.stem != _OCCUPATION):
-                return _slot(claim, noun.stem, Form.PLAIN, copula + 1)
+    if noun and (form := _form(subject, noun, rest)):
+        return _slot(claim, noun.stem, form, copula + 1)
     if claim.head_traits & t.COPULA:
         return _chosen_first(claim, rest) or _occupation(claim, copula + 1)
+    return None
+
+
+def _form(subject: list[Token], noun: Token, rest: list[Token]) -> Form | None:
+    """Whether the subject stands for one value, which `rest` then gives."""
+    traits = t.traits_of(subject)
+    if noun.traits & t.ENDS_IN_S and not noun.traits & t.ATTRIBUTE or subject[0].traits & t.NUMBER:
+        return None
+    if subject[0].text == "the" and traits & t.NAME and not noun.traits & t.SEVERAL:
+        has_owner = noun is not subject[-1]
+        names = t.traits_of(rest[:2]) & t.NAME and rest[0].text not in ("a", "an", "in", "on", "at")
+        if names and (has_owner or (len(rest) > 1 and all(x.traits & t.NAME for x in rest))):
+            return Form.DEFINITE
+        if has_owner and noun.traits & t.CATEGORY:
+            return Form.DEFINITE
+    if traits & t.SELECTOR:
+        return Form.CHOSEN
+    if noun.traits & t.ATTRIBUTE and (
+        noun.stem in JOBS or not t.traits_of(rest[:5]) & t.OCCUPATION
+    ):
+        return Form.PLAIN
     return None
 
 
 def _chosen_first(claim: Claim, rest: list[Token]) -> Slot | None:
     if claim.who != NAMED or rest[-1].traits & (t.ENDS_IN_S | t.SELECTOR):
         return None
-    if not any(token.stem in ("favorit", "main", "default") for token in rest[1:4]):
+    is_definite = rest[0].traits & (t.DETERMINER | t.NAME | t.SELF) or rest[0].text == "the"
+    if not is_definite or not t.traits_of(rest[1:5]) & t.SELECTOR:
         return None
-    if not rest[0].traits & (t.DETERMINER | t.NAME | t.SELF) and rest[0].text != "the":
-        return None
-    who = USER if t.traits_of(rest[:2]) & t.SELF else NAMED
-    key = (frozenset(_stems(rest)), who if claim.verb else USER, claim.mode, claim.context)
-    return Slot(key, rest[-1].stem, Form.CHOSEN, claim.tokens[: claim.verb])
+    value = claim.tokens[: claim.verb]
+    key = (frozenset(_stems(rest)), USER, claim.mode, claim.context)
+    return Slot(key, rest[-1].stem, Form.CHOSEN, value, _stems(value), _sort(value))
 
 
 def _occupation(claim: Claim, start: int) -> Slot | None:
-    tokens = claim.tokens
-    while (
-        start < len(tokens) - 1 and tokens[start].traits & t.ADVERB and tokens[start].text != "also"
+    slot = _slot(claim, OCCUPATION, Form.RELATION, start)
+    if (
+        not slot
+        or not slot.value[-1].traits & t.OCCUPATION
+        or slot.value[0].text not in ("a", "an")
     ):
-        start += 1
-    if tokens[start].text not in ("a", "an"):
         return None
-    slot = _slot(claim, _OCCUPATION, Form.RELATION, start)
-    if not slot or not slot.value[-1].traits & t.OCCUPATION:
-        return None
-    # "A good cook" and "an avid painter" are not jobs.
-    return None if t.traits_of(slot.value) & t.POLAR else slot
+    # "A good cook" has no job, and "a painter" need not.
+    professional = any(token.stem == "profession" for token in slot.value)
+    hobby = slot.value[-1].traits & t.PASTIME or slot.value[-2].stem in ("good", "big")
+    return slot if professional or not hobby else None
 
 
 def _slot(claim: Claim, attribute: str, form: Form, start: int, end: int = 0) -> Slot | None:
-    """The value starts at `start`. All else that the claim is about makes the key."""
-    tokens = claim.tokens
-    purpose = bool(end)
-    end = end or _end_of_value(tokens, start)
-    value, rest = tokens[start:end], tokens[end:]
+    """The value runs from `start` to `end`. All else that the claim is about makes the key."""
+    tokens, lead = claim.tokens, claim.tokens[:start]
+    while start < len(tokens) - 1 and tokens[start].traits & (t.ADVERB | t.MANNER):
+        start += 1
+    value = tokens[start : end or _end_of_value(tokens, start)]
     traits = t.traits_of(value)
-    if not traits & t.TOPIC or len(value) > _LONGEST_VALUE or claim.traits & t.ADDITIVE:
+    if not traits & t.TOPIC or len(value) > LONGEST_VALUE:
         return None
     if form is not Form.DEFINITE and (traits & (t.FINITE | t.SUBJECT) or claim.traits & t.ENDING):
         return None
-    job = attribute in _INDEFINITE_VALUES
-    if claim.mode is Mode.PAST and form is not Form.DEFINITE and not claim.head_traits & t.ONCE:
-        if not (form is Form.CHOSEN or attribute in ("hometown", "creator", "maker", "author")):
-            return None
-    if (
-        rest
-        and not purpose
-        and (rest[0].text in _DETAIL or (job and rest[0].text in ("at", "for", "in")))
-    ):
-        rest = []
-    about = {
-        token.stem
-        for token in (*tokens[:start], *rest)
-        if token.traits & (t.TOPIC | t.NUMBER | t.CALENDAR)
-    }
-    about.add(attribute)
-    about.discard("")
-    who = claim.who if claim.who not in (USER, NAMED) or t.traits_of(tokens[:2]) & t.SELF else NAMED
-    who = USER if not claim.subject and claim.who == USER else who
-    if form is not Form.RELATION and who in (USER, NAMED):
-        who = USER
-    mode = Mode.FACT if claim.mode is Mode.PAST and attribute == "birthplac" else claim.mode
-    return Slot((frozenset(about), _side(who), mode, claim.context), attribute, form, value)
+    timeless = attribute in _TIMELESS or claim.head_traits & t.ONCE or form is Form.DEFINITE
+    if claim.mode is Mode.PAST and not timeless:
+        return None
+    rest = tokens[start + len(value) :]
+    if rest and not end and _is_detail(rest, attribute):
+        # Its workplace tells the field of a job.
+        value, rest = (
+            (
+                value + rest[:4]
+                if attribute in JOBS - {OCCUPATION} and rest[0].text == "as"
+                else value
+            ),
+            [],
+        )
+    about = _stems(lead + rest) | {attribute}
+    about = about - JOBS | {OCCUPATION} if attribute in JOBS else about - {""}
+    who = USER if claim.who == NAMED else claim.who
+    mode = Mode.FACT if claim.mode is Mode.PAST and timeless else claim.mode
+    key = (frozenset(about), who, mode, claim.context)
+    return Slot(key, attribute, form, value, _stems(value), _sort(value))
 
 
-def _side(who: str) -> str:
-    return USER if who == NAMED else who
+def _is_detail(rest: list[Token], attribute: str) -> bool:
+    if attribute in JOBS and rest[0].text in ("at", "for", "in"):
+        return not any(x.choice in ("season", "time of day", "time of week") for x in rest)
+    return rest[0].text in _DETAIL and (rest[0].text != "and" or attribute in JOBS)
 
 
 def _end_of_value(tokens: list[Token], start: int) -> int:
     """A value runs to the next preposition or mark, except inside a name."""
     for at in range(start + 1, len(tokens)):
-        if tokens[at].traits & _ENDS_VALUE:
-            inside_name = tokens[at - 1].traits & t.NAME and (
-                t.traits_of(tokens[at + 1 : at + 3]) & t.NAME
-            )
-            if not inside_name and tokens[at].text != "of":
+        if tokens[at].traits & _ENDS_VALUE and tokens[at].text != "of":
+            inside_name = tokens[at - 1].traits & t.traits_of(tokens[at + 1 : at + 3]) & t.NAME
+            if not inside_name or tokens[at].text in ("in", "at", "as", "with", "during", "since"):
                 return at
     return len(tokens)
 
@@ -215,21 +232,21 @@ def _head_noun(subject: list[Token]) -> Token | None:
 
 
 def _stems(tokens: list[Token]) -> set[str]:
-    return {token.stem for token in tokens if token.traits & (t.TOPIC | t.NUMBER)}
+    wanted = t.TOPIC | t.NUMBER | t.CALENDAR
+    return {x.stem for x in tokens if x.traits & wanted and not x.traits & t.MANNER}
 
 
-def _is_name(value: list[Token]) -> bool:
-    return bool(value[-1].traits & t.NAME) and value[0].text not in ("a", "an")
-
-
-def _sort(slot: Slot) -> str:
-    """What sort of value it is. A city and a country are not rivals, nor a name and an adjective."""
-    value = [token for token in slot.value if not token.traits & t.ADVERB]
-    last = value[-1]
-    if last.choice and not value[0].traits & t.DETERMINER:
-        return last.choice
-    if _is_name(value) or (last.traits & t.CAPITAL and len(value) < 4):
-        return "name"
-    if value[0].traits & (t.PREPOSITION | t.PAST) or last.traits & (t.POLAR | t.PAST):
+def _sort(value: list[Token]) -> str:
+    first, last = value[0], value[-1]
+    if first.traits & (t.PREPOSITION | t.PAST) and not first.traits & t.NAME:
         return "description"
-    return "thing" if value[0].traits & (t.ARTICLE | t.DETERMINER) or len(value) > 2 else "word"
+    if last.choice and not first.traits & t.DETERMINER:
+        return last.choice
+    if t.traits_of(value[-2:]) & (t.NAME | t.CAPITAL) and first.text not in ("a", "an"):
+        return "name"
+    if first.traits & (t.ARTICLE | t.DETERMINER) or len(value) > 2:
+        return "thing"
+    is_activity = last.traits & t.VERB and last.traits & t.ENDS_IN_ING
+    if last.traits & (t.POLAR | t.PAST) or (_ADJECTIVE.search(last.text) and not is_activity):
+        return "description"
+    return "word"

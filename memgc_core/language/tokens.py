@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 # Traits are plain integers: the parser tests millions, and `enum.Flag` is many times slower.
+# Arrays hold them in 64 bits, all of which are taken.
 (
     # Found from a token's shape.
     TOPIC,  # says what the text is about
@@ -43,7 +44,7 @@ from typing import NamedTuple
     BREAK,
     ADVERB,
     PARTIAL,
-    EXCLUSIVE,
+    MANNER,
     SOMETIMES,
     ADDITIVE,
     UNREAL,
@@ -72,7 +73,9 @@ from typing import NamedTuple
     CASED,
     OCCUPATION,
     MEASURE,
-) = (1 << bit for bit in range(62))
+    PASTIME,
+    CATEGORY,
+) = (1 << bit for bit in range(64))
 
 CALENDAR = MONTH | WEEKDAY
 FINITE = COPULA | AUXILIARY
@@ -98,6 +101,8 @@ class Token:
     unit: Unit | None = None
     choice: str = ""
     """The set of alternatives that it belongs to, such as "color"."""
+    field: str = ""
+    """The line of work that it belongs to, such as "health"."""
 
 
 def traits_of(tokens: Iterable[Token]) -> int:

@@ -12,11 +12,14 @@ from memgc_core.language.tokens import Token
 Wording = tuple[str, ...]
 
 # Indented lines, fences, tabs between words, and a run of spaces inside quotes.
-_LAYOUT = re.compile(r"\n[ \t]+\S|```|\S\t+\S|([\"'`])(?:(?!\1).)*?  (?:(?!\1).)*\1(?!\w)")
+_LAYOUT = re.compile(
+    r"\n[ \t]+\S|```|\S\t+\S|(?<!\w)[\"'`“][^\"'`“”]{0,200}  [^\"'`“”]{0,200}[\"'`”]"
+)
 _CODE = re.compile(r"[{}=|\\<>]|\w\(|&&|(?:^|\s)--?[A-Za-z]")
 _UNSPACED_GAP = re.compile(f" (?=[{UNSPACED_SCRIPTS}。，、])|(?<=[{UNSPACED_SCRIPTS}。，、]) ")
 _FINAL_STOP = re.compile(r"(?<=[^\s.])[.。।]$")
-_LONGEST_QUOTING_TEXT = 2_000
+# No token has a space in it, so these cannot be mistaken for one.
+_A, _THE = _ARTICLES = ("article a", "article the")
 _LITERAL_LINKS = frozenset({"is", "was", "are", "as", "to", "with", ":", "be"})
 _SCOPED = t.CONJUNCTION | t.BREAK | t.CONDITION | t.COMMA
 _NOT_PLAIN_ITEM = (t.FUNCTION | t.MARK | t.NUMBER | t.POSSESSIVE) & ~t.CONJUNCTION
@@ -45,24 +48,22 @@ def wording(text: str, lexicon: Lexicon) -> Wording:
     return tuple(spelled)
 
 
-def adds_only_articles(longer: Wording, shorter: Wording) -> bool:
-    """Whether one wording is the other with "a" put in, as in "has a dog" and "has dog"."""
-    return longer[:1] != ("",) and len(longer) != len(shorter) and _bare(longer) == _bare(shorter)
+def differ_in_articles(a: Wording, b: Wording) -> bool:
+    """Whether one only leaves articles out, as in "has a dog" and "has dog"."""
+    mine, theirs = _articles(a), _articles(b)
+    same_words = [x for x in a if x not in _ARTICLES] == [x for x in b if x not in _ARTICLES]
+    return same_words and all(theirs.get(at, article) == article for at, article in mine.items())
 
 
-def _bare(words: Wording) -> list[str]:
-    return [word for word in words if word != "(a)"]
+def _articles(words: Wording) -> dict[int, str]:
+    """Each article, by the number of other words before it."""
+    found = [(at, word) for at, word in enumerate(words) if word in _ARTICLES]
+    return {at - count: word for count, (at, word) in enumerate(found)}
 
 
 def _has_layout(text: str) -> bool:
-    if not ("\n" in text or "  " in text or "\t" in text or "```" in text):
-        return False
-    # The search for quoted spaces is quadratic, so a long text is taken as written.
-    return (
-        bool(_LAYOUT.search(text))
-        if len(text) < _LONGEST_QUOTING_TEXT
-        else "  " in text or ("\t" in text or "\n " in text or "```" in text)
-    )
+    spaced = "\n" in text or "  " in text or "\t" in text or "```" in text
+    return spaced and bool(_LAYOUT.search(text))
 
 
 def _quotes(tokens: list[Token]) -> bool:
@@ -106,8 +107,7 @@ def _spell(sentence: list[Token], lexicon: Lexicon, *, keep_case: bool) -> list[
     if not sentence:
         return stop
     opening = sentence[0]
-    if t.traits_of(sentence) & (t.COMMA | t.CONJUNCTION):
-        sentence = _with_sorted_list(_with_phrase_last(sentence))
+    sentence = _with_sorted_list(_with_phrase_last(_without_quotes_on_names(sentence), lexicon))
     filler = lexicon.lists.classes["filler"]
     words: list[str] = []
     at, quoted = 0, False
@@ -150,36 +150,63 @@ def _is_quantity(sentence: list[Token], at: int) -> bool:
 
 
 def _comma_matters(sentence: list[Token], at: int) -> bool:
-    """It does in "no, dogs are fine", in "1, 200", and before a clause that only comments."""
+    """It does in "no, dogs are fine", in "Mary, Ann", and before a clause that only comments."""
     before, after = sentence[at - 1], sentence[min(at + 1, len(sentence) - 1)]
-    numbers = before.traits & after.traits & t.NUMBER
-    return bool(before.traits & t.NEGATION or numbers or after.text in ("who", "which"))
+    separates = before.traits & after.traits & (t.NUMBER | t.TOPIC)
+    return bool(before.traits & t.NEGATION or separates or after.text in ("who", "which"))
 
 
 def _article(sentence: list[Token], at: int) -> list[str]:
-    """Drop "the" and mark "a", unless it is a name ("plan a") or counts ("a few")."""
+    """Drop or mark an article, unless it is a name ("plan a") or counts ("a few")."""
     after = sentence[at + 1] if at + 1 < len(sentence) else None
     token = sentence[at]
     if not after or after.traits & (t.FUNCTION & ~t.SELF | t.COMMA) or len(after.text) < 2:
         return [token.text]
-    if token.text == "the":
-        return []
     before = sentence[at - 1].traits if at else t.VERB
+    if token.text == "the":
+        # "Is the owner" says more than "is an owner".
+        return [_THE] if before & t.COPULA or after.text in ("only", "number") else []
     is_name = (at and token.written == "A") or not before & (t.VERB | t.FUNCTION | t.UNIT)
-    return ["a" if is_name or after.text in ("few", "little", "bit") else "(a)"]
+    return ["a" if is_name or after.text in ("few", "little", "bit") else _A]
 
 
-def _with_phrase_last(sentence: list[Token]) -> list[Token]:
+def _with_phrase_last(sentence: list[Token], lexicon: Lexicon) -> list[Token]:
     """Turn "On Sundays, Ann swims" into "Ann swims on Sundays", where that is the only reading."""
-    if not sentence[0].traits & (t.PREPOSITION | t.CONDITION):
+    first = sentence[0]
+    if not first.traits & (t.PREPOSITION | t.CONDITION) and first.text not in ("every", "each"):
         return sentence
-    comma = next((at for at, token in enumerate(sentence) if token.traits & t.COMMA), 0)
-    phrase, rest = sentence[:comma], sentence[comma + 1 :]
+    end = _end_of_time_phrase(sentence, lexicon)
+    if not end and first.text not in ("every", "each"):
+        end = next((at for at, token in enumerate(sentence) if token.traits & t.COMMA), 0)
+    phrase, rest = sentence[:end], sentence[end + bool(sentence[end].traits & t.COMMA) :]
     if len(phrase) < 2 or len(rest) < 2 or t.traits_of(sentence) & t.QUOTE:
         return sentence
     if t.traits_of(rest) & _SCOPED or any(token.text in ("only", "that", "who") for token in rest):
         return sentence
     return rest + phrase
+
+
+def _end_of_time_phrase(sentence: list[Token], lexicon: Lexicon) -> int:
+    """Where the subject starts in "Every night at ten the job runs", or 0."""
+    periods = lexicon.lists.classes["period"]
+    for at, token in enumerate(sentence[1:], 1):
+        if token.traits & (t.CALENDAR | t.NUMBER | t.UNIT | t.PREPOSITION):
+            continue
+        if token.text.removesuffix("s") not in periods and token.text not in ("am", "pm"):
+            starts_subject = token.traits & (t.COMMA | t.ARTICLE | t.SELF | t.SUBJECT)
+            return at if starts_subject and not sentence[at - 1].traits & t.PREPOSITION else 0
+    return 0
+
+
+def _without_quotes_on_names(sentence: list[Token]) -> list[Token]:
+    """Quotes change nothing in `a dog called "Biscuit"`, but much in `Ann is "sick"`."""
+    marks = [at for at, token in enumerate(sentence) if token.text == '"']
+    if len(marks) != 2 or marks[0] == 0:
+        return sentence
+    inside = sentence[marks[0] + 1 : marks[1]]
+    if inside and all(x.traits & t.TOPIC and x.traits & (t.CAPITAL | t.NAME) for x in inside):
+        return [token for token in sentence if token.text != '"']
+    return sentence
 
 
 def _with_sorted_list(sentence: list[Token]) -> list[Token]:
@@ -200,8 +227,17 @@ def _with_sorted_list(sentence: list[Token]) -> list[Token]:
             return sentence
         else:
             items[-1].append(token)
-    # With longer items, "red wine and cheese" may share its adjective.
-    if [joint.text for joint in joints] != ["and"] or any(len(item) != 1 for item in items):
+    # In a bare pair, "red wine and cheese" may share its adjective.
+    shares = len(items) == 2 and len(items[0]) != len(items[1])
+    if (
+        [joint.text for joint in joints] != ["and"]
+        or shares
+        or not all(0 < len(x) < 3 for x in items)
+    ):
         return sentence
-    ordered = sorted((item[0] for item in items), key=lambda token: token.text)
-    return [*sentence[:start], *ordered[:-1], *joints, ordered[-1]]
+    if len(items) > 1 and any(
+        item[0].traits & t.ENDS_IN_S and item[0].traits & t.VERB for item in items
+    ):
+        return sentence
+    items.sort(key=lambda item: [token.text for token in item])
+    return sentence[:start] + [token for item in items for token in (*joints, *item)]

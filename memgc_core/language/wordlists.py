@@ -29,6 +29,7 @@ class WordLists:
         self.phrases: dict[tuple[str, str], tuple[str, int]] = {}
         self.poles: dict[str, tuple[str, bool]] = {}
         self.choices: dict[str, str] = {}
+        self.fields: dict[str, str] = {}
         self.kinds: defaultdict[str, list[str]] = defaultdict(list)
         if extra_folder is not None:
             self._read_folder(Path(extra_folder).expanduser())
@@ -36,8 +37,9 @@ class WordLists:
 
     def _read_folder(self, folder: Path) -> None:
         readers: dict[str, Callable[[str], None]] = {
-            "alternatives.txt": self._add_alternatives,
+            "alternatives.txt": lambda line: self._add_labelled(line, self.choices),
             "antonyms.txt": self._add_antonyms,
+            "fields.txt": lambda line: self._add_labelled(line, self.fields),
             "forms.txt": self._add_forms,
             "grammar.txt": lambda line: self._add_class(line, self.grammar),
             "kinds.txt": self._add_kind,
@@ -66,6 +68,8 @@ class WordLists:
             raise ValueError(f"there is no class called '{label}'")
         if trait & _VERB_TRAITS:
             trait |= tokens.VERB
+        if trait == tokens.CATEGORY:
+            trait |= tokens.ATTRIBUTE
         for word in words:
             table[word] = table.get(word, 0) | trait
 
@@ -128,10 +132,10 @@ class WordLists:
             self.poles.setdefault(word, (axis, flipped != (word in far)))
             self.lemmas.setdefault(word, 0)
 
-    def _add_alternatives(self, line: str) -> None:
+    def _add_labelled(self, line: str, table: dict[str, str]) -> None:
         label, words = _entry(line.lower())
         for word in words:
-            self.choices.setdefault(word, label)
+            table.setdefault(word, label)
             self.lemmas.setdefault(word, 0)
 
     def _add_kind(self, line: str) -> None:
@@ -156,7 +160,7 @@ def _entry(line: str) -> tuple[str, list[str]]:
     label, _, words = line.partition(":")
     if not label.strip() or not words.split():
         raise ValueError("expected 'label: words'")
-    return label.strip(), words.replace(", ", " ").split() if "_," not in words else words.split()
+    return label.strip(), [word if "_," in word else word.rstrip(",") for word in words.split()]
 
 
 def _sides(words: list[str]) -> tuple[list[str], list[str]]:

@@ -1,0 +1,32 @@
+"""The rules by which two claims cannot both be true. Each takes a `Comparison`."""
+
+from memgc_core.language import tokens as t
+from memgc_core.language.claims import ANY, Claim, Mode
+from memgc_core.language.clashes.change import change
+from memgc_core.language.clashes.comparison import Clash, Comparison
+from memgc_core.language.clashes.denial import negation, presupposition
+from memgc_core.language.clashes.figures import figure
+from memgc_core.language.clashes.values import alternative, antonym, roles, value, value_clash
+from memgc_core.language.lexicon import Lexicon
+
+__all__ = ["Clash", "find_clash", "value_clash"]
+
+
+def find_clash(a: Claim, b: Claim, lexicon: Lexicon) -> Clash | None:
+    """Why the older claim `a` and the newer `b` cannot both hold, if a rule can tell."""
+    if a.context != b.context:
+        return None
+    pair = Comparison(a, b, lexicon)
+    either = a.traits | b.traits
+    if either & (t.ENDING | t.CHANGE) and (clash := change(pair)):
+        return clash
+    # "Ran 5 km yesterday" is about another day each time it is written.
+    if a.mode != b.mode or (either & t.RELATIVE and a.mode is Mode.PAST):
+        return None
+    if (a.traits ^ b.traits) & t.ENDING:
+        return None
+    if a.negated != b.negated:
+        return negation(pair) or presupposition(pair)
+    if a.denies_all or b.denies_all or (ANY in (a.who, b.who) and not a.tokens[0].text == "there"):
+        return None
+    return antonym(pair) or figure(pair) or value(pair) or alternative(pair) or roles(pair)

@@ -1,0 +1,124 @@
+"""One claim says that what the other says has ended."""
+
+from itertools import takewhile
+
+from memgc_core.language import tokens as t
+from memgc_core.language.claims import Claim, Mode
+from memgc_core.language.clashes.comparison import Clash, Comparison
+from memgc_core.language.clashes.denial import ATTITUDES, only_adds_detail
+from memgc_core.language.tokens import Token, quote
+
+# These announce an end without a past tense.
+_TENSELESS = ("quit", "no longer", "rid of", "shut down")
+_CONTRASTS = ("instead of", "rather than")
+_ORIGINS = frozenset({"birthplac", "hometown", "origin"})
+
+
+def change(pair: Comparison) -> Clash | None:
+    if pair.flipped:
+        return None
+    for news, claim in ((pair.b, pair.a), (pair.a, pair.b)):
+        if news.negations or news.mode in (Mode.PLAN, Mode.QUESTION):
+            continue
+        if claim.negations or claim.mode is not Mode.FACT or claim.traits & (t.ENDING | t.CHANGE):
+            continue
+        for at, token in enumerate(news.tokens):
+            ended = None
+            if token.traits & t.ENDING:
+                ended = _ended(pair, news, claim, at)
+            elif token.traits & t.CHANGE:
+                ended = _left_behind(news, claim, at)
+            if ended:
+                reason = f"{quote([token])} says that {quote(ended)} no longer holds"
+                return Clash("change", 0.8, reason)
+    return None
+
+
+def _ended(pair: Comparison, news: Claim, claim: Claim, at: int) -> list[Token]:
+    """What "stopped", "sold" or "no longer" ends, if the claim says that it goes on."""
+    cue, rest = news.tokens[at], news.tokens[at + 1 :]
+    if not (cue.traits & t.PAST or cue.text in _TENSELESS):
+        return []
+    # "Sold a painting" and "stopped at the bank" end nothing.
+    if rest and rest[0].text in ("a", "an", "at", "by", "to") and cue.text not in _TENSELESS:
+        return []
+    ended = _object(rest)
+    if not ended or (
+        cue is news.head and news.tokens[news.verb].traits & t.COPULA and cue.traits & t.PAST
+    ):
+        # Passive: "the night bus has been discontinued".
+        ended = [x for x in news.tokens[:at] if x.traits & t.TOPIC]
+        stems = {token.stem for token in ended}
+        about_it = len(stems) > 1 or claim.head_traits & t.POSSESSING
+        return ended if about_it and stems <= claim.topic.keys() else []
+    stems = {token.stem for token in ended}
+    if not stems <= claim.topic.keys() or not pair.same_subject():
+        return []
+    if claim.head_stem not in stems and not claim.head_traits & (t.POSSESSING | t.RELATION):
+        return ended if cue.text == "no longer" and claim.head_traits & t.COPULA else []
+    return ended if only_adds_detail(news, claim, stems) else []
+
+
+def _object(tokens: list[Token]) -> list[Token]:
+    """The topic words up to what only says when, why or to whom."""
+    found: list[Token] = []
+    for token in tokens:
+        ends = token.traits & (t.CONDITION | t.MARK | t.CONJUNCTION | t.RELATIVE | t.CALENDAR)
+        if (
+            found
+            and (ends or token.text in ("to", "due", "for"))
+            and not found[-1].traits & t.RELATION
+        ):
+            break
+        if token.traits & t.TOPIC and not token.traits & t.CONDITION:
+            found.append(token)
+    return found
+
+
+def _left_behind(news: Claim, claim: Claim, at: int) -> list[Token]:
+    """The "Vim" of "switched from Vim to Helix", if the claim still has it."""
+    old, new = _old_and_new(news.tokens, at)
+    said = claim.topic.keys()
+    if not old or any(token.stem not in said for token in old):
+        return []
+    if new and all(token.stem in said for token in new):
+        return []
+    if claim.head_stem in ATTITUDES | _ORIGINS:
+        return []
+    left = {token.stem for token in old}
+    if not claim.subject <= news.topic.keys() or not (news.subject <= said or left & claim.subject):
+        return []
+    if news.verb and claim.verb and news.who != claim.who and not news.subject & said:
+        return []
+    others = (said & news.topic.keys()) - left - claim.subject
+    holds = claim.head_traits & t.RELATION or claim.head_stem in ("use", "take", "drive")
+    return (
+        old
+        if holds
+        or others
+        or (news.subject and news.subject <= said and not claim.head_traits & t.MANY)
+        else []
+    )
+
+
+def _old_and_new(tokens: list[Token], at: int) -> tuple[list[Token], list[Token]]:
+    cue = tokens[at]
+    if cue.text in _CONTRASTS:
+        return _phrase(tokens[at + 1 :]), []
+    links = {token.text: i for i, token in reversed(list(enumerate(tokens))) if i > at}
+    if cue.stem == "replac":
+        passive = links.get("by") == at + 1 or links.get("with") == at + 1
+        old = _phrase(tokens[:at] if passive else tokens[at + 1 :])
+        return (old, []) if cue.traits & t.PAST else ([], [])
+    source = links.get("from", links.get("off"))
+    if source is None:
+        return [], []
+    new = _phrase(tokens[links["to"] + 1 :]) if "to" in links else []
+    return _phrase(tokens[source + 1 :]), new
+
+
+def _phrase(tokens: list[Token]) -> list[Token]:
+    words = takewhile(
+        lambda x: not x.traits & (t.PREPOSITION | t.MARK | t.CONDITION | t.CONJUNCTION), tokens
+    )
+    return [token for token in words if token.traits & t.TOPIC]

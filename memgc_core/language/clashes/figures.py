@@ -1,0 +1,67 @@
+"""The same fact with another number or date."""
+
+from memgc_core.language import tokens as t
+from memgc_core.language.claims import ANY, USER, Claim, Figure, Mode
+from memgc_core.language.clashes.comparison import Clash, Comparison
+from memgc_core.language.quantities import AMOUNT, CLOCK, DATE, WEEKDAY
+from memgc_core.language.tokens import quote
+
+
+def figure(pair: Comparison) -> Clash | None:
+    a, b = pair.a, pair.b
+    differing = pair.figures_that_differ()
+    # If an amount and a date both differ, they are two readings.
+    if len(differing) != 1 or pair.flipped or (a.traits | b.traits) & (t.RELATIVE | t.ADDITIVE):
+        return None
+    mine, theirs = differing[0]
+    is_amount = mine.quantity.kind == AMOUNT
+    occasions = {DATE, CLOCK, WEEKDAY} if is_amount else {WEEKDAY}
+    if occasions & (a.figures.keys() ^ b.figures.keys()):
+        return None
+    if not (_is_single(a, mine) and _is_single(b, theirs)):
+        return None
+    if not pair.same_subject() or not pair.same_topic():
+        return None
+    kind = "number" if is_amount else "date"
+    reason = f"{quote(mine.tokens)} and {quote(theirs.tokens)} are different {kind}s for one fact"
+    return Clash(kind, 0.7 if pair.only_a or pair.only_b else 0.85, reason)
+
+
+def _is_single(claim: Claim, figure: Figure) -> bool:
+    """Whether the claim leaves no room for another such figure."""
+    before = figure.introduced_by
+    if before and before.text in ("my", "our", "'s") and not figure.quantity.unit:
+        return not figure.quantity.value.endswith("th")  # "my two cats" are all of them
+    if claim.mode is Mode.QUESTION or (claim.who == ANY and claim.tokens[0].text != "there"):
+        return False
+    if claim.mode is Mode.PAST:
+        # Most past events can happen twice. A birth or a founding cannot.
+        indefinite = any(token.text in ("a", "an") for token in claim.tokens)
+        is_date = figure.quantity.kind == DATE
+        return bool(claim.head_traits & t.ONCE) and is_date and not indefinite
+    if figure.quantity.kind == AMOUNT:
+        return _is_single_amount(claim, figure)
+    if claim.head_traits & t.MANY:
+        return claim.head_stem == "take" and figure.quantity.kind == DATE
+    return figure.quantity.kind != WEEKDAY or not _is_personal_habit(claim)
+
+
+def _is_single_amount(claim: Claim, figure: Figure) -> bool:
+    before = figure.introduced_by
+    if before and before.text in ("a", "an") and claim.head_stem == "have":
+        # One may have a 3-year-old and a 5-year-old, but a cache has one size.
+        return not claim.traits & t.SEVERAL
+    # A library supports Python 3.11 and Python 3.12.
+    names_a_version = before and before.traits & t.NAME and not figure.quantity.unit
+    return not (names_a_version and claim.head_traits & t.MANY)
+
+
+def _is_personal_habit(claim: Claim) -> bool:
+    """People do one thing on many days, where a timetable has one day for it."""
+    if claim.who == USER and not claim.subject:
+        return bool(claim.verb or claim.head_traits & t.ENDS_IN_S)
+    return (
+        claim.verb == 1
+        and not claim.head_traits & (t.COPULA | t.ONCE)
+        and not (claim.tokens[0].traits & t.ENDS_IN_S)
+    )

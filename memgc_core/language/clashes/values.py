@@ -1,0 +1,143 @@
+"""The same sentence with another word: an opposite, a rival value, or two words exchanged."""
+
+from memgc_core.language import tokens as t
+from memgc_core.language.claims import NAMED, USER, Claim, Mode, swapped
+from memgc_core.language.clashes.comparison import Clash, Comparison
+from memgc_core.language.slots import Form, Slot, read_slot
+from memgc_core.language.tokens import Token, quote
+
+_SLOT_CONFIDENCE = {Form.DEFINITE: 0.85, Form.CHOSEN: 0.85, Form.RELATION: 0.8, Form.PLAIN: 0.7}
+# Alternatives that usually say when something holds, not what is chosen.
+_OCCASIONS = ("time of day", "time of week", "season")
+_MEANS = ("with", "as", "using", "via", "use", "through")
+
+
+def antonym(pair: Comparison) -> Clash | None:
+    a, b = pair.a, pair.b
+    if len(pair.flipped) != 1 or a.figures.keys() != b.figures.keys() or pair.figures_that_differ():
+        return None
+    stem = pair.flipped[0]
+    mine, theirs = a.topic[stem], b.topic[stem]
+    if not (_is_asserted(a, mine) and _is_asserted(b, theirs)):
+        return None
+    # A door that was opened may also have been closed.
+    if a.mode is Mode.PAST and mine is a.head and a.tokens[a.verb] is mine and stem != "like":
+        return None
+    if not pair.same_subject() or not pair.same_topic() or swapped(a, b):
+        return None
+    if stem == "like" and _qualifies_object(pair):
+        return None
+    confidence = 0.9 if a.who in (USER, NAMED) else 0.55
+    return Clash("antonym", confidence, f"{quote([mine])} is the opposite of {quote([theirs])}")
+
+
+def _is_asserted(claim: Claim, token: Token) -> bool:
+    """In "the old car is red" and "likes hot drinks", the adjective only picks something out."""
+    if token.stem in claim.condition or token.traits & t.BOUND:
+        return False
+    if token is claim.head or token.traits & t.MANNER:
+        return True
+    at = claim.tokens.index(token)
+    if at < claim.verb:
+        return False
+    between = claim.tokens[claim.verb + 1 : at]
+    modifies = t.traits_of(claim.tokens[at + 1 : at + 2]) & t.TOPIC
+    if any(x.traits & t.PREPOSITION and x.text not in ("as", "to") for x in between):
+        return not modifies and not claim.tokens[at - 1].traits & (t.PREPOSITION | t.ARTICLE)
+    if modifies and claim.head_stem == "have":
+        return not claim.traits & t.SEVERAL
+    return not (modifies and claim.head_traits & t.MANY)
+
+
+def _qualifies_object(pair: Comparison) -> bool:
+    """One may hate coffee and love iced coffee."""
+    for claim, own in ((pair.a, pair.only_a), (pair.b, pair.only_b)):
+        for at, token in enumerate(claim.tokens):
+            if token.stem in own and not t.traits_of(claim.tokens[:at]) & (t.CONJUNCTION | t.COMMA):
+                return True
+    return False
+
+
+def value(pair: Comparison) -> Clash | None:
+    return value_clash(read_slot(pair.a), read_slot(pair.b)) if pair.only_a or pair.only_b else None
+
+
+def value_clash(a: Slot | None, b: Slot | None) -> Clash | None:
+    if a is None or b is None or a.key != b.key or not a.excludes(b):
+        return None
+    confidence = min(_SLOT_CONFIDENCE[a.form], _SLOT_CONFIDENCE[b.form])
+    # People do hold two jobs.
+    return _rivals(a.value, b.value, 0.6 if a.is_job and a.sort != "name" else confidence)
+
+
+def _rivals(mine: list[Token], theirs: list[Token], confidence: float) -> Clash:
+    reason = f"{quote(mine)} and {quote(theirs)} are different values for one fact"
+    return Clash("value", confidence, reason)
+
+
+def alternative(pair: Comparison) -> Clash | None:
+    """Another of a set of choices, or another name in an instruction."""
+    a, b = pair.a, pair.b
+    if pair.flipped or a.mode is Mode.PAST or (a.traits | b.traits) & t.ADDITIVE:
+        return None
+    mine, theirs = _option(a, pair.only_a), _option(b, pair.only_b)
+    if not mine or not theirs or mine[-1].choice != theirs[-1].choice or pair.figures_that_differ():
+        return None
+    if not (_is_chosen(a, mine) and _is_chosen(b, theirs)) or not pair.same_subject():
+        return None
+    if not pair.same_topic(but=[token.stem for token in mine + theirs]):
+        return None
+    return _rivals(mine, theirs, 0.65)
+
+
+def _option(claim: Claim, own: set[str]) -> list[Token]:
+    """The one run of names or listed choices that only this claim has."""
+    at = [
+        i
+        for i, token in enumerate(claim.tokens)
+        if i > claim.verb and token.stem in own and (token.choice or token.traits & t.NAME)
+    ]
+    return claim.tokens[at[0] : at[-1] + 1] if at and at[-1] - at[0] == len(at) - 1 else []
+
+
+def _is_chosen(claim: Claim, option: list[Token]) -> bool:
+    """Whether the claim settles on this option, and does not merely mention it."""
+    choice, head = option[-1].choice, claim.head_traits
+    at = claim.tokens.index(option[0])
+    before = claim.tokens[at - 1]
+    if t.traits_of(claim.tokens[at - 1 : at + len(option) + 1]) & (t.CONJUNCTION | t.COMMA):
+        return False
+    lead = [token.text for token in claim.tokens[claim.verb : at]]
+    if option[0].stem in claim.condition or {"for", "about", "from"}.intersection(lead):
+        return False
+    is_instruction = claim.verb == 0 and not head & (t.ENDS_IN_S | t.PAST | t.COPULA)
+    if not choice:
+        is_means = before.text in _MEANS or (before.traits & t.ADVERB and lead[-2:-1] == ["as"])
+        return is_instruction and bool(is_means) and not head & t.MANY
+    if head & t.COPULA:
+        return not before.traits & t.PREPOSITION or before.text == "on" or choice in _OCCASIONS
+    if claim.head_stem == "prefer" or any(x.text in ("only", "always") for x in claim.tokens):
+        return claim.head_stem == "prefer" or choice not in _OCCASIONS
+    if choice in (*_OCCASIONS, "country", "state") or before.text == "of":
+        return False
+    if choice == "color":
+        return bool(claim.traits & t.MEASURE) and claim.head_stem != "like"
+    if claim.head_stem == "use" and claim.who == USER and not is_instruction:
+        return len(claim.topic) > 1  # with a purpose; people use many tools
+    return not head & t.MANY or (is_instruction and claim.head_stem == "write")
+
+
+def roles(pair: Comparison) -> Clash | None:
+    """A relation that runs one way, stated the other way round."""
+    a, b = pair.a, pair.b
+    if pair.only_a or pair.only_b or pair.flipped or not a.traits & b.traits & t.ASYMMETRIC:
+        return None
+    if a.mode is not Mode.FACT or not (stems := swapped(a, b)):
+        return None
+    link = next((x for x in a.tokens[a.verb :] if x.traits & t.ASYMMETRIC), None)
+    if not link or link.stem in stems:
+        return None
+    if stems[0] not in a.subject and stems[0] != USER and link.stem != "prefer" and a.verb:
+        return None
+    first, second = (quote([a.topic[stem]]) if stem in a.topic else "the user" for stem in stems)
+    return Clash("role", 0.8, f"{first} and {second} change places around {quote([link])}")
