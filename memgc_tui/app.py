@@ -10,6 +10,7 @@ from textual import work
 from textual.app import App, SystemCommand
 from textual.binding import BindingType
 from textual.content import Content
+from textual.markup import escape
 from textual.screen import Screen
 
 from memgc_core.commit.plan import Outcome
@@ -19,10 +20,10 @@ from memgc_core.settings import Settings
 from memgc_core.stores.discovery import FoundStore
 from memgc_tui import themes, wording
 from memgc_tui.desk import commands
-from memgc_tui.jobs import in_thread, usable_from_jobs
+from memgc_tui.jobs import collector_held_back, in_thread, usable_from_jobs
 from memgc_tui.keys import KEYS, bind
 from memgc_tui.screens.commit import CommitDialog
-from memgc_tui.screens.dialogs import Ask, Busy, leftovers, tell_failure
+from memgc_tui.screens.dialogs import Ask, Busy, QuitQuestion, leftovers, tell_failure
 from memgc_tui.screens.help import HelpDialog
 from memgc_tui.screens.history import HistoryScreen
 from memgc_tui.screens.kept import KeptScreen
@@ -59,15 +60,15 @@ class ReviewApp(App[MemgcError]):
         self._review_screen = ReviewScreen(self.session)
         self._cleanup = ExitStack()
         self._scanned = self._watching = False
-        self._quitting: Screen[Any] | None = None
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
         wanted = os.environ.get("TEXTUAL_THEME", "")
         self.theme = wanted if wanted in self.available_themes else themes.DARK.name
 
     def run_to_end(self) -> None:
-        if error := self.run():
-            raise error
+        with collector_held_back() as self.session.after_scan:
+            if error := self.run():
+                raise error
 
     def get_default_screen(self) -> Screen[None]:
         return self._review_screen
@@ -77,7 +78,7 @@ class ReviewApp(App[MemgcError]):
         if screen is self._review_screen:
             for key in filter(lambda key: key.action, KEYS):
                 run = partial(screen.run_action, key.action)
-                yield SystemCommand(key.help, Content(f"Key: {key.shown}").markup, run)
+                yield SystemCommand(key.help, f"Key: {escape(key.shown)}", run)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "command_palette" or self.screen is self._review_screen
@@ -287,7 +288,7 @@ class ReviewApp(App[MemgcError]):
         if isinstance(screen, Busy) and not screen.cancellable:
             return  # A write is under way.
         staged = wording.staged(desk.review) if desk and not self.session.read_only else ""
-        if not staged or screen is self._quitting or isinstance(screen, Busy):
+        if not staged or isinstance(screen, QuitQuestion | Busy):
             self.exit()
             return
         fate = "They are saved, and will be offered next time."
@@ -295,8 +296,8 @@ class ReviewApp(App[MemgcError]):
             fate = "The demo is a scratch copy, so they go with it."
         text = paragraphs(f"Not committed: {staged}.\n{fate}")
         answers = {"y": "Quit", **({"c": "Commit first"} if screen is self._review_screen else {})}
-        self._quitting = Ask("Quit without committing?", text, answers, "Stay")
-        self.push_screen(self._quitting, self._quit_answered)
+        question = QuitQuestion("Quit without committing?", text, answers, "Stay")
+        self.push_screen(question, self._quit_answered)
 
     def _quit_answered(self, answer: str | None) -> None:
         if answer == "y":

@@ -1,6 +1,7 @@
 """Running work on a store off the interface's thread."""
 
 import asyncio
+import gc
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
@@ -32,6 +33,24 @@ async def in_thread(job: Callable[[], T]) -> T:
 
     Thread(target=run, daemon=True).start()
     return await asyncio.wrap_future(future)
+
+
+@contextmanager
+def collector_held_back() -> Iterator[Callable[[], None]]:
+    """Gives a function that exempts all that is alive from Python's cycle collector.
+
+    Walking a scan's objects and scikit-learn's stalls a key press for over 100 ms.
+    """
+
+    def exempt() -> None:
+        gc.unfreeze()
+        gc.collect()
+        gc.freeze()
+
+    try:
+        yield exempt
+    finally:
+        gc.unfreeze()
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """The open store and its latest scan. Its slow methods are jobs, run off the interface's thread."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from threading import Lock
 
+from memgc_core.analysis.batches import collector_paused
 from memgc_core.analysis.inputs import Progress
 from memgc_core.engine import MemGC
 from memgc_core.errors import MemgcError, UsageError
@@ -25,6 +27,7 @@ class Session:
         self.stale = False
         self.lock = Lock()
         """Held by each job. A cancelled scan may still be reading when the next job starts."""
+        self.after_scan: Callable[[], None] = lambda: None
         self._version: object = None
         self._earlier: Desk | None = None
 
@@ -51,7 +54,10 @@ class Session:
         version = _version_of(gc)
         review = gc.review(progress, read_only=self.read_only)
         progress("Preparing the lists", 0.95)
-        return Scan(gc, Desk(review), version)
+        with collector_paused():
+            desk = Desk(review)
+        self.after_scan()
+        return Scan(gc, desk, version)
 
     def adopt(self, scan: Scan) -> None:
         if earlier := self.desk or self._earlier:

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 
+from memgc_core.analysis.batches import collector_paused
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction
 from memgc_core.review import Review
 from memgc_tui.desk import panes
 from memgc_tui.desk.panes import FindingsPane, Item, MemoriesPane, Pane
 from memgc_tui.desk.search import Query, SearchIndex
+
+MEMBERS_PER_PAGE = 8
 
 Place = tuple[Pane, int | None]
 
@@ -25,7 +28,10 @@ class Desk:
             FindingsPane(panes.CONTRADICTIONS, report.contradictions, review, index),
             FindingsPane(panes.FLAGS, report.flags, review, index),
         ]
-        self.panes: list[Pane] = [*self.findings, MemoriesPane(records, review, index)]
+        self.panes: list[Pane] = [
+            *self.findings,
+            MemoriesPane(records, review, index, self.findings),
+        ]
         self.pane = next((pane for pane in self.panes if len(pane)), self.panes[-1])
         self.query = Query()
         self.revealed: str | None = None
@@ -33,6 +39,9 @@ class Desk:
         self._done: list[Place] = []
         self._undone: list[Place] = []
         self._follow()
+        # Both are worked out on first use, which must not fall on a key press.
+        review.findings_about("")
+        _ = review.health_after
 
     def take_over(self, earlier: "Desk") -> None:
         """Keep a person's place, filter and orders across a rescan."""
@@ -57,10 +66,13 @@ class Desk:
 
     @property
     def pointer(self) -> int:
-        """In a cluster it starts on the first duplicate: 0 is the proposed survivor."""
+        """0 is the proposed survivor. It starts on a duplicate: a held one, if near the top."""
         if (pointer := self.pane.cursor.pointer) is not None:
             return pointer
-        return 1 if isinstance(self.pane.current, Cluster) else 0
+        if not isinstance(cluster := self.pane.current, Cluster):
+            return 0
+        members = enumerate(cluster.members[:MEMBERS_PER_PAGE], 1)
+        return next((number for number, member in members if not member.safe), 1)
 
     def point_at(self, pointer: int) -> None:
         item = self.pane.current
@@ -82,10 +94,11 @@ class Desk:
 
     def stage(self, step: Callable[[], int]) -> int:
         """Make one call on the review, and note where it was made for `undo`."""
-        if changed := step():
-            self._done.append((self.pane, self.pane.current_row))
-            self._undone.clear()
-            self._follow()
+        with collector_paused():
+            if changed := step():
+                self._done.append((self.pane, self.pane.current_row))
+                self._undone.clear()
+                self._follow()
         self.pane.cursor.anchor = None
         return changed
 

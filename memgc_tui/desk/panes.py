@@ -1,11 +1,13 @@
 """The five lists: four kinds of finding, and all memories."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from memgc_core.records import MemoryRecord
-from memgc_core.report import Contradiction, Finding, records_in
+from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Hold, records_in
 from memgc_core.review import Review
 from memgc_core.review.decision import kind_of
 from memgc_tui.desk.cursor import Cursor
@@ -88,11 +90,14 @@ class Pane:
         self.kind, self.items, self.review = kind, items, review
         self.order = next(iter(kind.orders))
         self.cursor = Cursor(self)
+        self.revision = 0
+        """Rises whenever a row may look different."""
         self._sorted = list(range(len(items)))
         self._shown = self._sorted
         self._query = Query()
         self._texts: list[str] = []
         self._facets: list[str] = []
+        self._holds: list[Hold] = []
 
     def __len__(self) -> int:
         return len(self._shown)
@@ -110,6 +115,10 @@ class Pane:
 
     def state_at(self, position: int) -> State:
         return self._state(self._shown[position])
+
+    def holds_at(self, position: int) -> Hold:
+        """Every reason for which an expiry, or some member of a cluster, is held."""
+        return self._holds[self._shown[position]]
 
     def in_states(self, states: frozenset[State]) -> list[Item]:
         """The shown items that are in one of these states."""
@@ -129,6 +138,7 @@ class Pane:
 
     def narrow(self, query: Query) -> None:
         row, self._query = self.current_row, query
+        self.revision += 1
         self._shown = query.matching(self._sorted, self._texts, self._facets)
         if query.decided is not None:
             rows = self._shown
@@ -145,6 +155,7 @@ class Pane:
 
     def follow(self, ids: Iterable[str]) -> None:
         """Catch up with decisions that touched these memories."""
+        self.revision += 1
 
     def _state(self, row: int) -> State:
         raise NotImplementedError
@@ -158,13 +169,18 @@ class FindingsPane(Pane):
         self.decided = 0
         self._findings = findings
         self._states = [State.OPEN] * len(findings)
+        self._holds = list(map(_holds_of, findings))
+        self._own = list(map(_facets_of, findings))
         self._rows_of: dict[str, list[int]] = {}
         for row, finding in enumerate(findings):
             ids = [record.id for record in records_in(finding)]
             for id in ids:
                 self._rows_of.setdefault(id, []).append(row)
             self._texts.append("\n".join(map(index.texts.__getitem__, ids)))
-            self._facets.append("".join({index.facets[id] for id in ids}) + _facets_of(finding))
+            self._facets.append("".join({index.facets[id] for id in ids}) + self._own[row])
+
+    def facets_by_memory(self) -> Iterator[tuple[str, str]]:
+        return ((id, self._own[row]) for id, rows in self._rows_of.items() for row in rows)
 
     def follow(self, ids: Iterable[str]) -> None:
         rows_of, states = self._rows_of, self._states
@@ -172,25 +188,38 @@ class FindingsPane(Pane):
             state = state_of(self._findings[row], self.review)
             self.decided += (states[row] in UNDECIDED) - (state in UNDECIDED)
             states[row] = state
+            self.revision += 1
 
     def _state(self, row: int) -> State:
         return self._states[row]
 
 
 class MemoriesPane(Pane):
-    def __init__(self, records: list[MemoryRecord], review: Review, index: SearchIndex) -> None:
+    def __init__(
+        self,
+        records: list[MemoryRecord],
+        review: Review,
+        index: SearchIndex,
+        findings: Iterable[FindingsPane],
+    ) -> None:
         super().__init__(MEMORIES, records, review)
         self._records = records
         self._texts = list(index.texts.values())
-        self._facets = [
-            own
-            + "".join(map(_facets_of, review.findings_about(record.id)))
-            + (facets("is", ["pinned"]) if review.is_pinned(record) else "")
-            for record, own in zip(records, index.facets.values(), strict=True)
-        ]
+        found = dict(index.facets)
+        for id, more in (pair for pane in findings for pair in pane.facets_by_memory()):
+            found[id] += more
+        for record in filter(review.is_pinned, records):
+            found[record.id] += facets("is", ["pinned"])
+        self._facets = list(found.values())
 
     def _state(self, row: int) -> State:
         return STATE_OF_FATE[self.review.fate(self._records[row].id)]
+
+
+def _holds_of(finding: Finding) -> Hold:
+    if isinstance(finding, Cluster):
+        return reduce(or_, {member.hold for member in finding.members})
+    return finding.hold if isinstance(finding, Expiry) else Hold.NONE
 
 
 def _facets_of(finding: Finding) -> str:

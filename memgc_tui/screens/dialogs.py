@@ -77,6 +77,10 @@ class Ask(Dialog[str]):
         self.close(event.button.name)
 
 
+class QuitQuestion(Ask):
+    BINDINGS: ClassVar[list[BindingType]] = [bind("q", "answer('y')")]
+
+
 def tell_failure(app: App[Any], title: str, error: MemgcError, comfort: str = "") -> None:
     text = paragraphs(f"{error}\n\n{comfort}".strip())
     app.push_screen(Ask(title, text, {}, "Close").add_class("-failure"))

@@ -71,9 +71,9 @@ def edit_outside(app: App[Any], text: str) -> str:
             edited = path.read_bytes().decode("utf-8-sig")
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
-            raise UsageError(f"Cannot edit with {editor_command()}: {cause}.") from error
+            raise UsageError(f"Editing failed: {cause} ({editor_command()}).") from error
     if status:
-        raise UsageError(f"{editor_command()} ended with status {status}, so nothing is staged.")
+        raise UsageError(f"The editor ended with status {status}, so nothing is staged.")
     return text if edited == f"{text}\n" else re.sub(r"\r?\n\Z", "", edited)
 
 

@@ -23,11 +23,11 @@ from memgc_tui.screens.editing import EditDialog, edit_outside, editor_command
 from memgc_tui.session import Session
 from memgc_tui.views import bars
 from memgc_tui.views.gauge import gauge
-from memgc_tui.views.rows import PaneRows, progress_of
 from memgc_tui.views.text import ACCENT, BLANK, MUTED, WARN, line, paragraphs, with_keys
 from memgc_tui.widgets.detail_view import DetailView
 from memgc_tui.widgets.lines import Bar
-from memgc_tui.widgets.row_list import NO_ROWS, RowList
+from memgc_tui.widgets.pane_list import PaneList
+from memgc_tui.widgets.row_list import RowList
 from memgc_tui.wording import count
 
 _FILTER_HINT = "words, -word, scope:dana, tag:work, kind:secret, is:held, is:undecided"
@@ -41,10 +41,10 @@ class ReviewScreen(Screen[None]):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._shown: Desk | None = None
         self._remark: Content | None = None
+        self._title = BLANK
         self._filter_timer: Timer | None = None
-        self._lists = [RowList(id=kind.name, active=False) for kind in PANE_KINDS]
+        self._lists = [PaneList(number) for number in range(len(PANE_KINDS))]
         self._detail = DetailView()
         self._body = Container(Vertical(*self._lists, id="panes"), self._detail, id="body")
         self._filter = Input(placeholder=_FILTER_HINT, id="filter", compact=True)
@@ -65,28 +65,27 @@ class ReviewScreen(Screen[None]):
     def on_mount(self) -> None:
         self.redraw()
 
+    def on_screen_suspend(self) -> None:
+        if self.desk and self.desk.revealed:
+            self.desk.revealed = None
+            self._redraw_row()
+
     # Drawing
 
     def redraw(self, remark: str | None = None, style: str = ACCENT) -> None:
         """After anything that may have changed more than the cursor."""
         desk, session = self.desk, self._session
         active = desk.panes.index(desk.pane) if desk else 0
-        for number, (widget, kind) in enumerate(zip(self._lists, PANE_KINDS, strict=True)):
-            if desk is not self._shown:
-                widget.rows = PaneRows(desk, desk.panes[number]) if desk else NO_ROWS
-            widget.set_class(number == active, "-active")
-            widget.set_class(not len(widget.rows), "-empty")
-            progress = f"  {progress_of(desk.panes[number])}" if desk else ""
-            widget.border_title = Content.assemble((f"{number + 1} {kind.title}", "bold"), progress)
-            widget.show()
-        self._shown = desk
+        for number, widget in enumerate(self._lists):
+            widget.show_pane(desk, active=number == active)
         if self.focused not in (self._filter, self._detail) or not (desk and desk.pane.current):
             self.set_focus(self._filter if self._filter.display else self._lists[active])
         self._body.set_class(self.focused is self._detail, "-opened")
-        self._gauge.border_title = Content.assemble(("memgc  ", "bold"), self._store_label())
+        if (title := Content.assemble(("memgc  ", "bold"), self._store_label())) != self._title:
+            self._gauge.border_title = self._title = title
         self._banner.display = session.stale or bool(desk and desk.review.report.problems)
         for bar in (self._gauge, self._banner, self._tabs):
-            bar.refresh()
+            bar.redraw()
         self._redraw_row(line(remark, style) if remark else None)
 
     def _redraw_row(self, remark: Content | None = None) -> None:
@@ -94,8 +93,8 @@ class ReviewScreen(Screen[None]):
         if desk and not (desk.pointed and desk.pointed.id == desk.revealed):
             desk.revealed = None
         self._detail.show(desk)
-        self._status.refresh()
-        self._keys.refresh()
+        self._status.redraw()
+        self._keys.redraw()
 
     def _store_label(self) -> Content:
         name = line(self._session.name)
@@ -140,7 +139,7 @@ class ReviewScreen(Screen[None]):
 
     @on(RowList.Moved)
     def _cursor_moved(self, event: RowList.Moved) -> None:
-        number = self._lists.index(event.source)
+        number = [widget is event.source for widget in self._lists].index(True)
         if event.double_click:
             self.action_open()
         elif self.desk and self.desk.pane is self.desk.panes[number]:
@@ -219,7 +218,7 @@ class ReviewScreen(Screen[None]):
         if self.desk:
             self._filter.display, self._status.display = True, False
             self.set_focus(self._filter)
-            self._keys.refresh()
+            self._keys.redraw()
 
     @on(Input.Changed)
     def _filter_changed(self) -> None:

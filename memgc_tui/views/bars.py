@@ -55,7 +55,8 @@ def review_keys(desk: Desk | None, width: int, *, opened: bool, read_only: bool)
     looking = [("/", "Filter"), ("h", "History"), detail, ("o", "Sort"), ("t", "Thresholds")]
     if read_only or desk.pane.current is None:
         return key_bar(looking, width, _ALWAYS[read_only:])
-    hints = [*_deciding(desk), ("u", "Undo"), *(h for h in looking if not opened or h != detail)]
+    hints = [*_deciding(desk), *(h for h in looking if not opened or h != detail)]
+    hints.insert(4, ("u", "Undo"))
     return key_bar(hints, width, [detail, *_ALWAYS[:2]] if opened else _ALWAYS)
 
 
@@ -65,7 +66,7 @@ def key_bar(hints: list[Hint], width: int, always: list[Hint] | None = None) -> 
     fitting = []
     for key, label in hints:
         room -= len(key) + len(label) + 3
-        if room >= -2:
+        if room >= -2:  # The last one needs no gap after it.
             fitting.append((key, label))
     return Content("  ").join(
         _clickable(Content.assemble((key, KEY), f" {label}"), f"app.press('{key_named(key)}')")
@@ -86,7 +87,7 @@ def _deciding(desk: Desk) -> list[Hint]:
         return [("y", "Prune"), ("n", "Keep"), ("p", "Pin"), ("i", "Edit"), ("v", "Range")]
     hints = [("y", "Approve"), ("n", "Reject"), skip]
     if isinstance(item, Cluster):
-        return [*hints, ("m", "Survivor"), ("→", "Member"), ("space", "Spare"), safe]
+        return [*hints[:2], ("m", "Survivor"), ("space", "Spare"), skip, ("→", "Member"), safe]
     if isinstance(item, Flag) and item.kind == "secret":
         return [*hints[:2], ("x", "Reveal"), ("R", "Redact"), skip]
     return [*hints, ("i", "Edit") if isinstance(item, Flag) else safe, ("p", "Pin")]

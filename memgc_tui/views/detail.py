@@ -9,7 +9,7 @@ from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Flag, Hold
 from memgc_core.review import Fate
 from memgc_core.review.decision import kind_of
-from memgc_tui.desk.desk import Desk
+from memgc_tui.desk.desk import MEMBERS_PER_PAGE, Desk
 from memgc_tui.desk.panes import Item
 from memgc_tui.desk.states import STATE_OF_FATE, State
 from memgc_tui.views.cards import Card, draw
@@ -22,6 +22,7 @@ from memgc_tui.views.text import (
     STATE_STYLES,
     WARN,
     clipped,
+    dotted,
     line,
     side_by_side,
     with_keys,
@@ -29,7 +30,6 @@ from memgc_tui.views.text import (
 )
 from memgc_tui.wording import count
 
-_MEMBERS_PER_PAGE = 8
 _COPIES_SHOWN = 4
 _MIN_COLUMN = 25
 _SAFE = Content.styled(" SAFE ", "bold $text-success on $success-muted")
@@ -81,7 +81,7 @@ class Typesetter:
         self._curve(finding.record)
 
     def _flag(self, flag: Flag) -> None:
-        self._verdict(flag, f"Prune this memory: {flag.kind}", _sentence(flag.reason))
+        self._verdict(flag, "Prune this memory", _sentence(flag.reason))
         self._single(flag.record, flag)
         if flag.kind == "secret":
             redacting = ", `R` redacts it and keeps the rest" * self._review.can_edit
@@ -93,39 +93,55 @@ class Typesetter:
         self._curve(record)
 
     def _cluster(self, cluster: Cluster) -> None:
-        decision, members = self._review.decision_on(cluster), cluster.members
-        survivor = (decision and decision.chosen) or cluster.survivor
-        answered = decision is not None and decision.answer != "reject"
-        spared = {record.id for record in decision.keep} if decision and answered else set()
+        members, pointer = cluster.members, self._desk.pointer
+        survivor, spared = self._choices(cluster)
         why = "your choice" if survivor.id != cluster.keep else cluster.survivor_rule
         proposal = f"Keep {1 + len(spared):,}, prune {len(members) - len(spared):,}"
         self._verdict(cluster, proposal, f"Survivor: {why}.")
-
-        def role(record: MemoryRecord) -> Content:
-            if record.id == survivor.id:
-                return Content.styled("survivor", f"bold {GOOD}")
-            return Content.styled("spared", GOOD) if record.id in spared else self._going(record)
-
-        pointer = self._desk.pointer
-        first = max(pointer - 1, 0) // _MEMBERS_PER_PAGE * _MEMBERS_PER_PAGE
-        rival = members[max(pointer - 1, 0)].record if survivor.id == cluster.keep else survivor
-        cards = {0: self._card(0, cluster.survivor, role(cluster.survivor), rival)}
-        for number, member in enumerate(members[first : first + _MEMBERS_PER_PAGE], first + 1):
-            against = cluster.survivor if member.id == survivor.id else survivor
-            card = self._card(number, member.record, role(member.record), against)
-            note = member.reason if number == pointer and len(members) > 1 else ""
-            cards[number] = replace(card, note=note, held=not member.safe)
-        if len(members) == 1:
-            self._pair(*(draw(card, self._review, self._column) for card in cards.values()))
+        nearest = max(pointer, 1)
+        if len(members) == 1 or (self._is_cramped and not self._opened):
+            cards = [self._member_card(cluster, n, survivor, spared) for n in (0, nearest)]
+            self._pair([draw(card, self._review, self._column) for card in cards], nearest)
             self._gap()
-            self._add(line(members[0].reason, MUTED))
+            if len(members) > 1:
+                which = f"Duplicate {nearest:,} of {len(members):,}"
+                self._add(
+                    with_keys(f"{which}: `←` `→` go through them, `enter` lists them.", MUTED)
+                )
+            self._add(line(members[nearest - 1].reason, MUTED))
             return
-        for number, card in cards.items():
+        first = (nearest - 1) // MEMBERS_PER_PAGE * MEMBERS_PER_PAGE + 1
+        last = min(first + MEMBERS_PER_PAGE - 1, len(members))
+        for number in (0, *range(first, last + 1)):
+            card = self._member_card(cluster, number, survivor, spared)
+            if number == pointer != 0:
+                card = replace(card, note=members[number - 1].reason)
             self._place(number, draw(card, self._review, self._width))
             self._gap()
-        if len(members) > _MEMBERS_PER_PAGE:
-            shown = f"Duplicates {first + 1:,} to {max(cards):,} of {len(members):,}."
-            self._add(with_keys(f"{shown} `←` and `→` go through them.", MUTED))
+        if len(members) > MEMBERS_PER_PAGE:
+            shown = f"Duplicates {first:,} to {last:,} of {len(members):,}"
+            self._add(with_keys(f"{shown}: `←` `→` go through them.", MUTED))
+
+    def _choices(self, cluster: Cluster) -> tuple[MemoryRecord, set[str]]:
+        """The survivor, and the ids of the spared."""
+        decision = self._review.decision_on(cluster)
+        if decision is None or decision.chosen is None:
+            return cluster.survivor, set()
+        return decision.chosen, {record.id for record in decision.keep}
+
+    def _member_card(
+        self, cluster: Cluster, number: int, survivor: MemoryRecord, spared: set[str]
+    ) -> Card:
+        member = cluster.members[number - 1] if number else None
+        record = member.record if member else cluster.survivor
+        if record.id == survivor.id:
+            pointed = cluster.members[max(self._desk.pointer, 1) - 1].record
+            rival = cluster.survivor if member else pointed
+            return self._card(number, record, Content.styled("survivor", f"bold {GOOD}"), rival)
+        role = Content.styled("spared", GOOD) if record.id in spared else self._going(record)
+        return replace(
+            self._card(number, record, role, survivor), held=bool(member and member.hold)
+        )
 
     def _contradiction(self, pair: Contradiction) -> None:
         decision, sides = self._review.decision_on(pair), (pair.older_side, pair.newer_side)
@@ -135,7 +151,7 @@ class Typesetter:
         ordered = pair.has_winner or 0 < _asserted(sides[0]) < _asserted(sides[1])
         names = ("older", "newer") if ordered else ("left", "right")
         proposal = "Choose a side" if winner is None else f"Keep the {names[winner]}"
-        self._verdict(pair, f"{proposal}: {pair.kind}", _sentence(pair.reason))
+        self._verdict(pair, proposal, _sentence(pair.reason))
         columns = []
         for number, (record, *copies) in enumerate(sides):
             role = Content.styled(names[number], "bold")
@@ -144,7 +160,7 @@ class Typesetter:
             card = self._card(number, record, role, sides[1 - number][0])
             goes = winner is not None and number != winner
             columns.append(draw(card, self._review, self._column) + self._copies(copies, goes))
-        self._pair(*columns)
+        self._pair(columns)
 
     def _copies(self, copies: list[MemoryRecord], goes: bool) -> list[Content]:
         if not copies:
@@ -162,7 +178,8 @@ class Typesetter:
         return [clipped(text, self._column) for text in lines]
 
     def _verdict(self, finding: Finding, proposal: str, reason: str) -> None:
-        state = self._desk.pane.state_at(self._desk.pane.cursor.position)
+        pane = self._desk.pane
+        state, holds = pane.state_at(pane.cursor.position), pane.holds_at(pane.cursor.position)
         answer = {
             State.OPEN: "",
             State.PART: "safe members approved",
@@ -172,10 +189,12 @@ class Typesetter:
             State.EDIT: "edited instead",
             State.BLOCKED: "approved, but blocked",
         }[state]
-        badge = _SAFE if finding.safe else _HELD
+        kind = finding.kind if isinstance(finding, Contradiction | Flag) else ""
+        title = dotted([line(proposal, "bold"), line(kind, MUTED)])
+        badge = _HELD if holds or kind else _SAFE
         ending = (f"  {answer}" if answer else "", STATE_STYLES[state])
-        self._add(Content.assemble(badge, " ", line(proposal, "bold"), ending))
-        self._add(line(f"{reason} {_why(finding)}".strip()))
+        self._add(Content.assemble(badge, " ", title, ending))
+        self._add(line(f"{reason} {_why(finding, holds)}".strip()))
         self._gap()
 
     def _single(self, record: MemoryRecord, finding: Finding | None) -> None:
@@ -210,20 +229,25 @@ class Typesetter:
         return _GOES if self._review.fate(record.id) is Fate.UNDECIDED else BLANK
 
     @property
+    def _is_cramped(self) -> bool:
+        return self._height <= 12
+
+    @property
     def _column(self) -> int:
         half = (self._width - 2) // 2
         return half if half >= _MIN_COLUMN else self._width
 
-    def _pair(self, left: list[Content], right: list[Content]) -> None:
+    def _pair(self, columns: list[list[Content]], second: int = 1) -> None:
+        left, right = columns
         if self._column == self._width:
             self._place(0, left)
             self._gap()
-            self._place(1, right)
+            self._place(second, right)
             return
         top, step = len(self._page.lines), self._column + 2
         self._page.cards = {
             0: Region(0, top, step, len(left)),
-            1: Region(step, top, step, len(right)),
+            second: Region(step, top, step, len(right)),
         }
         self._page.lines += side_by_side(left, right, step)
 
@@ -235,20 +259,15 @@ class Typesetter:
         self._page.lines += wrapped(content, self._width)
 
     def _gap(self) -> None:
-        if self._height > 12:
+        if not self._is_cramped:
             self._page.lines.append(BLANK)
 
 
-def _why(finding: Finding) -> str:
+def _why(finding: Finding, holds: Hold) -> str:
     """Why it is safe or held, where the finding's own reason does not say."""
-    if isinstance(finding, Expiry) and finding.safe:
-        return "Nothing protects it, so memgc prune would take it."
-    if not isinstance(finding, Cluster):
-        return ""
-    if finding.safe:
-        return "The others add nothing to it."
-    holds = {member.hold for member in finding.members} - {Hold.NONE}
-    return f"Held: {', '.join(sorted({word for hold in holds for word in hold.words}))}."
+    if isinstance(finding, Cluster):
+        return f"Held: {', '.join(holds.words)}." if holds else "The others add nothing to it."
+    return "Nothing protects it." if isinstance(finding, Expiry) and not holds else ""
 
 
 def _asserted(side: tuple[MemoryRecord, ...]) -> int:

@@ -65,10 +65,31 @@ class PaneRows:
         if state is State.OPEN and isinstance(item, MemoryRecord):
             word = "pinned" if self._desk.review.is_pinned(item) else ""
         start = Content.assemble(
-            (word.ljust(_STATE_WIDTH), STATE_STYLES[state]), *_figures(item, self._desk.review)
+            (word.ljust(_STATE_WIDTH), STATE_STYLES[state]), *self._figures(item, position)
         )
         style = MUTED if state is State.PRUNE else ""
         return start + _summary(item, self._desk.review, width - start.cell_length, style)
+
+    def _figures(self, item: Item, position: int) -> list[tuple[str, str]]:
+        now = self._desk.review.report.now
+        match item:
+            case Expiry():
+                return [
+                    self._safety(position),
+                    (f"{_since(item.record.last_active_at, now):>6}  ", MUTED),
+                ]
+            case Cluster():
+                return [self._safety(position), (f"{len(item.members) + 1:>6}  ", MUTED)]
+            case Contradiction():
+                return [(f"{item.confidence:.2f}  ", MUTED)]
+            case Flag():
+                return [(f"{item.kind:<11}", BAD if item.kind == "secret" else WARN)]
+            case _:
+                uses = "–" if item.access_count is None else item.access_count
+                return [(f"{_since(item.created_at, now):>5}{uses:>6}  ", MUTED)]
+
+    def _safety(self, position: int) -> tuple[str, str]:
+        return ("held", WARN) if self._pane.holds_at(position) else ("safe", MUTED)
 
 
 def progress_of(pane: Pane) -> str:
@@ -77,22 +98,6 @@ def progress_of(pane: Pane) -> str:
     if isinstance(pane, FindingsPane) and pane.items:
         return f"{shown}{pane.decided:,}/{len(pane.items):,} decided"
     return shown + count(len(pane.items), "memory", "memories") if pane.items else "none"
-
-
-def _figures(item: Item, review: Review) -> list[tuple[str, str]]:
-    now = review.report.now
-    match item:
-        case Expiry():
-            return [_safety(item.safe), (f"{_since(item.record.last_active_at, now):>6}  ", MUTED)]
-        case Cluster():
-            return [_safety(item.safe), (f"{len(item.members) + 1:>6}  ", MUTED)]
-        case Contradiction():
-            return [(f"{item.confidence:.2f}  ", MUTED)]
-        case Flag():
-            return [(f"{item.kind:<11}", BAD if item.kind == "secret" else WARN)]
-        case _:
-            uses = "–" if item.access_count is None else item.access_count
-            return [(f"{_since(item.created_at, now):>5}{uses:>6}  ", MUTED)]
 
 
 def _summary(item: Item, review: Review, width: int, style: str) -> Content:
@@ -110,10 +115,6 @@ def _summary(item: Item, review: Review, width: int, style: str) -> Content:
         case _:
             record = item.record
     return excerpt(review.text_of(record), width, style)
-
-
-def _safety(safe: bool) -> tuple[str, str]:
-    return ("safe", MUTED) if safe else ("held", WARN)
 
 
 def _since(moment: int | None, now: int) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import zip_longest
-from os.path import commonprefix
+from itertools import takewhile, zip_longest
+from operator import eq
 
 from rich.cells import cell_len
 from textual.content import Content
@@ -52,7 +52,7 @@ def excerpt(text: str, width: int, style: str = "") -> Content:
 def excerpts_apart(a: str, b: str, width: int, style: str = "") -> tuple[Content, Content]:
     """Two excerpts, which skip the texts' common opening if that is all they would show."""
     a, b = _excerpt(a, _FURTHEST_DIFFERENCE), _excerpt(b, _FURTHEST_DIFFERENCE)
-    same = len(commonprefix([a, b]))
+    same = sum(takewhile(bool, map(eq, a, b)))
     if max(cell_len(a), cell_len(b)) > width and cell_len(a[:same]) > width // 2 and a != b:
         start = a.rfind(" ", 0, max(same - width // 4, 0)) + 1
         start = start if cell_len(a[start:same]) < width - 4 else same

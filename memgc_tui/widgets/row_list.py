@@ -135,7 +135,7 @@ class RowList(ScrollView, can_focus=True):
 
     @property
     def _heading_lines(self) -> int:
-        return int(bool(self.rows.heading) and self.size.height > 4)
+        return int(bool(self.rows.heading) and self.size.height > 3)
 
     @property
     def _page_rows(self) -> int:

@@ -1,0 +1,30 @@
+"""One of the review's five lists, with its title."""
+
+from textual.content import Content
+
+from memgc_tui.desk.desk import Desk
+from memgc_tui.desk.panes import PANE_KINDS
+from memgc_tui.views.rows import PaneRows, progress_of
+from memgc_tui.widgets.row_list import NO_ROWS, RowList
+
+
+class PaneList(RowList):
+    def __init__(self, number: int) -> None:
+        super().__init__(id=PANE_KINDS[number].name, active=False)
+        self._number = number
+        self._drawn: object = None
+
+    def show_pane(self, desk: Desk | None, *, active: bool) -> None:
+        pane = desk.panes[self._number] if desk else None
+        look = pane, None if pane is None else pane.revision, active
+        if look != self._drawn:
+            self._drawn = look
+            self.rows = NO_ROWS if desk is None or pane is None else PaneRows(desk, pane)
+            self.set_class(active, "-active")
+            self.set_class(not len(self.rows), "-empty")
+            name = f"{self._number + 1} {PANE_KINDS[self._number].title}"
+            progress = "" if pane is None else f"  {progress_of(pane)}"
+            self.border_title = Content.assemble((name, "bold"), progress)
+        elif not active:
+            return
+        self.show()

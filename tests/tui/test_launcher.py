@@ -1,0 +1,96 @@
+"""The real command, in a pipe and in a terminal."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchmarks.tui import running
+from memgc_tui.keys import KEYS
+from tests.memories import NOW
+from tests.tui.stores import everything, gone
+
+COMMAND = [sys.executable, "-m", "memgc_tui"]
+
+
+def launch(*arguments):
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        ("memories.json", 2, "use: memgc report memories.json"),
+        ("--demo", 2, "needs a terminal"),
+        ("missing.json", 3, "missing.json does not exist"),
+        ("memories.json --threshold 7", 2, "decay.threshold"),
+        ("memories.json --demo", 2, "takes no other"),
+        ("--colour", 2, "--colour"),
+    ],
+)
+def test_an_error_before_the_start_is_one_line(shelf, monkeypatch, arguments, status, words):
+    monkeypatch.chdir(shelf(*everything()).path.parent)
+    result = launch(*arguments.split())
+
+    assert (result.returncode, result.stdout) == (status, "")
+    assert words in result.stderr
+    assert result.stderr.count("\n") == 1
+
+
+def test_nothing_numeric_is_loaded_before_the_first_scan(tmp_path):
+    script = f"""
+import pathlib, sys, memgc_tui.launcher, memgc_tui.app, memgc_tui.demo
+memgc_tui.app.ReviewApp(memgc_tui.demo.open_demo(pathlib.Path({str(tmp_path)!r})))
+print([name for name in ("numpy", "scipy", "sklearn") if name in sys.modules])"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+def test_keys_typed_ahead_keep_their_order_and_decisions_survive_a_kill(shelf):
+    store = shelf(*everything())
+    with running([*COMMAND, store.path, "--now", NOW]) as terminal:
+        terminal.wait_for("decided")
+        terminal.settle()
+        # Were any letter of the filter taken as a command, y or a would approve more.
+        terminal.press("jy/-y ladda\x7fer\ry", until="2/4 decided")
+        os.kill(terminal.process.pid, signal.SIGKILL)
+    store.gc().review().commit()
+    assert gone(store, everything()) == ["old2", "old3"]
+
+
+def test_quitting_says_how_to_carry_on(shelf):
+    store = shelf(*everything())
+    with running([*COMMAND, store.path, "--now", NOW]) as terminal:
+        terminal.wait_for("decided")
+        terminal.press("yq", until="Quit without committing?")
+        terminal.send("q")
+        terminal.wait_for("memgc apply")
+        assert terminal.process.wait() == 0
+
+
+def test_a_truncated_store_ends_with_status_3(shelf):
+    store = shelf(*everything())
+    store.path.write_text('[{"id": "a", "content": "cut')
+    with running([*COMMAND, store.path]) as terminal:
+        terminal.wait_for("Error")
+        assert terminal.process.wait() == 3
+
+
+def test_the_library_entry_reviews_and_commits(shelf):
+    store = shelf(*everything())
+    script = "import sys, memgc_core, memgc_tui\n"
+    script += f"memgc_tui.run(memgc_core.MemGC.open(sys.argv[1], now={NOW}))"
+    with running([sys.executable, "-c", script, store.path]) as terminal:
+        terminal.wait_for("decided")
+        terminal.press("ycy", until="0/3 decided")
+    assert gone(store, everything()) == ["old1"]
+
+
+def test_the_manual_lists_every_key():
+    manual = (Path(__file__).parents[2] / "docs/review.md").read_text("utf-8")
+    first_cells = re.findall(r"^\| (`.*?) \|", manual, re.MULTILINE)
+    documented = set(re.findall(r"`(.+?)`", " ".join(first_cells)))
+    assert {word for key in KEYS for word in key.shown.split()} - documented == {"to"}
