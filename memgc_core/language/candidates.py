@@ -17,13 +17,13 @@ from numpy.typing import NDArray
 from memgc_core.language import tokens as t
 from memgc_core.language.clauses import Clauses, Hashes, Positions, hashes, mix, running_sum
 from memgc_core.language.lexicon import Lexicon
-from memgc_core.language.slots import JOBS, OCCUPATION
+from memgc_core.language.slots import JOBS, LONGEST_VALUE, OCCUPATION
 
 # Every two members of a group are compared up to this size. A word in more clauses is not rare.
 SMALL_GROUP = 12
 _JOB = hashes([OCCUPATION])[0]
 _ONE, _TOP_SIX_BITS = np.uint64(1), np.uint64(58)
-_DENIAL = t.NEGATION | t.ENDING | t.CHANGE
+_NEWS = t.ENDING | t.CHANGE
 
 Pairs = tuple[Positions, Positions]
 
@@ -93,12 +93,14 @@ class Sketches(NamedTuple):
     """One bit for each topic word."""
     kinds: Hashes
     """The same, with the kinds that the words belong to."""
-    stance: Hashes
-    """Differs where negations or the sides of antonyms do."""
+    opposites: Hashes
+    """The bits of the words that are on the far side of an antonym."""
     figures: Hashes
     choices: Hashes
     """One bit for each set of alternatives."""
     traits: Hashes
+    opening: Hashes
+    """The traits of the first token."""
 
     def take(self, clauses: Positions) -> "Sketches":
         return Sketches(*(column.take(clauses) for column in self))
@@ -157,7 +159,7 @@ class Keys:
         )
         values_after = np.concatenate(
             [
-                attributes[clauses.traits_at(attributes) & t.RELATION != 0],
+                attributes[clauses.traits_at(attributes) & (t.RELATION | t.PAST) != 0],
                 attributes[
                     of[clauses.ids.take(attributes + 1, mode="clip")]
                     & (clauses.traits_at(attributes) & t.CATEGORY != 0)
@@ -169,11 +171,16 @@ class Keys:
                 copulas[defines],
             ]
         )
-        found = [self._before(values_after)]
+        found = [self._before(self._ending_clause(values_after))]
 
         jobs, owners = self._before(self._previous(clauses.where(t.OCCUPATION), copulas, 5))
         found.append((jobs + _JOB, owners))
         found.append(self._after(self._previous(selectors, copulas, 5)))
+        definite = attributes[clauses.traits_at(attributes) & (t.CATEGORY | t.RELATION) == 0]
+        found.append(self._after(self._previous(definite, copulas, 4)))
+        origin = clauses.select(lambda token: token.text == "from")
+        places, owners = self._before(copulas[origin[clauses.ids.take(copulas + 1, mode="clip")]])
+        found.append((places + hashes(["hometown"]), owners))
 
         uses = clauses.select(lambda token: token.stem == "use" and token.traits & t.VERB)
         purposes = clauses.select(lambda token: token.text in ("for", "as"))
@@ -181,12 +188,15 @@ class Keys:
         links = self._next(verbs, np.flatnonzero(purposes.take(clauses.ids)), 5)
         purpose, owners = self._after(links)
         found.append((purpose + self._before(verbs[np.searchsorted(verbs, links) - 1])[0], owners))
-        return np.concatenate([k for k, _ in found]), np.concatenate([c for _, c in found])
+        keys, owners = (np.concatenate(column) for column in zip(*found, strict=True))
+        asserted = self.sketches.traits[owners] & (t.NEGATION | t.QUESTION | t.ADDITIVE) == 0
+        return keys[asserted], owners[asserted]
 
     @cached_property
     def sketches(self) -> Sketches:
         clauses, traits = self.clauses, self.clauses.traits
         bits = np.where(traits & t.TOPIC, _bit(self._stems), 0)
+        bits[traits & (t.MEASURE | t.POLAR) == t.MEASURE] = 0
         kind_bits = bits.copy()
         for kinds in self._kinds:
             kind_bits |= np.where(kinds, _bit(kinds), 0)
@@ -195,15 +205,16 @@ class Keys:
             _bit(hashes(token.choice for token in clauses.vocabulary)),
             0,
         )
-        stance = np.where(traits & t.OPPOSITE, self._stems, traits & _DENIAL)
+        opposites = np.where(traits & t.OPPOSITE, bits, 0)
         figures = np.where(traits & (t.NUMBER | t.CALENDAR | t.UNIT), self._stems, 0)
         return Sketches(
             words=self._fold(np.bitwise_or, bits),
             kinds=self._fold(np.bitwise_or, kind_bits),
-            stance=self._fold(np.add, stance),
+            opposites=self._fold(np.bitwise_or, opposites),
             figures=self._fold(np.add, figures),
             choices=self._fold(np.bitwise_or, choices),
             traits=self._fold(np.bitwise_or, traits),
+            opening=clauses.traits_at(clauses.bounds[:-1]),
         )
 
     def _fold(self, operation: np.ufunc, values: Hashes) -> Hashes:
@@ -233,6 +244,13 @@ class Keys:
             column[list(deep)] = hashes(deep.values())
             columns.append(column)
         return columns
+
+    def _ending_clause(self, positions: Positions) -> Positions:
+        """Those after which there is room for a value and a little detail, but no new statement."""
+        ends = self.clauses.bounds[self._clause_at(positions) + 1]
+        verbs = np.append(self.clauses.where(t.FINITE | t.SUBJECT), 1 << 62)
+        next_verb = verbs[np.searchsorted(verbs, positions, "right")]
+        return positions[(ends - positions <= LONGEST_VALUE + 2) & (next_verb >= ends)]
 
     def _clause_at(self, positions: Positions) -> Positions:
         return np.searchsorted(self.clauses.bounds[1:], positions, "right")
@@ -269,21 +287,30 @@ def share_most(a: Hashes, b: Hashes) -> NDArray[np.bool_]:
 
 
 def may_clash(a: Sketches, b: Sketches) -> NDArray[np.bool_]:
-    """False where no rule in `clashes` can hold, bar the rule for slots."""
-    shared = np.bitwise_count(a.words & b.words)
+    """False where the rules in `clashes` would find nothing, bar the rule for slots."""
+    common, both, either = a.words & b.words, a.traits & b.traits, a.traits | b.traits
+    shared = np.bitwise_count(common)
     only_a, only_b = np.bitwise_count(a.words & ~b.kinds), np.bitwise_count(b.words & ~a.kinds)
     fewer, more = np.minimum(only_a, only_b), np.maximum(only_a, only_b)
-    denies = (only_a <= shared // 3) & (a.traits & _DENIAL != 0)
-    denies |= (only_b <= shared // 3) & (b.traits & _DENIAL != 0)
-    denies |= ((a.traits | b.traits) & (t.ENDING | t.CHANGE) != 0) & (fewer <= shared)
+    a_denies = a.traits & t.NEGATION != 0
+    denial_lacks = np.where(a_denies, only_a, only_b)
+    # One of a list may be all that the other has: "no brothers or sisters".
+    is_list = (both & t.SEVERAL != 0) & (either & t.CONJUNCTION != 0)
+    denied = (denial_lacks <= is_list) & ((more <= 2 * shared + 2) | (both & t.SEVERAL != 0))
+    ended = ((either ^ both) & _NEWS != 0) & (fewer <= shared) & (more <= shared + 3)
+
     close = (fewer <= 1) & (more <= 3) & (more <= shared + 1)
-    return np.asarray(
-        (a.stance != b.stance) & (denies | close)
-        | close & (a.figures != b.figures) & (a.figures != 0) & (b.figures != 0)
-        | close & (a.choices & b.choices != 0) & (a.words != b.words)
-        | close & (a.traits & b.traits & t.NAME != 0) & (fewer == 1) & (more == 1) & (shared >= 2)
-        | (more == 0) & (a.traits & b.traits & t.ASYMMETRIC != 0)
+    renamed = (both & t.NAME != 0) & (fewer >= 1) & (shared >= 1)
+    reworded = (
+        ((a.opposites ^ b.opposites) & (common | a.kinds & b.kinds) != 0)
+        | (a.figures != b.figures) & (both & (t.NUMBER | t.CALENDAR) != 0)
+        | (a.choices & b.choices != 0) & (fewer >= 1)
+        | renamed & ((a.opening | b.opening) & (t.VERB | t.PREPOSITION) != 0)
+        | (more == 0) & (both & t.ASYMMETRIC != 0)
     )
+    one_denies = (either ^ both) & t.NEGATION != 0
+    twice = (both & t.NEGATION != 0) & (more == 0)
+    return np.asarray(np.where(one_denies, denied, ended | close & reworded | twice))
 
 
 def may_agree(a: Sketches, b: Sketches) -> NDArray[np.bool_]:

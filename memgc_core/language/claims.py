@@ -9,6 +9,8 @@ from memgc_core.language.tokens import Token
 
 # Values of `Claim.who` beside a pronoun.
 USER, ANY, NAMED = "user", "any", "named"
+# Starts the measure of a figure that is only a limit: "under 80 characters".
+LIMIT = "limit "
 
 _NOUN_BEFORE = t.ARTICLE | t.DETERMINER | t.PREPOSITION | t.POSSESSIVE | t.SELECTOR
 _SPECIAL = t.NUMBER | t.CALENDAR | t.UNIT | t.NEGATION | t.CONDITION
@@ -55,6 +57,11 @@ class Claim:
     @property
     def negated(self) -> bool:
         return len(self.negations) % 2 == 1
+
+    @property
+    def is_indefinite(self) -> bool:
+        """Two claims about "a man" may be about two men."""
+        return self.who == ANY and self.tokens[0].text != "there"
 
     @property
     def head_stem(self) -> str:
@@ -269,10 +276,10 @@ def _add_negation(claim: Claim, at: int) -> bool:
 
 
 def _add_figure(claim: Claim, at: int, quantity: Quantity) -> bool:
-    """False if the number names something ("ticket 12") or is a limit ("under 4 hours")."""
+    """False if the number names something ("ticket 12")."""
     tokens = claim.tokens
     before = tokens[at - 1] if at else None
-    if before and (before.traits & t.BOUND or (before.traits & t.LABEL and not quantity.unit)):
+    if before and before.traits & t.LABEL and not quantity.unit:
         return False
     after = tokens[quantity.end] if quantity.end < len(tokens) else None
     if quantity.kind != AMOUNT:
@@ -289,6 +296,8 @@ def _add_figure(claim: Claim, at: int, quantity: Quantity) -> bool:
         measure = after.stem
     else:
         measure = AMOUNT
+    if before and before.traits & t.BOUND:
+        measure = f"{LIMIT}{before.text} {measure}"
     while measure in claim.figures:
         measure += "+"
     claim.figures[measure] = Figure(quantity, tokens[at : quantity.end], before)

@@ -25,6 +25,7 @@ from memgc_core.language.corpus import Corpus
 from memgc_core.language.lexicon import Lexicon
 from memgc_core.language.overlap import Overlap, facts_agree, facts_differ, only_adds_words
 from memgc_core.language.slots import Slot, read_slot
+from memgc_core.language.tokens import NEGATION
 from memgc_core.language.wording import differ_in_articles, wording
 
 __all__ = ["Conflict", "Judge", "Overlap"]
@@ -187,7 +188,8 @@ class Judge:
     def _stars(self, rows: list[int]) -> Pairs:
         """Pair each row of a large group with the first that has its figures and stance."""
         sketches, clauses = self._keys.sketches, self._clauses.of_row[rows]
-        variants = sketches.figures[clauses] + sketches.stance[clauses]
+        variants = sketches.figures[clauses] + sketches.opposites[clauses]
+        variants += sketches.traits[clauses] & NEGATION
         _, first, which = np.unique(variants, return_index=True, return_inverse=True)
         members = np.array(rows)
         return members[first[which]], members

@@ -69,6 +69,8 @@ def facts_agree(mine: Sequence[Claim], theirs: Sequence[Claim]) -> bool:
         for token in extra
     ):
         return False
+    if any(_narrows(text, token, len(shared)) for text in (a, b) for token in extra):
+        return False
     if len(a.figures) != len(b.figures) or a.words(t.RELATIVE) != b.words(t.RELATIVE):
         return False
     first, second = mine[0], theirs[0]
@@ -79,6 +81,14 @@ def facts_agree(mine: Sequence[Claim], theirs: Sequence[Claim]) -> bool:
         if light and first.head.stem != second.head.stem:
             return False
     return first.mode == second.mode and not _differ(a, b)
+
+
+def _narrows(text: _Text, token: Token, shared: int) -> bool:
+    """Whether a word of its own gives the text another subject, or a short text a narrower one."""
+    for claim in text.claims:
+        if claim.topic.get(token.stem) is token and token is not claim.head:
+            return token.stem in claim.subject or token.stem in claim.condition or shared < 4
+    return False
 
 
 def _differ(a: _Text, b: _Text) -> bool:

@@ -17,7 +17,10 @@ _TIMELESS = frozenset({"birthplac", "hometown", "creator", "maker", "author"})
 LONGEST_VALUE = 12
 _ENDS_VALUE = t.PREPOSITION | t.CONDITION | t.MARK | t.RELATIVE | t.CONJUNCTION
 # What follows these adds detail. After another preposition it may be a condition.
-_DETAIL = frozenset({"with", "since", "as", "from", "near", "and", ",", "(", "where", "—"})
+_DETAIL = frozenset(
+    {"with", "since", "as", "from", "near", "and", ",", "(", "where", "that", "who", "—"}
+)
+_UNPAID = frozenset({"good", "big", "aspir", "amateur", "former", "volunt", "futur", "retir"})
 _ADJECTIVE = re.compile(r"...(?:ful|ous|ive|[ai]ble|less|ish|ical|ing)$")
 
 
@@ -85,7 +88,8 @@ def read_slot(claim: Claim) -> Slot | None:
     at = tokens.index(head, claim.verb)
     if slot := _apposition(claim, at):
         return slot
-    if head.traits & t.RELATION:
+    is_named = head.stem == "name" and head.traits & t.PAST and at > claim.verb
+    if head.traits & t.RELATION or is_named:
         has_happened = not head.traits & t.CHANGE or head.traits & t.PAST
         return _slot(claim, head.stem, Form.RELATION, at + 1) if has_happened else None
     if tokens[claim.verb].traits & t.COPULA or head.traits & t.COPULA:
@@ -120,6 +124,8 @@ def _equation(claim: Claim, copula: int) -> Slot | None:
     noun = _head_noun(subject)
     if noun and (form := _form(subject, noun, rest)):
         return _slot(claim, noun.stem, form, copula + 1)
+    if rest[0].text == "from" and rest[-1].traits & t.NAME:
+        return _slot(claim, "hometown", Form.RELATION, copula + 2)
     if claim.head_traits & t.COPULA:
         return _chosen_first(claim, rest) or _occupation(claim, copula + 1)
     return None
@@ -128,7 +134,7 @@ def _equation(claim: Claim, copula: int) -> Slot | None:
 def _form(subject: list[Token], noun: Token, rest: list[Token]) -> Form | None:
     """Whether the subject stands for one value, which `rest` then gives."""
     traits = t.traits_of(subject)
-    if noun.traits & t.ENDS_IN_S and not noun.traits & t.ATTRIBUTE or subject[0].traits & t.NUMBER:
+    if (noun.traits & t.ENDS_IN_S and noun.stem != "headquart") or subject[0].traits & t.NUMBER:
         return None
     if subject[0].text == "the" and traits & t.NAME and not noun.traits & t.SEVERAL:
         has_owner = noun is not subject[-1]
@@ -147,28 +153,36 @@ def _form(subject: list[Token], noun: Token, rest: list[Token]) -> Form | None:
 
 
 def _chosen_first(claim: Claim, rest: list[Token]) -> Slot | None:
-    if claim.who != NAMED or rest[-1].traits & (t.ENDS_IN_S | t.SELECTOR):
+    """The slot in "quince is my favorite fruit" and "Lima is the capital of Peru"."""
+    noun, value = _head_noun(rest), claim.tokens[: claim.verb]
+    if claim.who != NAMED or not noun or noun.traits & (t.ENDS_IN_S | t.SELECTOR):
         return None
-    is_definite = rest[0].traits & (t.DETERMINER | t.NAME | t.SELF) or rest[0].text == "the"
-    if not is_definite or not t.traits_of(rest[1:5]) & t.SELECTOR:
+    if not rest[0].traits & (t.DETERMINER | t.NAME | t.SELF) and rest[0].text != "the":
         return None
-    value = claim.tokens[: claim.verb]
+    if t.traits_of(rest[: rest.index(noun)]) & t.SELECTOR:
+        form = Form.CHOSEN
+    elif noun.traits & (t.ATTRIBUTE | t.CATEGORY) == t.ATTRIBUTE and t.traits_of(rest) & (
+        t.NAME | t.SELF
+    ):
+        form = Form.PLAIN
+    else:
+        return None
     key = (frozenset(_stems(rest)), USER, claim.mode, claim.context)
-    return Slot(key, rest[-1].stem, Form.CHOSEN, value, _stems(value), _sort(value))
+    return Slot(key, noun.stem, form, value, _stems(value), _sort(value))
 
 
 def _occupation(claim: Claim, start: int) -> Slot | None:
     slot = _slot(claim, OCCUPATION, Form.RELATION, start)
     if (
         not slot
-        or not slot.value[-1].traits & t.OCCUPATION
         or slot.value[0].text not in ("a", "an")
+        or not slot.value[-1].traits & t.OCCUPATION
     ):
         return None
     # "A good cook" has no job, and "a painter" need not.
-    professional = any(token.stem == "profession" for token in slot.value)
-    hobby = slot.value[-1].traits & t.PASTIME or slot.value[-2].stem in ("good", "big")
-    return slot if professional or not hobby else None
+    paid = any(token.stem in ("profession", "freelanc") for token in slot.value)
+    hobby = slot.value[-1].traits & t.PASTIME or not _UNPAID.isdisjoint(slot.stems)
+    return slot if paid or not hobby else None
 
 
 def _slot(claim: Claim, attribute: str, form: Form, start: int, end: int = 0) -> Slot | None:
@@ -187,15 +201,7 @@ def _slot(claim: Claim, attribute: str, form: Form, start: int, end: int = 0) ->
         return None
     rest = tokens[start + len(value) :]
     if rest and not end and _is_detail(rest, attribute):
-        # Its workplace tells the field of a job.
-        value, rest = (
-            (
-                value + rest[:4]
-                if attribute in JOBS - {OCCUPATION} and rest[0].text == "as"
-                else value
-            ),
-            [],
-        )
+        rest = []
     about = _stems(lead + rest) | {attribute}
     about = about - JOBS | {OCCUPATION} if attribute in JOBS else about - {""}
     who = USER if claim.who == NAMED else claim.who
@@ -213,6 +219,8 @@ def _is_detail(rest: list[Token], attribute: str) -> bool:
 def _end_of_value(tokens: list[Token], start: int) -> int:
     """A value runs to the next preposition or mark, except inside a name."""
     for at in range(start + 1, len(tokens)):
+        if tokens[at].text in ("that", "who") and not tokens[at].traits & t.NAME:
+            return at
         if tokens[at].traits & _ENDS_VALUE and tokens[at].text != "of":
             inside_name = tokens[at - 1].traits & t.traits_of(tokens[at + 1 : at + 3]) & t.NAME
             if not inside_name or tokens[at].text in ("in", "at", "as", "with", "during", "since"):

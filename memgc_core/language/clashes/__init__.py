@@ -1,10 +1,10 @@
 """The rules by which two claims cannot both be true. Each takes a `Comparison`."""
 
 from memgc_core.language import tokens as t
-from memgc_core.language.claims import ANY, Claim, Mode
+from memgc_core.language.claims import Claim, Mode
 from memgc_core.language.clashes.change import change
 from memgc_core.language.clashes.comparison import Clash, Comparison
-from memgc_core.language.clashes.denial import negation, presupposition
+from memgc_core.language.clashes.denial import disliked_favorite, negation, presupposition
 from memgc_core.language.clashes.figures import figure
 from memgc_core.language.clashes.values import alternative, antonym, roles, value, value_clash
 from memgc_core.language.lexicon import Lexicon
@@ -26,7 +26,11 @@ def find_clash(a: Claim, b: Claim, lexicon: Lexicon) -> Clash | None:
     if (a.traits ^ b.traits) & t.ENDING:
         return None
     if a.negated != b.negated:
-        return negation(pair) or presupposition(pair)
-    if a.denies_all or b.denies_all or (ANY in (a.who, b.who) and not a.tokens[0].text == "there"):
+        return negation(pair) or presupposition(pair) or disliked_favorite(pair)
+    if a.denies_all or b.denies_all or a.is_indefinite or b.is_indefinite:
         return None
-    return antonym(pair) or figure(pair) or value(pair) or alternative(pair) or roles(pair)
+    if pair.flipped:
+        return antonym(pair)
+    if either & t.OPPOSITE and (clash := disliked_favorite(pair)):
+        return clash
+    return figure(pair) or value(pair) or alternative(pair) or roles(pair)

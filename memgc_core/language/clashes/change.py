@@ -42,6 +42,8 @@ def _ended(pair: Comparison, news: Claim, claim: Claim, at: int) -> list[Token]:
     # "Sold a painting" and "stopped at the bank" end nothing.
     if rest and rest[0].text in ("a", "an", "at", "by", "to") and cue.text not in _TENSELESS:
         return []
+    if cue.text == "left" and not claim.head_traits & t.RELATION:
+        return []
     ended = _object(rest)
     if not ended or (
         cue is news.head and news.tokens[news.verb].traits & t.COPULA and cue.traits & t.PAST
@@ -49,7 +51,7 @@ def _ended(pair: Comparison, news: Claim, claim: Claim, at: int) -> list[Token]:
         # Passive: "the night bus has been discontinued".
         ended = [x for x in news.tokens[:at] if x.traits & t.TOPIC]
         stems = {token.stem for token in ended}
-        about_it = len(stems) > 1 or claim.head_traits & t.POSSESSING
+        about_it = len(stems) > 1 or (claim.head_traits & t.POSSESSING and cue.stem != "retir")
         return ended if about_it and stems <= claim.topic.keys() else []
     stems = {token.stem for token in ended}
     if not stems <= claim.topic.keys() or not pair.same_subject():
@@ -92,13 +94,11 @@ def _left_behind(news: Claim, claim: Claim, at: int) -> list[Token]:
         return []
     others = (said & news.topic.keys()) - left - claim.subject
     holds = claim.head_traits & t.RELATION or claim.head_stem in ("use", "take", "drive")
-    return (
-        old
-        if holds
-        or others
-        or (news.subject and news.subject <= said and not claim.head_traits & t.MANY)
-        else []
-    )
+    if holds or others:
+        return old
+    is_specific = news.subject or old[-1].traits & t.NAME
+    is_choice = not claim.head_traits & (t.MANY | t.COPULA | t.PAST)
+    return old if is_specific and is_choice and news.subject <= said else []
 
 
 def _old_and_new(tokens: list[Token], at: int) -> tuple[list[Token], list[Token]]:

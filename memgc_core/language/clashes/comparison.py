@@ -63,7 +63,11 @@ class Comparison:
         # A word of its own on each side is a replacement, and so another topic.
         if set(mine) - set(verbs) and set(theirs) - set(verbs):
             return False
-        return 2 * len(extra) - (len(verbs) == 2) * 2 <= len(self.shared)
+        # "Is at nine" and "starts at ten" differ in no more than the time.
+        free = len(verbs) == 2 or (
+            verbs and (a.head_traits | b.head_traits) & t.COPULA and a.figures
+        )
+        return 2 * (len(extra) - bool(free)) <= len(self.shared)
 
     def _extra(self, claim: Claim, stems: set[str]) -> list[Token]:
         """The words of its own, bar those that name a measure or start a new thought with "and"."""

@@ -1,13 +1,17 @@
 """One claim denies what the other says, or something more general."""
 
+from collections.abc import Iterator
+
 from memgc_core.language import tokens as t
 from memgc_core.language.claims import ANY, NAMED, USER, Claim, Mode, swapped
 from memgc_core.language.clashes.comparison import Clash, Comparison
-from memgc_core.language.tokens import quote
+from memgc_core.language.tokens import Token, quote
 
 ATTITUDES = frozenset({"like", "want", "miss", "need"})
 _HAVING = frozenset({"have", "get", "keep"})
+_HELPERS = frozenset({"do", "does", "did", "have", "has", "am", "is", "are", "can"})
 _SELDOM = frozenset({"rarely", "seldom"})
+_ENDS_NOUN = t.VERB | t.PAST | t.NAME
 _QUOTED_WORDS = 7
 
 
@@ -38,24 +42,58 @@ def presupposition(pair: Comparison) -> Clash | None:
     denial, claim = _sides(pair)
     if denial.head_stem != "have" or denial.who != USER or denial.mode is not Mode.FACT:
         return None
-    if len(denial.topic) != 1 or denial.subject or denial.figures or not denial.denies_all:
+    if denial.subject or denial.figures or not denial.denies_all or not denial.topic:
         return None
-    ((stem, noun),) = denial.topic.items()
-    if not noun.traits & t.SEVERAL and stem not in pair.lexicon.members:
+    members = pair.lexicon.members
+    if not all(x.traits & t.SEVERAL or stem in members for stem, x in denial.topic.items()):
         return None
-    tokens = claim.tokens
-    for at in range(1, len(tokens)):
-        owned = tokens[at - 1].text == "my" or (
-            at > 1 and tokens[at - 1].traits & t.POSSESSIVE and tokens[at - 2].traits & t.SELF
-        )
-        after = t.traits_of(tokens[at + 1 : at + 2])
-        if (
-            owned
-            and _matches(pair, stem, {tokens[at].stem})
-            and after & (t.TOPIC | t.VERB) != t.TOPIC
-        ):
-            reason = f"{_denied(denial)} denies that there is a {quote([tokens[at]])} to speak of"
+    if len(denial.topic) > 1 and not any(token.text == "or" for token in denial.tokens):
+        return None
+    for token in _possessions(claim):
+        if any(_matches(pair, stem, {token.stem}) for stem in denial.topic):
+            reason = f"{_denied(denial)} denies what the other says of {quote([token])}"
             return Clash("negation", 0.65, reason)
+    return None
+
+
+def _possessions(claim: Claim) -> Iterator[Token]:
+    """The nouns in "my two old cats", "the user's cat" and "I have a cat"."""
+    owned, before = False, 0
+    has = claim.head_stem == "have" and claim.who == USER and not claim.subject
+    for token, after in zip(claim.tokens, [*claim.tokens[1:], None], strict=True):
+        traits = token.traits
+        if token.text in ("my", "our") or (has and token is claim.head):
+            owned, has = True, False
+        elif traits & t.POSSESSIVE:
+            owned = bool(before & t.SELF)
+        elif traits & t.TOPIC and not traits & t.POLAR:
+            is_compound = after and after.traits & t.TOPIC and not after.traits & _ENDS_NOUN
+            if owned and not is_compound:
+                yield token
+            owned = owned and bool(is_compound)
+        elif not traits & (t.NUMBER | t.POLAR | t.ARTICLE | t.CONJUNCTION):
+            owned = False
+        before = traits
+
+
+def disliked_favorite(pair: Comparison) -> Clash | None:
+    """A favourite is liked."""
+    for praise, other in ((pair.a, pair.b), (pair.b, pair.a)):
+        if other.head_stem != "like" or other.negated == bool(other.head_traits & t.OPPOSITE):
+            continue
+        favorite = praise.topic.get("favorit")
+        if not favorite or praise.negations or "least" in praise.topic or other.subject:
+            continue
+        if not praise.head_traits & t.COPULA or not praise.traits & t.SELF or other.who != USER:
+            continue
+        copula = praise.verb
+        is_first = praise.tokens.index(favorite) > copula
+        side = praise.tokens[:copula] if is_first else praise.tokens[copula:]
+        value = [token for token in side if token.traits & t.TOPIC]
+        disliked = other.topic.keys() - {"like"}
+        if value and {token.stem for token in value} <= disliked <= praise.topic.keys():
+            reason = f"{quote(value)} is a {quote([favorite])} in one, and disliked in the other"
+            return Clash("antonym", 0.75, reason)
     return None
 
 
@@ -88,8 +126,10 @@ def _same_verb(denial: Claim, claim: Claim) -> bool:
     mine, theirs = denial.head, claim.head
     if not mine or not theirs or mine.stem == theirs.stem or denial.who == ANY:
         return True
-    if not mine.traits & (t.VERB | t.FINITE) or theirs.stem in denial.topic:
+    if theirs.stem in denial.topic:
         return True
+    if not mine.traits & (t.VERB | t.FINITE) and denial.tokens[denial.verb].text not in _HELPERS:
+        return theirs.stem not in ATTITUDES  # it has no verb of its own: "no dairy", "avoids dairy"
     if mine.stem in _HAVING:
         return theirs.stem in _HAVING or bool(theirs.traits & (t.POSSESSING | t.COPULA))
     if mine.traits & t.COPULA:
@@ -103,7 +143,7 @@ def _same_verb(denial: Claim, claim: Claim) -> bool:
 
 def _matches(pair: Comparison, stem: str, stems: set[str]) -> set[str]:
     """Those of `stems` that are `stem`, or a member of it as "cat" is of "pet"."""
-    return {stem} if stem in stems else stems & pair.lexicon.members.get(stem, frozenset())
+    return stems & {stem, *pair.lexicon.members.get(stem, ())}
 
 
 def _covers(pair: Comparison, denial: Claim, claim: Claim) -> bool:
@@ -146,6 +186,8 @@ def only_adds_detail(denial: Claim, claim: Claim, matched: set[str]) -> bool:
         return not rest or not rest[0].traits & (t.TOPIC | t.PREPOSITION | t.DETERMINER)
     following = t.traits_of(tokens[at[-1] + 1 : at[-1] + 2])
     if following & (t.TOPIC | t.POSSESSIVE) and not following & (t.PAST | t.NAME):
+        return False
+    if any(token.text in ("ex", "former", "future") for token in tokens[: at[0]]):
         return False
     links = {token.text for token in denial.tokens}
     detail = 0

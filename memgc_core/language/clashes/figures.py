@@ -1,7 +1,7 @@
 """The same fact with another number or date."""
 
 from memgc_core.language import tokens as t
-from memgc_core.language.claims import ANY, USER, Claim, Figure, Mode
+from memgc_core.language.claims import LIMIT, USER, Claim, Figure, Mode
 from memgc_core.language.clashes.comparison import Clash, Comparison
 from memgc_core.language.quantities import AMOUNT, CLOCK, DATE, WEEKDAY
 from memgc_core.language.tokens import quote
@@ -11,12 +11,12 @@ def figure(pair: Comparison) -> Clash | None:
     a, b = pair.a, pair.b
     differing = pair.figures_that_differ()
     # If an amount and a date both differ, they are two readings.
-    if len(differing) != 1 or pair.flipped or (a.traits | b.traits) & (t.RELATIVE | t.ADDITIVE):
+    if len(differing) != 1 or (a.traits | b.traits) & t.RELATIVE:
         return None
     mine, theirs = differing[0]
     is_amount = mine.quantity.kind == AMOUNT
     occasions = {DATE, CLOCK, WEEKDAY} if is_amount else {WEEKDAY}
-    if occasions & (a.figures.keys() ^ b.figures.keys()):
+    if any(x in occasions or x.startswith(LIMIT) for x in a.figures.keys() ^ b.figures.keys()):
         return None
     if not (_is_single(a, mine) and _is_single(b, theirs)):
         return None
@@ -32,7 +32,7 @@ def _is_single(claim: Claim, figure: Figure) -> bool:
     before = figure.introduced_by
     if before and before.text in ("my", "our", "'s") and not figure.quantity.unit:
         return not figure.quantity.value.endswith("th")  # "my two cats" are all of them
-    if claim.mode is Mode.QUESTION or (claim.who == ANY and claim.tokens[0].text != "there"):
+    if claim.mode is Mode.QUESTION:
         return False
     if claim.mode is Mode.PAST:
         # Most past events can happen twice. A birth or a founding cannot.
@@ -41,13 +41,15 @@ def _is_single(claim: Claim, figure: Figure) -> bool:
         return bool(claim.head_traits & t.ONCE) and is_date and not indefinite
     if figure.quantity.kind == AMOUNT:
         return _is_single_amount(claim, figure)
-    if claim.head_traits & t.MANY:
+    if claim.head_traits & t.MANY and not claim.tokens[claim.verb].traits & t.COPULA:
         return claim.head_stem == "take" and figure.quantity.kind == DATE
     return figure.quantity.kind != WEEKDAY or not _is_personal_habit(claim)
 
 
 def _is_single_amount(claim: Claim, figure: Figure) -> bool:
     before = figure.introduced_by
+    if claim.traits & t.ADDITIVE and (figure.quantity.unit or claim.head_stem != "have"):
+        return False
     if before and before.text in ("a", "an") and claim.head_stem == "have":
         # One may have a 3-year-old and a 5-year-old, but a cache has one size.
         return not claim.traits & t.SEVERAL

@@ -78,7 +78,7 @@ def _rivals(mine: list[Token], theirs: list[Token], confidence: float) -> Clash:
 def alternative(pair: Comparison) -> Clash | None:
     """Another of a set of choices, or another name in an instruction."""
     a, b = pair.a, pair.b
-    if pair.flipped or a.mode is Mode.PAST or (a.traits | b.traits) & t.ADDITIVE:
+    if a.mode is Mode.PAST or (a.traits | b.traits) & t.ADDITIVE:
         return None
     mine, theirs = _option(a, pair.only_a), _option(b, pair.only_b)
     if not mine or not theirs or mine[-1].choice != theirs[-1].choice or pair.figures_that_differ():
@@ -114,7 +114,7 @@ def _is_chosen(claim: Claim, option: list[Token]) -> bool:
     if not choice:
         is_means = before.text in _MEANS or (before.traits & t.ADVERB and lead[-2:-1] == ["as"])
         return is_instruction and bool(is_means) and not head & t.MANY
-    if head & t.COPULA:
+    if head & t.COPULA or option[0] is claim.head:
         return not before.traits & t.PREPOSITION or before.text == "on" or choice in _OCCASIONS
     if claim.head_stem == "prefer" or any(x.text in ("only", "always") for x in claim.tokens):
         return claim.head_stem == "prefer" or choice not in _OCCASIONS
@@ -130,14 +130,16 @@ def _is_chosen(claim: Claim, option: list[Token]) -> bool:
 def roles(pair: Comparison) -> Clash | None:
     """A relation that runs one way, stated the other way round."""
     a, b = pair.a, pair.b
-    if pair.only_a or pair.only_b or pair.flipped or not a.traits & b.traits & t.ASYMMETRIC:
+    if pair.only_a or pair.only_b or not a.traits & b.traits & t.ASYMMETRIC:
         return None
     if a.mode is not Mode.FACT or not (stems := swapped(a, b)):
         return None
     link = next((x for x in a.tokens[a.verb :] if x.traits & t.ASYMMETRIC), None)
     if not link or link.stem in stems:
         return None
-    if stems[0] not in a.subject and stems[0] != USER and link.stem != "prefer" and a.verb:
+    if not (
+        stems[0] in a.subject or stems[0] == USER or link.stem == "prefer" or link.traits & t.BOUND
+    ):
         return None
     first, second = (quote([a.topic[stem]]) if stem in a.topic else "the user" for stem in stems)
     return Clash("role", 0.8, f"{first} and {second} change places around {quote([link])}")
