@@ -38,12 +38,14 @@ class Terminal:
     def send(self, keys: str) -> None:
         os.write(self._descriptor, keys.encode())
 
-    def wait_for(self, text: str) -> None:
+    def wait_for(self, text: str) -> str:
+        """Returns all that was written until then."""
         seen = b""
         while text.encode() not in seen:
             if not (data := self._read(_PATIENCE_SECONDS)):
                 raise TimeoutError(f"{text!r} never appeared")
-            seen = seen[-200:] + data
+            seen += data
+        return seen.decode(errors="replace")
 
     def press(self, keys: str, until: str | None = None) -> float:
         """Milliseconds until the screen is still, having shown the text `until`."""

@@ -12,6 +12,7 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.markup import escape
 from textual.screen import Screen
+from textual.worker import WorkerFailed
 
 from memgc_core.commit.plan import Outcome
 from memgc_core.engine import MemGC
@@ -67,8 +68,11 @@ class ReviewApp(App[MemgcError]):
 
     def run_to_end(self) -> None:
         with collector_held_back() as self.session.after_scan:
-            if error := self.run():
-                raise error
+            if error := self.run() or self._exception:
+                raise error.error if isinstance(error, WorkerFailed) else error
+
+    def _print_error_renderables(self) -> None:
+        """Textual's own report of a crash prints local variables, and so memories and secrets."""
 
     def get_default_screen(self) -> Screen[None]:
         return self._review_screen

@@ -3,23 +3,22 @@
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from memgc_core.cli.exits import exit_after
 from memgc_core.cli.help import PlainHelpCommand
 from memgc_core.cli.options import Options, with_options
 from memgc_core.cli.output import Output
-from memgc_core.cli.views.common import show_failure
-from memgc_core.errors import MemgcError, UsageError
+from memgc_core.errors import UsageError
 
 if TYPE_CHECKING:
     from memgc_core.engine import MemGC
     from memgc_tui.session import Session
-
-WRONG_USAGE, STORE_FAILED, INTERRUPTED = 2, 3, 130
 
 
 class _Stores(ExitStack):
@@ -70,8 +69,6 @@ def launch(
 
         app = ReviewApp(gc or stores.open, read_only=read_only, demo=demo)
         app.run_to_end()
-        if app.return_code:
-            raise typer.Exit(app.return_code)
         _say_what_is_staged(app.session, stores.options)
 
 
@@ -95,14 +92,4 @@ command_line.command(name="memgc-tui", cls=PlainHelpCommand)(with_options(launch
 
 
 def main() -> None:
-    try:
-        status = command_line(standalone_mode=False)
-    except MemgcError as error:
-        status = WRONG_USAGE if isinstance(error, UsageError) else STORE_FAILED
-        show_failure("Error", str(error))
-    except typer.TyperException as error:
-        status = WRONG_USAGE
-        show_failure("Error", error.format_message())
-    except (KeyboardInterrupt, typer.Abort):
-        status = INTERRUPTED
-    sys.exit(status)
+    exit_after(partial(command_line, standalone_mode=False))

@@ -176,7 +176,11 @@ def _ask_to_approve(desk: Desk, items: list[Item], which: str) -> Question:
         lines.append(f"Left undecided, as no winner is chosen: {waiting:,}.")
 
     def then(desk: Desk) -> str:
-        return f"Approved {count(_approve(desk, items), 'row')}. u undoes it."
+        last = max(desk.pane.cursor.selection, default=0)
+        approved = _approve(desk, items)
+        desk.pane.cursor.move_to(last)
+        _advance(desk)
+        return f"Approved {count(approved, 'row')}. u undoes it."
 
     verb = "Approve" if findings else "Prune"
     return Question(f"{verb} {count(len(items), f'{which} row')}?", "\n".join(lines), verb, then)

@@ -60,6 +60,10 @@ class Desk:
             for pane in self.panes:
                 pane.narrow(self.query)
 
+    def turn_to_matches(self) -> None:
+        if self.query.text and not len(self.pane):
+            self.pane = next(filter(len, self.panes), self.pane)
+
     @property
     def selected(self) -> list[Item]:
         return [self.pane[position] for position in self.pane.cursor.selection]

@@ -237,7 +237,9 @@ class ReviewScreen(Screen[None]):
         self.set_focus(None)
         # Letters typed just before may still be on their way to the input.
         self._filter.call_later(self._apply_filter)
-        self._apply_filter()
+        if self.desk:
+            self.desk.narrow(self._filter.value)
+            self.desk.turn_to_matches()
         self.redraw()
 
     # Deciding

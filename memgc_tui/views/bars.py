@@ -56,7 +56,8 @@ def review_keys(desk: Desk | None, width: int, *, opened: bool, read_only: bool)
     if read_only or desk.pane.current is None:
         return key_bar(looking, width, _ALWAYS[read_only:])
     hints = [*_deciding(desk), *(h for h in looking if not opened or h != detail)]
-    hints.insert(4, ("u", "Undo"))
+    hints = [hint for hint in hints if desk.review.can_edit or hint[0] not in ("i", "R")]
+    hints.insert(min(4, len(_deciding(desk))), ("u", "Undo"))
     return key_bar(hints, width, [detail, *_ALWAYS[:2]] if opened else _ALWAYS)
 
 

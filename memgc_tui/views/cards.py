@@ -20,6 +20,7 @@ from memgc_tui.views.text import (
     STATE_STYLES,
     WARN,
     clipped,
+    common_start,
     dotted,
     flowed,
     line,
@@ -30,8 +31,7 @@ from memgc_tui.views.text import (
 from memgc_tui.wording import count
 
 _MAX_FIELDS = 12
-# Comparing two long texts would make the cursor lag, so it waits until the card is opened.
-_QUICK_COMPARISON_CHARS = 4_000
+_COMPARED_BEYOND = 200
 
 
 @dataclass(frozen=True)
@@ -82,28 +82,28 @@ def _text(card: Card, review: Review, width: int) -> list[Content]:
     raw = review.text_of(card.record)
     if not raw.strip():
         return [Content.styled("(empty)", MUTED)]
-    text = paragraphs(raw)
+    text = paragraphs(raw).plain
+    other = paragraphs(review.text_of(card.against)).plain if card.against else text
     if card.revealed:
-        text = Content(display.shown(raw, multiline=True, reveal=True).expandtabs(4))
-    spans: list[tuple[int, int]] = []
-    is_quick = card.max_lines is None or len(text) <= _QUICK_COMPARISON_CHARS
-    if card.against and is_quick and not card.revealed:
-        other = paragraphs(review.text_of(card.against)).plain
-        spans = _differing(text.plain, other, review.settings.word_lists)
-        text = text.add_spans([Span(start, end, DIFFERENT) for start, end in spans])
-    if MASK in text.plain:
-        text = text.highlight_regex(MASK, style=BAD)
+        text = other = display.shown(raw, multiline=True, reveal=True).expandtabs(4)
     if card.max_lines is None:
-        return wrapped(text, width)
-    room = card.max_lines * width
-    # A long text is shown from just before its first difference.
-    start = spans[0][0] - width // 2 if spans and spans[0][1] > room * 0.7 else 0
-    start = max(start, 0)
-    lines = wrapped(Content("…" * bool(start)) + text[start : start + room], width)
+        return wrapped(_marked(text, other, review), width)
+    # Comparing long texts whole would make the cursor lag, so only what is shown is compared.
+    room, same = card.max_lines * width, common_start(text, other)
+    start = 0 if text == other or same < room // 2 or len(text) < room else same - width // 2
+    end = start + room + _COMPARED_BEYOND
+    part = _marked(text[start:end], other[start:end], review)[:room]
+    lines = wrapped(Content("…" * bool(start)) + part, width)
     if start or len(text) > room or len(lines) > card.max_lines:
-        more = with_keys(f"… `enter` shows all {len(text):,} characters", MUTED)
-        return [*lines[: card.max_lines], clipped(more, width)]
+        size = f" {len(text):,} characters" * (width > 40)
+        return [*lines[: card.max_lines], with_keys(f"… `enter` shows all{size}", MUTED)]
     return lines
+
+
+def _marked(text: str, other: str, review: Review) -> Content:
+    spans = _differing(text, other, review.settings.word_lists)
+    content = Content(text, [Span(start, end, DIFFERENT) for start, end in spans])
+    return content.highlight_regex(MASK, style=BAD) if MASK in text else content
 
 
 @lru_cache(maxsize=256)
@@ -127,7 +127,7 @@ def _usage(record: MemoryRecord, review: Review) -> list[Content]:
     if uses != 0 and record.last_accessed_at is not None:
         idle = display.age(now - record.last_accessed_at)
         facts.append("used just now" if idle == "now" else f"used {idle} ago")
-    return [Content.styled(fact, MUTED) for fact in facts or ["no age or usage on record"]]
+    return [Content.styled(fact, MUTED) for fact in facts or ["age and usage unknown"]]
 
 
 def _labels(record: MemoryRecord, review: Review) -> list[Content]:

@@ -53,7 +53,10 @@ def curve(record: MemoryRecord, review: Review, width: int, height: int) -> list
 
 def _cell(fill: float, alive: bool) -> Cell | None:
     eighths = min(round(fill * 8), 8)
-    return (_EIGHTHS[eighths], _ALIVE if alive else BAD) if eighths > 0 else None
+    colour = _ALIVE if alive else BAD
+    # A background too, or fonts with wide line spacing would draw stripes.
+    style = f"{colour} on {colour}" if eighths == 8 else colour
+    return (_EIGHTHS[eighths], style) if eighths > 0 else None
 
 
 def _write(cells: list[Cell], marker: int, text: str, style: str) -> None:

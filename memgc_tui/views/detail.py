@@ -54,7 +54,7 @@ def title_of(desk: Desk) -> str:
 
 
 class Typesetter:
-    """Lays out the desk's current row. When `opened`, the pointed memory is shown in full."""
+    """Lays out the desk's current row. When `opened`, long text is shown in full."""
 
     def __init__(self, desk: Desk, width: int, height: int, *, opened: bool) -> None:
         self._desk, self._review = desk, desk.review
@@ -209,20 +209,22 @@ class Typesetter:
     def _curve(self, record: MemoryRecord) -> None:
         self._gap()
         room = self._height - len(self._page.lines) - 2
-        rows = min(max(room, 3), 12 if self._height > 40 else 8)
+        rows = min(max(room, 2), self._height // 3 + 2)
         self._page.lines += curve(record, self._review, self._width, rows)
 
     def _card(
         self, number: int, record: MemoryRecord, role: Content, against: MemoryRecord | None = None
     ) -> Card:
         pointed = number == self._desk.pointer
+        item = self._desk.pane.current
+        whole = self._opened and (pointed or not (isinstance(item, Cluster) and item.members[1:2]))
         return Card(
             record,
             role,
             against,
             pointed=pointed and against is not None,
             revealed=record.id == self._desk.revealed,
-            max_lines=None if pointed and self._opened else max(3, self._height // 6),
+            max_lines=None if whole else max(3, self._height // 6),
         )
 
     def _going(self, record: MemoryRecord) -> Content:

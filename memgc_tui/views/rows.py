@@ -5,7 +5,7 @@ from textual.content import Content
 from memgc_core.display import age
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction, Expiry, Flag
-from memgc_core.review import Review
+from memgc_core.review import Fate, Review
 from memgc_tui.desk.cursor import Cursor
 from memgc_tui.desk.desk import Desk
 from memgc_tui.desk.panes import FindingsPane, Item, Pane
@@ -64,6 +64,8 @@ class PaneRows:
         word: str = state
         if state is State.OPEN and isinstance(item, MemoryRecord):
             word = "pinned" if self._desk.review.is_pinned(item) else ""
+        elif state is State.PRUNE and isinstance(item, Cluster):
+            word = "MERGE"  # The text beside it is the survivor's, which stays.
         start = Content.assemble(
             (word.ljust(_STATE_WIDTH), STATE_STYLES[state]), *self._figures(item, position)
         )
@@ -105,7 +107,12 @@ def _summary(item: Item, review: Review, width: int, style: str) -> Content:
         case Contradiction():
             half = (width - 3) // 2
             texts = review.text_of(item.older_side[0]), review.text_of(item.newer_side[0])
-            older, newer = excerpts_apart(*texts, half, style)
+            older, newer = (
+                text.stylize(f"strike {MUTED}") if review.fate(id) is Fate.PRUNE else text
+                for id, text in zip(
+                    (item.older, item.newer), excerpts_apart(*texts, half), strict=True
+                )
+            )
             return Content.assemble(padded(older, half), (" / ", MUTED), newer)
         case Cluster():
             decision = review.decision_on(item)

@@ -1,9 +1,10 @@
 """The palette, and the few ways in which text is made safe and fitted to a width."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import takewhile, zip_longest
-from operator import eq
+from itertools import zip_longest
 
 from rich.cells import cell_len
 from textual.content import Content
@@ -33,6 +34,8 @@ STATE_STYLES = {
 BLANK = Content()
 
 _FURTHEST_DIFFERENCE = 400
+# Terminals disagree on the width of joined emoji, which breaks borders. Apart, they agree.
+_EMOJI_GLUE = re.compile("\ufe0f|\u200d(?=[\u2600-\u27bf\U0001f300-\U0001faff])")
 
 
 def line(text: str, style: str = "") -> Content:
@@ -49,15 +52,20 @@ def excerpt(text: str, width: int, style: str = "") -> Content:
     return clipped(Content.styled(_excerpt(text, max(width, 1)) or "(empty)", style), width)
 
 
-def excerpts_apart(a: str, b: str, width: int, style: str = "") -> tuple[Content, Content]:
+def excerpts_apart(a: str, b: str, width: int) -> tuple[Content, Content]:
     """Two excerpts, which skip the texts' common opening if that is all they would show."""
     a, b = _excerpt(a, _FURTHEST_DIFFERENCE), _excerpt(b, _FURTHEST_DIFFERENCE)
-    same = sum(takewhile(bool, map(eq, a, b)))
+    same = common_start(a, b)
     if max(cell_len(a), cell_len(b)) > width and cell_len(a[:same]) > width // 2 and a != b:
         start = a.rfind(" ", 0, max(same - width // 4, 0)) + 1
         start = start if cell_len(a[start:same]) < width - 4 else same
         a, b = (f"…{text[start:]}" if start else text for text in (a, b))
-    return clipped(Content.styled(a, style), width), clipped(Content.styled(b, style), width)
+    return clipped(Content(a), width), clipped(Content(b), width)
+
+
+def common_start(a: str, b: str) -> int:
+    """How many characters two texts open with alike."""
+    return bisect_left(range(min(len(a), len(b))), True, key=lambda n: a[: n + 1] != b[: n + 1])
 
 
 def clipped(content: Content, width: int) -> Content:
@@ -112,9 +120,11 @@ def with_keys(template: str, style: str = "") -> Content:
 
 
 # Masking reads a whole text, and the same few rows are drawn over and over.
-_excerpt = lru_cache(maxsize=1024)(display.excerpt)
+@lru_cache(maxsize=1024)
+def _excerpt(text: str, width: int) -> str:
+    return _EMOJI_GLUE.sub("", display.excerpt(text, width))
 
 
 @lru_cache(maxsize=1024)
 def _shown(text: str, multiline: bool) -> str:
-    return display.shown(text, multiline=multiline)
+    return _EMOJI_GLUE.sub("", display.shown(text, multiline=multiline))

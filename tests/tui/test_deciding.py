@@ -66,6 +66,7 @@ async def test_the_whole_store_cannot_be_pruned_by_one_key(shelf):
         ("LADDER", ["old3"]),
         ('-"level three" is:safe', ["old2", "old3"]),
         ("is:held", ["tenured"]),
+        ("fresh1", ["fresh1"]),
         ("scope:ann", ["anns"]),
         ("scope:user_id=anna kind:expired", ["annas"]),
     ],

@@ -12,7 +12,7 @@ import pytest
 from benchmarks.tui import running
 from memgc_tui.keys import KEYS
 from tests.memories import NOW
-from tests.tui.stores import everything, gone
+from tests.tui.stores import PASSWORD, everything, gone, secret
 
 COMMAND = [sys.executable, "-m", "memgc_tui"]
 
@@ -38,7 +38,7 @@ def test_an_error_before_the_start_is_one_line(shelf, monkeypatch, arguments, st
 
     assert (result.returncode, result.stdout) == (status, "")
     assert words in result.stderr
-    assert result.stderr.count("\n") == 1
+    assert result.stderr.replace("See `python -m memgc_tui --help`.\n", "").count("\n") == 1
 
 
 def test_nothing_numeric_is_loaded_before_the_first_scan(tmp_path):
@@ -87,6 +87,17 @@ def test_the_library_entry_reviews_and_commits(shelf):
         terminal.wait_for("decided")
         terminal.press("ycy", until="0/3 decided")
     assert gone(store, everything()) == ["old1"]
+
+
+def test_a_crash_prints_no_memory(shelf):
+    script = "import memgc_tui.launcher, memgc_tui.desk.commands as c\n"
+    script += "c.approve = lambda desk: (text := desk.pointed.content) / 0\n"
+    script += "memgc_tui.launcher.main()"
+    with running([sys.executable, "-c", script, shelf(*secret()).path]) as terminal:
+        terminal.wait_for("decided")
+        terminal.send("y")
+        assert PASSWORD not in terminal.wait_for("This is a bug in memgc")
+        assert terminal.process.wait() == 70
 
 
 def test_the_manual_lists_every_key():

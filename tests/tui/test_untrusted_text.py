@@ -66,6 +66,13 @@ async def test_wide_characters_keep_every_line_to_the_terminals_width(shelf, siz
             await person.press(key)
 
 
+async def test_two_long_memories_are_shown_where_they_differ(shelf):
+    text = " ".join(f"word{number}" for number in range(5000))
+    other = text.replace("word3000", "word3000 hardly")
+    async with reviewing(shelf(memory("a", text), memory("b", other)).gc()) as person:
+        assert "hardly" in person.sees
+
+
 async def test_a_long_memory_is_cut_short_and_can_be_read_to_its_end(shelf):
     text = " ".join(f"word{number}" for number in range(5000))
     async with reviewing(shelf(memory("long", text)).gc(), size=(80, 24)) as person:

@@ -1,0 +1,1 @@
+"""Makes the pictures in this folder from the running app: `python -m screenshots`."""

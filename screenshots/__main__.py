@@ -1,0 +1,80 @@
+"""Plays each scene on a fresh demo store, and saves what the app shows."""
+
+import asyncio
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image
+
+from memgc_tui import themes
+from memgc_tui.demo import open_demo
+from screenshots.render import picture
+from tests.tui.driving import reviewing
+
+FOLDER = Path(__file__).parent
+# A fixed day, so that a picture changes only when the app does.
+TODAY = "2027-01-02T09:30"
+
+
+class Scene(NamedTuple):
+    keys: str
+    size: tuple[int, int] = (120, 36)
+    theme: str = themes.DARK.name
+
+
+SCENES = {
+    "review": Scene("a 3 j y j j 2 g"),
+    "expired": Scene("y y y n G"),
+    "contradiction": Scene("a 3 j y y y"),
+    "secret": Scene("a 4"),
+    "commit": Scene("a 3 j y y 4 R j y y c"),
+    "history": Scene("a c y h tab"),
+    "light": Scene("a 3 j y y y", theme=themes.LIGHT.name),
+    "small": Scene("a 3 j y y y", (80, 24)),
+}
+# The keys before each frame, and how many tenths of a second it stays.
+FILM = [
+    ("", 20),
+    ("y", 5),
+    ("y", 5),
+    ("a", 20),
+    ("n", 8),
+    ("2", 22),
+    ("y", 12),
+    ("3 j", 18),
+    ("y", 14),
+    ("y", 14),
+    ("4", 18),
+    ("R", 14),
+    ("c", 28),
+    ("y y", 16),
+    ("h", 24),
+]
+
+
+async def play(scene: Scene, steps: list[str], zoom: float) -> list[Image.Image]:
+    with tempfile.TemporaryDirectory() as folder:
+        gc = open_demo(Path(folder), now=TODAY)
+        async with reviewing(gc, scene.size, demo=True) as person:
+            person.app.theme = scene.theme
+            frames = []
+            for keys in steps:
+                await person.press(*keys.split())
+                await person.pilot.pause(0.1)
+                frames.append(picture(person.app, zoom))
+            return frames
+
+
+async def main() -> None:
+    for name, scene in SCENES.items():
+        (still,) = await play(scene, [scene.keys], zoom=1.25)
+        still.save(FOLDER / f"{name}.png", optimize=True)
+    frames = await play(Scene(""), [keys for keys, _ in FILM], zoom=0.8)
+    first, *rest = (frame.convert("RGB").quantize(dither=Image.Dither.NONE) for frame in frames)
+    durations = [tenths * 100 for _, tenths in FILM]
+    first.save(FOLDER / "demo.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
