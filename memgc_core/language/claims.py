@@ -1,6 +1,7 @@
 """Read one clause as a claim: who or what it is about, what it says, and whether it denies it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from memgc_core.language import tokens as t
@@ -41,15 +42,15 @@ class Claim:
     head: Token | None
     """The word that carries the predicate: "like" in "does not like", "is" in "is tall"."""
     who: str
-    subject: set[str]
     mode: Mode
-    topic: dict[str, Token]
+    subject: set[str] = field(default_factory=set)
+    topic: dict[str, Token] = field(default_factory=dict)
     """By stem, in order. Numbers that name or limit something count as topic words."""
-    condition: set[str]
-    figures: dict[str, Figure]
+    condition: set[str] = field(default_factory=set)
+    figures: dict[str, Figure] = field(default_factory=dict)
     """By what they measure."""
-    negations: list[Token]
-    denies_all: bool
+    negations: list[Token] = field(default_factory=list)
+    denies_all: bool = False
     """Its negation is on the main verb or a noun, and so denies anything more specific too."""
     context: frozenset[str] = frozenset()
     """The topic of the text's first clause, if this one makes no sense without it."""
@@ -72,32 +73,21 @@ class Claim:
         return self.head.traits if self.head else 0
 
 
-def read_claim(tokens: list[Token], opening: Claim | None = None) -> Claim:
-    """`opening` is the first clause of the same text, if this is a later one."""
+def read_claim(tokens: list[Token], opening: Callable[[], Claim] | None = None) -> Claim:
+    """`opening` reads the first clause of the same text, if this is a later one."""
     traits = t.traits_of(tokens)
     tokens = _in_plain_order(tokens)
     verb = _find_verb(tokens)
     head, group = _verb_group(tokens, verb)
     who = _who(tokens, verb)
-    claim = Claim(
-        tokens,
-        traits,
-        verb,
-        head,
-        who,
-        set(),
-        _mode(tokens, traits, group, head),
-        {},
-        set(),
-        {},
-        [],
-        False,
-    )
+    claim = Claim(tokens, traits, verb, head, who, _mode(tokens, traits, group, head))
     _collect(claim)
-    if opening and not (verb and who == USER) and not (verb and tokens[0].traits & t.NAME):
-        if verb == 0 and opening.who == USER and not opening.subject and opening.verb:
-            return claim
-        claim.context = frozenset(opening.topic)
+    stands_alone = verb and (who == USER or tokens[0].traits & t.NAME)
+    if opening and not stands_alone:
+        first = opening()
+        # "I swim and have a dog" is still about me.
+        if verb or not (first.verb and first.who == USER and not first.subject):
+            claim.context = frozenset(first.topic)
     return claim
 
 

@@ -185,8 +185,9 @@ def _claims_differ(a: Claim, b: Claim) -> bool:
     return swapped(a, b) is not None
 
 
-def only_adds_words(longer: Sequence[Token], shorter: Sequence[Token]) -> bool:
-    """Whether one is the other with harmless words put in. Most near copies are, and this is quick."""
+def only_adds_words(a: Sequence[Token], b: Sequence[Token]) -> bool:
+    """Whether one is the other with harmless words put in, as most near copies are. It is quick."""
+    shorter, longer = (a, b) if len(a) < len(b) else (b, a)
     rest = iter(shorter)
     wanted = next(rest, None)
     for token in longer:

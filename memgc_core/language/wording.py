@@ -48,11 +48,16 @@ def wording(text: str, lexicon: Lexicon) -> Wording:
     return tuple(spelled)
 
 
-def differ_in_articles(a: Wording, b: Wording) -> bool:
-    """Whether one only leaves articles out, as in "has a dog" and "has dog"."""
-    mine, theirs = _articles(a), _articles(b)
-    same_words = [x for x in a if x not in _ARTICLES] == [x for x in b if x not in _ARTICLES]
-    return same_words and all(theirs.get(at, article) == article for at, article in mine.items())
+def without_articles(words: Wording) -> Wording:
+    if _A not in words and _THE not in words:
+        return words
+    return tuple(word for word in words if word not in _ARTICLES)
+
+
+def articles_agree(a: Wording, b: Wording) -> bool:
+    """Whether one only leaves articles out, given that the other words are the same."""
+    theirs = _articles(b)
+    return all(theirs.get(at, article) == article for at, article in _articles(a).items())
 
 
 def _articles(words: Wording) -> dict[int, str]:

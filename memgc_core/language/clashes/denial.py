@@ -135,8 +135,8 @@ def _same_verb(denial: Claim, claim: Claim) -> bool:
     if mine.traits & t.COPULA:
         return (
             bool(theirs.traits & t.COPULA)
-            or (theirs.stem == "go" or mine.text != "been")
-            and not (theirs.traits & t.TOPIC)
+            or ((theirs.stem == "go" or mine.text != "been")
+            and not (theirs.traits & t.TOPIC))
         )
     return not theirs.traits & t.TOPIC and not mine.traits & theirs.traits & t.LIGHT
 

@@ -1,7 +1,7 @@
 """Cut every text of a corpus into clauses of tokens, with array operations alone."""
 
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Callable
+from functools import cache, cached_property
 from zlib import crc32
 
 import numpy as np
@@ -10,36 +10,16 @@ from numpy.typing import NDArray
 from memgc_core.language import tokens as t
 from memgc_core.language.corpus import Corpus
 from memgc_core.language.lexicon import Lexicon
+from memgc_core.language.search.groups import Hashes, Positions, hashes, running_sum
 from memgc_core.language.tokens import Token
 
-Positions = NDArray[np.int64]
-Hashes = NDArray[np.uint64]
-
+_BLOCK = 1 << 12
+_JOINTS = t.BREAK | t.CONJUNCTION | t.COMMA
 # Stands where the second word of a phrase was.
 _NOTHING = Token("", "", "", 0)
 # Canonical wording may drop or respell these, so they are no part of its key.
 _RESPELLED = t.MARK | t.ARTICLE | t.NUMBER | t.UNIT | t.MONTH | t.FINITE | t.POSSESSIVE
 _RESPELLED_WORDS = frozenset({"of", "that", "pm"})
-
-
-def mix(values: NDArray[np.integer]) -> Hashes:
-    """Spread integers over 64 bits, so that sums of them rarely collide (SplitMix64)."""
-    mixed = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ mixed >> np.uint64(31)
-
-
-def hashes(words: Iterable[str]) -> Hashes:
-    """The same in every process and every corpus, unlike `hash` and word ids."""
-    return mix(np.array([crc32(word.encode("utf-8", "replace")) for word in words], np.uint64))
-
-
-def running_sum(values: Hashes) -> Hashes:
-    """`result[j] - result[i]` is the sum of `values[i:j]`."""
-    sums = np.zeros(len(values) + 1, np.uint64)
-    np.cumsum(values, out=sums[1:])
-    return sums
 
 
 class Clauses:
@@ -57,10 +37,15 @@ class Clauses:
 
         opens = np.zeros(len(self.ids) + 1, np.bool_)
         opens[stream.offsets] = True
-        opens[self.where(t.STOP) + 1] = True
-        self._mark_names(opens)
-        self._join_phrases(opens)
-        self._open_clauses(opens)
+        # One pass over all tokens finds the few that matter here.
+        notable = self.where(t.STOP | t.CAPITAL | t.OPENS_PHRASE | _JOINTS)
+        traits = self.traits_at(notable)
+        opens[notable[traits & t.STOP != 0] + 1] = True
+        self._mark_names(notable[traits & t.CAPITAL != 0], opens)
+        self._join_phrases(notable[traits & t.OPENS_PHRASE != 0], opens)
+        joints = notable[traits & (_JOINTS | t.OPENS_PHRASE) != 0]
+        self._open_clauses(joints[self.traits_at(joints) & _JOINTS != 0], opens)
+        self.stems = hashes(token.stem for token in self.vocabulary)
         self.bounds: Positions = np.flatnonzero(opens)
         self.of_row: Positions = np.searchsorted(self.bounds, stream.offsets)
         """Row `r` has the clauses from `of_row[r]` up to `of_row[r + 1]`."""
@@ -87,6 +72,22 @@ class Clauses:
     def traits_at(self, positions: Positions) -> Hashes:
         return self.traits.take(self.ids.take(positions, mode="clip"))
 
+    def reads(self, positions: Positions, stem: str) -> NDArray[np.bool_]:
+        """Whether the token at each position has this stem."""
+        return np.asarray(self.stems.take(self.ids.take(positions, mode="clip")) == _hash(stem))
+
+    @cached_property
+    def kinds(self) -> list[Hashes]:
+        """For each token the hash of its first kind, then of its second; zero where it has none."""
+        kinds_of = self._lexicon.kinds_of
+        columns: list[Hashes] = []
+        for i, token in enumerate(self.vocabulary):
+            for depth, kind in enumerate(kinds_of.get(token.stem, ())):
+                if depth == len(columns):
+                    columns.append(np.zeros(len(self.vocabulary), np.uint64))
+                columns[depth][i] = _hash(kind)
+        return columns
+
     def select(self, wanted: Callable[[Token], object]) -> NDArray[np.bool_]:
         """A mask over the vocabulary."""
         return np.array([bool(wanted(token)) for token in self.vocabulary], np.bool_)
@@ -100,7 +101,12 @@ class Clauses:
         # Letter by letter, so that a space inside such a script changes nothing.
         for i in np.flatnonzero(self.traits & t.UNSPACED).tolist():
             values[i] = sum(map(_letter_hash, texts[i]))
-        return np.diff(running_sum(values.take(self.ids))[offsets])
+        keys = np.zeros(len(offsets) - 1, np.uint64)
+        for start in range(0, len(keys), _BLOCK):
+            block = offsets[start : start + _BLOCK + 1]
+            sums = running_sum(values.take(self.ids[block[0] : block[-1]]))
+            keys[start : start + _BLOCK] = np.diff(sums[block - block[0]])
+        return keys
 
     def _extend(self, tokens: list[Token]) -> NDArray[np.int32]:
         """Add tokens to the vocabulary, and return their ids."""
@@ -109,9 +115,8 @@ class Clauses:
         self.traits = np.append(self.traits, np.array([x.traits for x in tokens], np.uint64))
         return np.arange(first, len(self.vocabulary), dtype=np.int32)
 
-    def _mark_names(self, opens: NDArray[np.bool_]) -> None:
+    def _mark_names(self, at: Positions, opens: NDArray[np.bool_]) -> None:
         """A capital marks a name, unless it only opens a sentence."""
-        at = self.where(t.CAPITAL)
         after = self.traits_at(at + 1)
         starts_name = (
             (after & (t.CAPITAL | t.SELF | t.CALENDAR) == t.CAPITAL)
@@ -125,9 +130,8 @@ class Clauses:
         renamed[used] = self._extend([self._lexicon.as_name(self.vocabulary[i]) for i in used])
         self.ids[at] = renamed[self.ids[at]]
 
-    def _join_phrases(self, opens: NDArray[np.bool_]) -> None:
+    def _join_phrases(self, first: Positions, opens: NDArray[np.bool_]) -> None:
         """Join "no longer" and "works at", and also "works mostly at" and "works full time at"."""
-        first = self.where(t.OPENS_PHRASE)
         self._join(first, first + 1, opens)
         first = first[self.traits_at(first) & (t.VERB | t.OPENS_PHRASE) == t.VERB | t.OPENS_PHRASE]
         first = first[(self.traits_at(first + 1) & (t.ADVERB | t.MANNER) != 0) & ~opens[first + 1]]
@@ -136,6 +140,8 @@ class Clauses:
     def _join(self, first: Positions, second: Positions, opens: NDArray[np.bool_]) -> None:
         closes = (self.traits_at(second) & t.CLOSES_PHRASE != 0) & ~opens.take(second, mode="clip")
         first, second = first[closes], second[closes]
+        if not len(first):
+            return
         size = len(self.vocabulary)
         codes = self.ids[first].astype(np.int64) * size + self.ids[second]
         pairs = np.unique(codes)
@@ -152,10 +158,9 @@ class Clauses:
         self.ids[first[apart]] = new_ids[which[apart]]
         self.ids[second[apart]] = new_ids[-1]
 
-    def _open_clauses(self, opens: NDArray[np.bool_]) -> None:
+    def _open_clauses(self, at: Positions, opens: NDArray[np.bool_]) -> None:
         """Cut sentences at "but" and its like, and at "and" or a comma before a new statement."""
         sentences = np.flatnonzero(opens)
-        at = self.where(t.BREAK | t.CONJUNCTION | t.COMMA)
         here, after = self.traits_at(at), self.traits_at(at + 1)
         opening = self.traits_at(sentences[np.searchsorted(sentences, at, "right") - 1])
         # "If it rains, I stay in" is one statement.
@@ -165,6 +170,11 @@ class Clauses:
         # The "so" of "is so good" joins nothing.
         joins = (here & t.BREAK != 0) & (self.traits_at(at - 1) & (t.COPULA | t.NEGATION) == 0)
         opens[at[restarts | joins]] = True
+
+
+@cache
+def _hash(stem: str) -> int:
+    return int(hashes([stem])[0])
 
 
 @cache

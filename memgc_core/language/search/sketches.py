@@ -1,0 +1,117 @@
+"""A few integers for each clause, enough to tell that two clauses neither clash nor agree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memgc_core.language import tokens as t
+from memgc_core.language.search.clauses import Clauses
+from memgc_core.language.search.groups import Hashes, Positions, hashes
+
+Mask = NDArray[np.bool_]
+
+# Claims that differ in these are a plan beside a fact, or a question beside a statement.
+MOODS = t.UNREAL | t.INTENT | t.QUESTION
+_NEWS = t.ENDING | t.CHANGE
+_BLOCK = 1 << 12
+
+
+@dataclass(frozen=True)
+class Sketches:
+    words: Hashes
+    """One bit for each topic word."""
+    kinds: Hashes
+    """The same, with the kinds that the words belong to."""
+    opposites: Hashes
+    """The bits of the words that are on the far side of an antonym."""
+    choices: Hashes
+    """One bit for each set of alternatives."""
+    traits: Hashes
+    figures: Hashes
+    """A hash of the numbers, dates and units."""
+    opening: Hashes
+    """The traits of the first token."""
+
+    @classmethod
+    def of(cls, clauses: Clauses) -> "Sketches":
+        traits, stems = clauses.traits, clauses.stems
+        counts = (traits & t.TOPIC != 0) & (traits & (t.MEASURE | t.POLAR) != t.MEASURE)
+        words = _bit(stems) * counts
+        kinds = words.copy()
+        for column in clauses.kinds:
+            kinds |= _bit(column) * (column != 0)
+        choices = hashes(token.choice for token in clauses.vocabulary)
+        bits = [
+            words,
+            kinds,
+            words * (traits & t.OPPOSITE != 0),
+            _bit(choices) * clauses.select(lambda token: token.choice),
+            traits,
+        ]
+        figures = stems * (traits & (t.NUMBER | t.CALENDAR | t.UNIT) != 0)
+        folded = np.empty((len(bits) + 1, len(clauses)), np.uint64)
+        # In blocks, which stay in the processor's cache.
+        for start in range(0, len(clauses), _BLOCK):
+            bounds = clauses.bounds[start : start + _BLOCK + 1]
+            ids = clauses.ids[bounds[0] : bounds[-1]].astype(np.intp)
+            starts, out = bounds[:-1] - bounds[0], folded[:, start : start + _BLOCK]
+            for row, values in enumerate(bits):
+                np.bitwise_or.reduceat(values.take(ids), starts, out=out[row])
+            np.add.reduceat(figures.take(ids), starts, out=out[-1])
+        columns: list[Hashes] = [*folded, clauses.traits_at(clauses.bounds[:-1])]
+        return cls(*columns)
+
+    def take(self, clauses: Positions) -> "Sketches":
+        return Sketches(*(column.take(clauses) for column in vars(self).values()))
+
+
+def share_most(a: Hashes, b: Hashes) -> Mask:
+    """A first sieve on `Sketches.kinds`: half of the shorter clause's words are in the other."""
+    shorter = np.minimum(np.bitwise_count(a), np.bitwise_count(b))
+    return np.asarray(2 * np.bitwise_count(a & b) >= shorter)
+
+
+def may_clash(a: Sketches, b: Sketches) -> Mask:
+    """False where the rules in `clashes` would find nothing, bar the rule for slots."""
+    both, one = a.traits & b.traits, a.traits ^ b.traits
+    shared = np.bitwise_count(a.words & b.words)
+    only_a, only_b = np.bitwise_count(a.words & ~b.kinds), np.bitwise_count(b.words & ~a.kinds)
+    fewer, more = np.minimum(only_a, only_b), np.maximum(only_a, only_b)
+
+    denial_lacks = np.where(a.traits & t.NEGATION, only_a, only_b)
+    # "No brothers or sisters" denies any sentence with "my brother" in it.
+    of_kin = both & t.SEVERAL != 0
+    is_list = of_kin & ((both | one) & t.CONJUNCTION != 0)
+    denied = (denial_lacks <= is_list) & ((more <= 2 * shared + 2) | of_kin)
+
+    ended = (one & _NEWS != 0) & (fewer <= shared) & (more <= shared + 3)
+    close = (fewer <= 1) & (more <= 3) & (more <= shared + 1)
+    renamed = (both & t.NAME != 0) & ((a.opening | b.opening) & (t.VERB | t.PREPOSITION) != 0)
+    reworded = (
+        ((a.opposites ^ b.opposites) & a.kinds & b.kinds != 0)
+        | (a.figures != b.figures) & (both & (t.NUMBER | t.CALENDAR) != 0)
+        | (fewer >= 1) & (renamed | (a.choices & b.choices != 0))
+        | (more == 0) & (both & (t.ASYMMETRIC | t.NEGATION) != 0)
+    )
+    clash = np.where(one & t.NEGATION, denied, ended | close & reworded)
+    return np.asarray(clash & (one & MOODS == 0))
+
+
+def may_agree(a: Sketches, b: Sketches) -> Mask:
+    """Whether the figures and polarity are the same, and the topic words nearly so."""
+    one = a.traits ^ b.traits
+    shared = np.bitwise_count(a.words & b.words)
+    spare = (shared >= 3).astype(np.uint8) + (shared >= 5)
+    flipped = (a.opposites != b.opposites) | (one & t.ENDING != 0)
+    converts = (a.traits | b.traits) & (t.UNIT | t.CALENDAR) != 0
+    return np.asarray(
+        (np.bitwise_count(a.words ^ b.words) <= spare)
+        & ((one & t.NEGATION == 0) | flipped)
+        & ((a.figures == b.figures) | converts)
+        & (one & (t.QUESTION | t.RELATIVE) == 0)
+    )
+
+
+def _bit(values: Hashes) -> Hashes:
+    return np.uint64(1) << (values >> 58)
