@@ -35,7 +35,7 @@ def scale_of(record: MemoryRecord, config: DecayConfig) -> float:
 
 def survival_of(record: MemoryRecord, config: DecayConfig, at: float) -> float | None:
     """The record's survival at a time, were it not used again; `None` if it has no time at all."""
-    if record.expires_at is not None and record.expires_at <= at:
+    if (end := record.ends_at) is not None and end <= at:
         return 0.0
     if (active := record.last_active_at) is None:
         return None
@@ -68,7 +68,7 @@ def lifeline(
     idle_days = None if active is None else max(now - active, 0) / DAY_MS
     if pinned or record.pinned:
         return Lifeline(generation, None if active is None else 1.0, idle_days, None)
-    ends = [record.expires_at] if record.expires_at is not None else []
+    ends = [record.ends_at] if record.ends_at is not None else []
     days = _days_to_threshold(record.access_count or 0, scale, config)
     if active is not None and days < _FOREVER_DAYS:
         ends.append(active + round(days * DAY_MS))

@@ -4,12 +4,18 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from memgc_core.times import parse_time
+
 
 class Role(Enum):
     MEANING = auto()
     """May be part of the fact. Any name that is not known below is taken to be."""
+    LIFECYCLE = auto()
+    """Says whether this copy is in force, so even its absence means something."""
+    TIME = auto()
+    """When this copy was handled."""
     DERIVED = auto()
-    """Times, hashes and vectors, which describe one stored copy and are of no use to another."""
+    """Hashes and vectors, which describe one stored copy and are of no use to another."""
     PROVENANCE = auto()
     EXPIRY = auto()
 
@@ -20,11 +26,17 @@ _HANDLED = (
     "|ingested|imported|recorded|extracted|synced|retrieved|recalled|used|seen"
 )
 _PATTERNS = {
+    Role.LIFECYCLE: (
+        r"(is)?(deleted|archived|superseded|replaced|invalid(ated)?|forgotten|retracted|hidden"
+        r"|deprecated|obsolete|disabled|(in)?active|latest)(at|by|on)?|status|state"
+    ),
     Role.EXPIRY: r"expir\w*|ttl\w*|valid(until|to|through)|(delete|forget)(at|after)",
-    Role.DERIVED: (
+    Role.TIME: (
         rf"(first|last|date|time)?({_HANDLED})(at|on|time|date|ts|timestamp)(iso|ms|utc)?"
         rf"|(first|last|date|time)({_HANDLED})|created|updated|modified|timestamp|ts|[cm]time"
-        r"|(content|text|memory)?(hash|digest|checksum|fingerprint|md5|sha\d+)|etag"
+    ),
+    Role.DERIVED: (
+        r"(content|text|memory)?(hash|digest|checksum|fingerprint|md5|sha\d+)|etag"
         r"|\w*embeddings?|(dense|sparse|content|text)?vectors?|textlemmatized|pinned"
     ),
     Role.PROVENANCE: (
@@ -34,8 +46,18 @@ _PATTERNS = {
 }
 
 
+def role_of(name: str, value: object) -> Role:
+    role = _role_named(name)
+    if role is Role.TIME:
+        try:
+            parse_time(value)
+        except (ValueError, OverflowError):
+            return Role.MEANING  # As in {"stored_at": "the attic"}.
+    return role
+
+
 @lru_cache(maxsize=4096)
-def role_of(name: str) -> Role:
+def _role_named(name: str) -> Role:
     bare = re.sub(r"[\W_]", "", str(name).lower())
     matches = (role for role, pattern in _PATTERNS.items() if re.fullmatch(pattern, bare))
     return next(matches, Role.MEANING)

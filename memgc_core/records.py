@@ -6,8 +6,11 @@ from typing import Any
 import msgspec
 
 PIN = "pinned"
+SCOPE_FIELDS = ("user_id", "agent_id", "run_id", "app_id", "tenant_id", "project", "namespace")
 ACCESS_SLACK_MS = 60_000
 """Stores stamp an access time as they write. Only one this much later shows a real read."""
+
+_OWNER_NAMES = {name.replace("_", "") for name in SCOPE_FIELDS}
 
 
 class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
@@ -54,6 +57,26 @@ class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
         return max(self.created_at or 0, self.updated_at or 0, self.last_accessed_at or 0) or None
 
     @property
+    def has_usage(self) -> bool:
+        """Whether its use is known. A count with no time leaves open when those accesses were."""
+        return self.last_accessed_at is not None or self.access_count == 0
+
+    @property
+    def ends_at(self) -> int | None:
+        """Its expiry date, unless it was read after that: then the store does not end it."""
+        if self.expires_at is None:
+            return None
+        outlived = (self.last_accessed_at or 0) > self.expires_at + ACCESS_SLACK_MS
+        return None if outlived else self.expires_at
+
+    @property
+    def owners(self) -> list[str]:
+        """Its usual scope fields, which tell it from the same text elsewhere if its id does not."""
+        fields = (*self.extra.items(), *self.metadata.items())
+        named = ((name.replace("_", "").lower(), value) for name, value in fields)
+        return sorted(f"{name}={value}" for name, value in named if value and name in _OWNER_NAMES)
+
+    @property
     def lasting_id(self) -> str:
         """The part of the id that stays the same whatever happens to other records."""
         return self.id if self.stored_id is None else self.stored_id
@@ -61,7 +84,8 @@ class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
     @property
     def identity(self) -> str:
         """Names this memory with this text. What a person decided lasts as long as it does."""
-        return digest(self.lasting_id, self.scope, self.content)
+        owners = () if self.stored_id is None else self.owners
+        return digest(self.lasting_id, self.scope, self.content, *owners)
 
     @property
     def fingerprint(self) -> str:

@@ -21,6 +21,8 @@ MANUAL = "manual"
 PINNED = "pinned"
 EDITED = "edited"
 RESTORED = "restored"
+CHOSEN = "chosen"
+"""Not a decision's kind: why a survivor or winner is kept, when nothing was rejected."""
 
 
 class Reference(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -77,6 +79,8 @@ class Standing:
                 if verdict.kind == PINNED:
                     if same_text or record.stored_id is None:
                         self.pinned.add(record.id)
+                elif same_text and not verdict.keep:
+                    self.kept.setdefault(record.id, CHOSEN)
                 elif same_text:
                     self.kept[record.id] = verdict.kind
                     self._rulings[record.id].add((verdict.kind, number))

@@ -35,7 +35,7 @@ def analyse(
 
     progress("Finding duplicates", 0.5)
     index = SimilarityIndex(table.corpus, lexicon.terms, inputs.settings.dedup.similarity_threshold)
-    duplicates = Duplicates(table, disputes, judge, inputs.writable)
+    duplicates = Duplicates(table, disputes, judge, inputs)
     duplicates.judge(list(Clustering(table, statements, disputes, judge, index).groups()), index)
 
     progress("Scoring", 0.9)

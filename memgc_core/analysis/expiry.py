@@ -61,8 +61,8 @@ class Expiries:
         return findings
 
     def _why(self, record: MemoryRecord, idle_days: int) -> str:
-        if record.expires_at is not None and record.expires_at <= self._now:
-            return f"The store set it to expire on {to_datetime(record.expires_at):%Y-%m-%d}."
+        if (end := record.ends_at) is not None and end <= self._now:
+            return f"The store set it to expire on {to_datetime(end):%Y-%m-%d}."
         return f"No activity for {idle_days} days."
 
     def _survival_at(self, moment: float | Floats) -> Floats:
@@ -79,15 +79,18 @@ class Expiries:
         uncounted = np.isnan(table.accesses)
         read_later = table.accessed > table.asserted + ACCESS_SLACK_MS
         was_accessed = (table.accesses > 0) | (uncounted & read_later)
-        # A count with no time leaves open when those accesses were.
         has_usage = ~np.isnan(table.accessed) | (table.accesses == 0)
         no_usage = ~has_usage | (table.count_by_scope(was_accessed) == 0)
-        then = self._survival_at(np.minimum(table.latest_activity[table.scopes], self._now))
+        latest = np.minimum(table.latest_activity[table.scopes], self._now)
+        idle = self._survival_at(latest) >= self._config.threshold
+        # A date set by the store is doubted only where the clock is: long after the last activity.
+        deserted = (latest > 0) & (self._now - latest > self._config.scale * DAY_MS)
+        idle = np.where(self._ended, deserted & (table.expires > latest), idle)
         reasons = {
             Hold.KEPT: table.kept,
             Hold.PROTECTED: disputed | (table.accesses >= self._config.tenured_accesses),
             Hold.NO_USAGE: no_usage & ~self._ended,
-            Hold.IDLE_SCOPE: (then >= self._config.threshold) & ~self._ended,
+            Hold.IDLE_SCOPE: idle,
         }
         holds = np.zeros(len(table), np.int64)
         for hold, applies in reasons.items():

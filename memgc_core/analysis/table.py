@@ -39,6 +39,8 @@ class Table:
         self.accessed = self._column("last_accessed_at")
         self.accesses = self._column("access_count")
         self.expires = self._column("expires_at")
+        if not np.isnan(self.expires).all():
+            self.expires = self._column("ends_at")
         written = np.fmax(self.created, self.updated)
         self.active = np.fmax(written, self.accessed)
 

@@ -96,5 +96,7 @@ def _take_back(
 
     # Before the write, so that no crash can leave a restored memory open to the next prune.
     keep = tuple(Reference.keeping(entry.record) for entry in entries if entry.action == "remove")
-    Decisions(writer.journal.database).settle([Verdict(RESTORED, RESTORED, "reject", keep=keep)])
+    decisions = Decisions(writer.journal.database)
+    decisions.settle([Verdict(RESTORED, RESTORED, "reject", keep=keep)])
+    decisions.withdraw_removals({reference.id for reference in keep})
     return writer.write(commit, draft_for)

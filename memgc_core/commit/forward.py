@@ -30,23 +30,20 @@ def carry_out(
             replace(commit, health_before=plan.health_before, health_after=plan.health_after),
             lambda tx: _Drafter(tx, plan, usage, writer.store.writable).draft(standing),
         )
-        recalls.add(_usage_left_behind(plan, outcome, usage))
+        recalls.add(_activity_left_behind(plan, outcome))
     return outcome
 
 
-def _usage_left_behind(
-    plan: Plan, outcome: Outcome, usage: Usage
-) -> Iterator[tuple[MemoryRecord, int, int]]:
-    """The recalls and activity of merged duplicates that the survivor's record cannot hold."""
+def _activity_left_behind(plan: Plan, outcome: Outcome) -> Iterator[tuple[MemoryRecord, int, int]]:
+    """The recent activity of merged duplicates, where the survivor's record cannot hold it."""
     pruned = {record.id for record in outcome.pruned}
     updated = {record.id: record for record in outcome.updated}
     for removal in plan.removals:
         if removal.kind == DUPLICATE and removal.keeper and removal.record.id in pruned:
             survivor = updated.get(removal.keeper.id, removal.keeper)
-            count, _ = usage.of(removal.record) or (0, 0)
             active = removal.record.last_active_at or 0
-            if count or active > (survivor.last_active_at or active) + DAY_MS:
-                yield survivor, count, active
+            if active > (survivor.last_active_at or active) + DAY_MS:
+                yield survivor, 0, active
 
 
 class _Drafter:

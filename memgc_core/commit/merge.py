@@ -27,7 +27,7 @@ def merged(
             for member in reversed(members)
             if (fields := getattr(member, place)) != own
             for name, value in fields.items()
-            if own.get(name) is None and value is not None and role_of(name) in _INHERITED
+            if own.get(name) is None and value is not None and role_of(name, value) in _INHERITED
         }
         if missing:
             changes[place] = own | missing
@@ -40,15 +40,17 @@ def merged_usage(records: Sequence[MemoryRecord]) -> dict[str, Any]:
     counts = [r.access_count for r in records if r.access_count is not None]
     if counts:
         changes["access_count"] = sum(counts)
-    has_access_time = any(r.last_accessed_at for r in records)
+    has_access_time = any(record.last_accessed_at for record in records)
+    # With no counts, an access time long after creation is the only sign that a store records
+    # reads, so a merge must not make one up. Nor may it start a timeless survivor decaying.
+    only_stamped = has_access_time and not counts and not any(map(_was_read, records))
+    if only_stamped or records[0].last_active_at is None:
+        return changes
     if has_access_time:
         # A copy written yesterday shows that the fact is in use, though nothing has read it yet.
         times = [records[0].last_accessed_at, *(r.last_active_at for r in records[1:])]
         changes["last_accessed_at"] = max(filter(None, times))
-    created = [r.created_at for r in records if r.created_at]
-    # With no counts, an access time long after creation is the only sign that a store records
-    # reads, so a merge must not make one up.
-    if created and (counts or not has_access_time or any(map(_was_read, records))):
+    if created := [record.created_at for record in records if record.created_at]:
         changes["created_at"] = min(created)
     return changes
 

@@ -1,15 +1,19 @@
 """Erasing the journal, or just the secrets in it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import repeat
+
+from msgspec.structs import asdict
 
 from memgc_core.commit.writer import Writer
-from memgc_core.records import MemoryRecord, encode
+from memgc_core.records import MemoryRecord
+from memgc_core.state.decisions import Decisions
 
 
 def purge(writer: Writer, wanted: Callable[[MemoryRecord], bool], *, secrets_only: bool) -> int:
     """Returns how many journal entries are gone for good."""
     journal = writer.journal
-    if not journal.commits():
+    if not journal.database.exists():
         return 0
     # Without recovery, so that a journal can be erased even when its store has gone.
     with journal.database.lock():
@@ -20,14 +24,27 @@ def purge(writer: Writer, wanted: Callable[[MemoryRecord], bool], *, secrets_onl
             if wanted(entry.record)
             if not secrets_only or holds_secret(entry.record) or holds_secret(entry.after)
         ]
+        decisions = Decisions(journal.database)
+        edits = [v.key for v in decisions.staged() if v.text and _is_secret(v.text)]
+        decisions.stage([], unstage=edits)
         journal.erase(doomed)
     return len(doomed)
 
 
 def holds_secret(record: MemoryRecord | None) -> bool:
+    return record is not None and any(map(_is_secret, _texts(asdict(record))))
+
+
+def _texts(value: object, label: str = "") -> Iterator[str]:
+    """Each string in a value, also beside its key, which may be all that marks it as a secret."""
+    if isinstance(value, str):
+        yield from (value, f"{label}: {value}")
+    elif isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else zip(repeat(label), value):
+            yield from _texts(inner, key)
+
+
+def _is_secret(text: str) -> bool:
     from memgc_core.flags.secrets import secret_spans
 
-    if record is None:
-        return False
-    fields = encode((record.metadata, record.extra, record.tags, record.context)).decode()
-    return bool(secret_spans(record.content) or secret_spans(fields))
+    return bool(secret_spans(text))

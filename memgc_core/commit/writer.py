@@ -1,4 +1,4 @@
-"""The journalled write that every commit and undo goes through, and recovery from a broken one."""
+"""The journalled write that every commit and undo goes through."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -6,12 +6,11 @@ from typing import TypeVar
 
 import msgspec
 
-from memgc_core.commit.merge import replayed
 from memgc_core.commit.plan import Outcome, Skipped
+from memgc_core.commit.recovery import changes_in, recover, unwritten_entries
 from memgc_core.errors import MemgcError, StoreChangedError, StoreError
-from memgc_core.records import MemoryRecord, encode
 from memgc_core.state.journal import Commit, Entry, Journal
-from memgc_core.stores.base import Changes, Removed, Store, Transaction
+from memgc_core.stores.base import Store, Transaction
 
 T = TypeVar("T")
 
@@ -36,7 +35,7 @@ class Writer:
         with self.journal.database.lock():
             for commit in reversed(self.journal.commits()):
                 if commit.status == "pending":
-                    self._recover(commit)
+                    recover(self.store, self.journal, commit)
             yield
 
     def write(self, commit: Commit, draft_for: Callable[[Transaction], Draft]) -> Outcome:
@@ -49,7 +48,7 @@ class Writer:
                 draft = draft_for(transaction)
                 if not draft.entries:
                     return Outcome(skipped=draft.skipped)
-                prepared = transaction.prepare(_changes(draft.entries, draft.reverts))
+                prepared = transaction.prepare(changes_in(draft.entries, draft.reverts))
                 entries, skipped = [], list(draft.skipped)
                 for entry in draft.entries:
                     id = entry.record.id
@@ -87,59 +86,8 @@ class Writer:
             return
         with suppress(MemgcError):
             entries = self.journal.entries(commit)
-            if len(self._unwritten(commit, entries)) == len(entries):
+            if len(unwritten_entries(self.store, self.journal, commit, entries)) == len(entries):
                 self.journal.abandon(commit)
-
-    def _recover(self, commit: Commit) -> None:
-        """Drop a write that never began, and complete one that did."""
-        entries = self.journal.entries(commit)
-        unwritten = self._unwritten(commit, entries)
-        if len(unwritten) == len(entries):
-            self.journal.abandon(commit)
-            return
-        if unwritten:
-            # Failing again must not keep the part that was written from being undone.
-            with suppress(StoreError):
-                self._complete(unwritten, entries)
-            unwritten = self._unwritten(commit, entries)
-        self.journal.finish(commit, [entry.id for entry in unwritten])
-
-    def _unwritten(self, commit: Commit, entries: list[Entry]) -> list[Entry]:
-        receipt = self.journal.receipt(commit)
-        with self.store.transaction() as transaction:
-            landed = None if receipt is None else transaction.recover(receipt)
-        if landed is not None:
-            return [] if landed else entries
-        live = self.store.fetch({r.id for e in entries for r in (e.record, e.after) if r})
-        shown = [_shows_in(entry, live) for entry in entries]
-        # An update that the agent has since written over went in if anything else did.
-        return [
-            e for e, shows in zip(entries, shown, strict=True) if shows is False or not any(shown)
-        ]
-
-    def _complete(self, unwritten: list[Entry], entries: list[Entry]) -> None:
-        written = {e.record.id: e.after for e in entries if e.after}
-        with self.store.transaction() as transaction:
-            keepers = {entry.keeper_id for entry in unwritten if entry.keeper_id}
-            live = transaction.fetch({entry.record.id for entry in unwritten} | keepers)
-            rest = []
-            for entry in unwritten:
-                record = live.get(entry.record.id)
-                if entry.action == "restore":
-                    rest.append(entry)
-                elif record and entry.after:
-                    after = replayed(record, entry.record, entry.after)
-                    rest.append(msgspec.structs.replace(entry, after=after))
-                elif record and _is_same(record, entry.record):
-                    keeper = live.get(entry.keeper_id or "")
-                    expected = written.get(entry.keeper_id or "", keeper)
-                    if not entry.keeper_id or (
-                        keeper and expected and keeper.content == expected.content
-                    ):
-                        rest.append(entry)
-            if rest:
-                transaction.prepare(_changes(rest))
-                transaction.apply()
 
 
 def retrying(attempt: Callable[[], T]) -> T:
@@ -148,30 +96,3 @@ def retrying(attempt: Callable[[], T]) -> T:
         with suppress(StoreChangedError):
             return attempt()
     return attempt()
-
-
-def _changes(entries: list[Entry], reverts: bytes | None = None) -> Changes:
-    return Changes(
-        update=[e.after for e in entries if e.action == "update" and e.after],
-        delete=[e.record.id for e in entries if e.action == "remove"],
-        restore=[Removed(e.record, e.saved or b"") for e in entries if e.action == "restore"],
-        reverts=reverts,
-    )
-
-
-def _shows_in(entry: Entry, live: dict[str, MemoryRecord]) -> bool | None:
-    """Whether the store shows this entry's change; `None` if that can no longer be told."""
-    if entry.action != "update":
-        return (entry.record.id in live) == (entry.action == "restore")
-    if entry.after and _is_same(live.get(entry.after.id), entry.after):
-        return True
-    return False if _is_same(live.get(entry.record.id), entry.record) else None
-
-
-def _is_same(live: MemoryRecord | None, journalled: MemoryRecord) -> bool:
-    """Compared as JSON values, since that is all that the journal keeps of a record."""
-    return live is not None and _as_json(live) == _as_json(journalled)
-
-
-def _as_json(record: MemoryRecord) -> object:
-    return msgspec.json.decode(encode(record))

@@ -30,7 +30,6 @@ from memgc_core.state.recalls import Recalls, Usage
 from memgc_core.stores.adapter import MemoryAdapter, as_store
 from memgc_core.stores.base import Store
 from memgc_core.times import now_ms, parse_time
-from memgc_core.verdicts import Standing
 
 if TYPE_CHECKING:
     from memgc_core.analysis.checker import Check, Checker
@@ -59,11 +58,11 @@ class MemGC:
             dedup=dedup or settings.dedup,
             state_dir=settings.state_dir if state_dir is None else os.fspath(state_dir),
         )
-        self.store = as_store(adapter, own_state_dir=self.settings.state_dir is not None)
+        self.store = as_store(adapter)
         self._now = None if now is None else _moment(now)
         self._database = Database(self.store, self.settings.state_dir)
         self._decisions = Decisions(self._database)
-        self._writer = Writer(self.store, Journal(self._database))
+        self._writer = Writer(self.store, Journal(self._database, self.store.part))
 
     @classmethod
     def open(
@@ -131,7 +130,7 @@ class MemGC:
 
     def review(self, progress: Progress = no_progress, *, read_only: bool = False) -> Review:
         """Scan for a person to decide on, taking up the decisions that they saved earlier."""
-        inputs = replace(self._inputs(), verdicts=self._decisions.settled(), pruned_scopes={})
+        inputs = replace(self._inputs(), verdicts=self._decisions.settled())
         with collector_paused():
             reading = self._read(progress)
             report = reading.analyse(inputs, progress)
@@ -230,8 +229,7 @@ class MemGC:
     def _review_of(
         self, report: Report, records: dict[str, MemoryRecord], inputs: Inputs, *, saves: bool
     ) -> Review:
-        standing = Standing(inputs.verdicts, records.values())
-        return Review(report, records, self.settings, self._writer, standing, saves=saves)
+        return Review(report, records, self.settings, self._writer, inputs.verdicts, saves=saves)
 
     def _find(self, ids: Collection[str], reading: Reading) -> list[MemoryRecord]:
         wanted = set(ids)

@@ -26,7 +26,16 @@ from memgc_core.settings import Settings
 from memgc_core.state.decisions import Decisions
 from memgc_core.state.journal import Commit
 from memgc_core.times import now_ms
-from memgc_core.verdicts import DUPLICATE, EDITED, MANUAL, PINNED, Answer, Standing, Verdict
+from memgc_core.verdicts import (
+    DUPLICATE,
+    EDITED,
+    MANUAL,
+    PINNED,
+    Answer,
+    Reference,
+    Standing,
+    Verdict,
+)
 
 Step = dict[str, Decision | None]
 
@@ -56,13 +65,14 @@ class Review:
         records: Mapping[str, MemoryRecord],
         settings: Settings,
         writer: Writer,
-        standing: Standing,
+        known: list[Verdict],
         *,
         saves: bool,
     ) -> None:
         self.report, self.records, self.settings = report, records, settings
         self.scoping = Scoping(settings.scope_fields)
-        self.standing = standing
+        self._known = set(known)
+        self.standing = Standing(known, records.values())
         """What people settled in earlier commits."""
         self.resumed = self.lapsed = 0
         """Decisions saved earlier that still apply, and that no longer do."""
@@ -278,20 +288,38 @@ class Review:
             raise UsageError("This review is read-only.")
         plan = self.plan()
         pins_are_written = "metadata" in self._writer.store.writable
+        self._protect_edited(plan, pins_are_written=pins_are_written)
         outcome = carry_out(
             plan if pins_are_written else replace(plan, pins=[]),
             Commit("review", now_ms()),
             self._writer,
-            lambda: [v for v in self._decisions.staged() if v.key not in self.decisions],
+            self.decided_elsewhere,
         )
-        self._settle(outcome, pins_are_written=pins_are_written)
+        self._settle(pins_are_written=pins_are_written)
         edited = (edit.record for edit in plan.edits)
         leaked = outcome.commit is not None and any(map(holds_secret, edited))
         secret_ids = {flag.id for flag in self.report.flags if flag.kind == "secret"}
         leaked = leaked or any(record.id in secret_ids for record in outcome.pruned)
         return replace(outcome, journal_holds_secrets=leaked)
 
-    def _settle(self, outcome: Outcome, *, pins_are_written: bool) -> None:
+    def decided_elsewhere(self) -> list[Verdict]:
+        """What has been pinned, restored or rejected outside this review since its scan."""
+        ours = {(decision.key, decision.answer) for decision in self.decisions.values()}
+        staged = self._decisions.staged()
+        others = [v for v in staged if not self._saves or (v.key, v.answer) not in ours]
+        return [v for v in others + self._decisions.settled() if v not in self._known]
+
+    def _protect_edited(self, plan: Plan, *, pins_are_written: bool) -> None:
+        """Decisions lapse with their text, but a person who corrects a memory wants it kept."""
+        pinned = self.standing.pinned | {r.id for r in plan.pins if not pins_are_written}
+        verdicts = []
+        for edit in plan.edits:
+            keep = (Reference.keeping(replace(edit.record, content=edit.text)),)
+            kind = PINNED if edit.record.id in pinned else MANUAL
+            verdicts.append(Verdict(kind, kind, "reject", keep=keep))
+        self._decisions.settle(verdicts)
+
+    def _settle(self, *, pins_are_written: bool) -> None:
         lasting = list(self._lapsed.values())
         for decision in self.decisions.values():
             if decision.kind == EDITED or (decision.kind == PINNED and pins_are_written):

@@ -14,7 +14,6 @@ from memgc_core.errors import UsageError
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Hold, Report, ScopeState
 from memgc_core.review.review import Review
-from memgc_core.state.decisions import Decisions
 from memgc_core.state.journal import Commit
 from memgc_core.state.pruned_scopes import PrunedScopes
 from memgc_core.times import now_ms
@@ -65,7 +64,7 @@ def prune(review: Review, writer: Writer, lifted: Hold, *, dry_run: bool) -> Pru
     outcome = Outcome(pruned=[removal.record for removal in plan.removals])
     if not dry_run:
         database = writer.journal.database
-        outcome = carry_out(plan, Commit("prune", now_ms()), writer, Decisions(database).all)
+        outcome = carry_out(plan, Commit("prune", now_ms()), writer, review.decided_elsewhere)
         if outcome.pruned and not outcome.skipped:
             left = _scopes_left(review, outcome.pruned)
             pruned_scopes = {key: PrunedScope(state, lifted) for key, state in left.items()}

@@ -6,8 +6,7 @@ from typing import Literal
 import msgspec
 
 from memgc_core.errors import UsageError
-
-SCOPE_FIELDS = ("user_id", "agent_id", "run_id", "app_id", "tenant_id", "project", "namespace")
+from memgc_core.records import SCOPE_FIELDS
 
 Scale = float | Literal["never"]
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 
 import msgspec
+from msgspec.structs import replace
 
 from memgc_core.records import encode
 from memgc_core.state.database import Database
@@ -37,9 +38,7 @@ class Decisions:
     def settle(self, verdicts: Iterable[Verdict], unstage: Collection[str] = ()) -> None:
         """Remember for good what these verdicts protect."""
         store = self._database.store
-        lasting = [
-            Verdict(v.key, v.kind, "reject", keep=v.protected) for v in verdicts if v.protected
-        ]
+        lasting = [replace(v, remove=(), text=None) for v in verdicts if v.protected]
         if not lasting and not unstage:
             return
         with self._database.writing() as db:
@@ -47,6 +46,13 @@ class Decisions:
             db.executemany(
                 "INSERT INTO settled VALUES (NULL, ?, ?)", [(store, encode(v)) for v in lasting]
             )
+
+    def withdraw_removals(self, ids: Collection[str]) -> None:
+        """Take these memories out of approvals that are not yet committed."""
+        staged = [v for v in self.staged() if any(reference.id in ids for reference in v.remove)]
+        left = [replace(v, remove=tuple(r for r in v.remove if r.id not in ids)) for v in staged]
+        if staged:
+            self.stage([v for v in left if v.remove], unstage=[v.key for v in staged])
 
     def forget(self, matches: Callable[[Verdict, Reference], bool]) -> int:
         """Take back what was decided about some memories. Returns how many verdicts it touched."""

@@ -53,8 +53,9 @@ class Commit(msgspec.Struct, frozen=True):
 
 
 class Journal:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, part: str) -> None:
         self.database = database
+        self._store = f"{database.store}#{part}" if part else database.store
 
     def commits(self) -> list[Commit]:
         """Newest first, with any that a crash left pending."""
@@ -63,7 +64,7 @@ class Journal:
         rows = self.database.query(
             f"SELECT kind, at, health_before, health_after, status, number, id, {', '.join(counts)}"
             " FROM commits c WHERE store = ? ORDER BY id DESC",
-            self.database.store,
+            self._store,
         )
         return [Commit(*row) for row in rows]
 
@@ -76,7 +77,7 @@ class Journal:
             "NOT reverted AND record_id IN (SELECT value FROM json_each(?)) AND commit_id IN"
             " (SELECT id FROM commits WHERE store = ? AND status != 'pending')",
             encode(list(ids)).decode(),
-            self.database.store,
+            self._store,
         )
 
     def receipt(self, commit: Commit) -> bytes | None:
@@ -89,13 +90,13 @@ class Journal:
                 "SELECT forgets, max(at) FROM entries JOIN commits c ON c.id = commit_id"
                 " WHERE forgets IS NOT NULL AND NOT reverted AND store = ? AND status != 'pending'"
                 " GROUP BY forgets",
-                self.database.store,
+                self._store,
             )
         )
 
     def begin(self, commit: Commit, entries: Sequence[Entry], receipt: bytes | None) -> Commit:
         """Make a write's entries durable, before the store is changed."""
-        store = self.database.store
+        store = self._store
         with self.database.writing() as db:
             number = None
             if entries[0].reverts is None:
@@ -125,9 +126,15 @@ class Journal:
             db.execute(
                 "UPDATE commits SET status = 'undone' WHERE store = ? AND status = 'done' AND NOT"
                 " EXISTS (SELECT 1 FROM entries WHERE commit_id = commits.id AND NOT reverted)",
-                (self.database.store,),
+                (self._store,),
             )
             self._drop_commit(db, commit)
+
+    def amend(self, entries: Sequence[Entry]) -> None:
+        """Note what these updates came to in the end."""
+        with self.database.writing() as db:
+            rows = [(encode(entry.after), entry.id) for entry in entries]
+            db.executemany("UPDATE entries SET after = ? WHERE id = ?", rows)
 
     def abandon(self, commit: Commit) -> None:
         """Forget a write that never reached the store."""

@@ -1,6 +1,8 @@
 """The four-method `MemoryAdapter`, and the bridge that makes one a full store."""
 
 import math
+import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
@@ -17,8 +19,14 @@ from memgc_core.records import MemoryRecord, Problem, digest, encode
 from memgc_core.stores.base import Changes, Page, Prepared, Store, Transaction
 from memgc_core.stores.databases.urls import without_password
 from memgc_core.stores.ids import assign_unique_ids
+from memgc_core.stores.values import tagged, untagged
 from memgc_core.times import milliseconds_per_unit, parse_time
 
+_PLACE_NAME = re.compile(
+    "path|file|dir|folder|location|ur[il]|dsn|host|db|database|table|collection|namespace|user"
+)
+_WITNESSES = 8
+_FIELD_HOLDERS = ("metadata", "extra")
 _TIMES = ("created_at", "last_accessed_at", "updated_at", "expires_at")
 _WRITABLE = (
     "content",
@@ -48,7 +56,7 @@ class MemoryAdapter(Protocol):
         """Replace the store's contents."""
 
 
-def as_store(adapter: MemoryAdapter | Store, *, own_state_dir: bool = False) -> Store:
+def as_store(adapter: MemoryAdapter | Store) -> Store:
     if isinstance(adapter, Store):
         return adapter
     if not isinstance(adapter, MemoryAdapter):
@@ -56,21 +64,18 @@ def as_store(adapter: MemoryAdapter | Store, *, own_state_dir: bool = False) -> 
             f"A {type(adapter).__name__} is not a MemoryAdapter,"
             " which needs load_all, delete_many, update and save_all."
         )
-    return AdapterStore(adapter, own_state_dir=own_state_dir)
+    return AdapterStore(adapter)
 
 
 class AdapterStore(Store):
-    def __init__(self, adapter: MemoryAdapter, *, own_state_dir: bool) -> None:
+    def __init__(self, adapter: MemoryAdapter) -> None:
         self.adapter, self.home = adapter, None
         self.writable = frozenset(_WRITABLE)
         kind, name = type(adapter).__qualname__, getattr(adapter, "name", None)
         self.name = without_password(name) if isinstance(name, str) else kind
-        self.key = f"adapter:{kind}:{self.name}"
-        if not own_state_dir and not isinstance(name, str):
-            # The shared journal must not mix up two stores of one class. A path or address tells.
-            attributes = sorted(getattr(adapter, "__dict__", {}).items())
-            places = (f"{k}={v}" for k, v in attributes if isinstance(v, str | PurePath))
-            self.key += ":" + digest(type(adapter).__module__, *map(without_password, places))
+        places = [] if isinstance(name, str) else _places(adapter)
+        self.key = f"adapter:{kind}:{self.name}:{digest(*places)}"
+        self.is_anonymous = not isinstance(name, str) and not places
 
     def read(self) -> Iterator[Page]:
         contents = _Contents(self)
@@ -94,6 +99,15 @@ class AdapterStore(Store):
         except Exception as error:
             cause = without_password(f"{type(error).__name__}: {error}")
             raise StoreError(f"{self.name}: {method} failed with {cause}") from error
+
+
+def _places(adapter: MemoryAdapter) -> list[str]:
+    """The attributes that say where its data is, which tell two stores of one class apart."""
+    return [
+        os.path.realpath(value) if os.path.exists(value) else without_password(str(value))  # noqa: PTH110
+        for name, value in sorted(getattr(adapter, "__dict__", {}).items())
+        if isinstance(value, PurePath) or (isinstance(value, str) and _PLACE_NAME.search(name))
+    ]
 
 
 class _Contents:
@@ -140,13 +154,17 @@ class _AdapterTransaction(Transaction):
             original, live = contents.originals[position], contents.records[record.id]
             self._updates[position] = _updated(original, live, record)
         self._deletes = {contents.position_of[id] for id in changes.delete}
-        saved = {id: self._save(contents.position_of[id]) for id in changes.delete}
+        gone = set(changes.delete)
+        staying = (record.identity for id, record in contents.records.items() if id not in gone)
+        witnesses = list(islice(staying, _WITNESSES if self._store.is_anonymous else 0))
+        saved = {id: self._save(contents.position_of[id], witnesses) for id in changes.delete}
         refused = {}
         for removed in changes.restore:
             if removed.record.stored_id is None and removed.record.id in contents.taken:
                 refused[removed.record.id] = "its id is in use again"
             else:
                 self._restores.append(_decode_saved(removed.saved))
+        self._require_same_store()
         return Prepared(saved, refused, self._renamed(changes))
 
     def apply(self) -> None:
@@ -184,23 +202,37 @@ class _AdapterTransaction(Transaction):
         assign_unique_ids([record for id, record in fresh.items() if id not in gone])
         return {r.id: fresh[r.id].id for r in changes.update if fresh[r.id].id != r.id}
 
-    def _save(self, position: int) -> bytes:
+    def _save(self, position: int, witnesses: list[str]) -> bytes:
         original = self._contents.originals[position]
         try:
-            return msgspec.msgpack.encode(_Saved(position, msgspec.structs.asdict(original)))
-        except (TypeError, OverflowError) as error:
+            attributes = tagged(msgspec.structs.asdict(original))
+        except TypeError as error:
             raise StoreError(
-                f"{self._store.name}: '{original.id}' cannot be saved for undo: {error}"
+                f"{self._store.name}: '{original.id}' could not be restored, since {error}."
+                " Nothing was changed."
             ) from error
+        return msgspec.msgpack.encode(_Saved(position, attributes, witnesses))
+
+    def _require_same_store(self) -> None:
+        """Anonymous adapters of one class share a journal, but must not swap records."""
+        witnesses = {identity for saved in self._restores for identity in saved.witnesses}
+        records = self._contents.records.values()
+        if witnesses and records and witnesses.isdisjoint(r.identity for r in records):
+            raise StoreError(
+                f"That commit seems to be another {self._store.name}'s: none of the memories that"
+                " it left are here. Give each adapter a `name`, to keep their journals apart."
+            )
 
 
 class _Saved(msgspec.Struct, tag=1, tag_field="version"):
     position: int
-    attributes: dict[str, Any]
+    attributes: Any
+    witnesses: list[str]
+    """The identities of some memories that stayed."""
 
     @property
     def record(self) -> MemoryRecord:
-        return MemoryRecord(**self.attributes)
+        return MemoryRecord(**untagged(self.attributes))
 
 
 _decode_saved = msgspec.msgpack.Decoder(_Saved).decode
@@ -209,9 +241,12 @@ _decode_saved = msgspec.msgpack.Decoder(_Saved).decode
 def _checked_copy(original: MemoryRecord) -> MemoryRecord:
     if not isinstance(original, MemoryRecord):
         raise TypeError(f"a {type(original).__name__} is not a MemoryRecord")
+    if original.__struct_fields__ != MemoryRecord.__struct_fields__:
+        raise TypeError("undo could not restore the fields of a subclass: put them in `extra`")
     attributes = msgspec.structs.asdict(original)
     attributes |= {name: parse_time(attributes[name]) for name in _TIMES}
-    attributes |= {name: deepcopy(attributes[name] or {}) for name in ("metadata", "extra")}
+    # As JSON values, which compare plainly and are not changed behind our back.
+    attributes |= {n: msgspec.json.decode(encode(attributes[n] or {})) for n in _FIELD_HOLDERS}
     attributes |= {"id": str(original.id), "tags": original.tags or [], "stored_id": None}
     record = msgspec.convert(attributes, MemoryRecord)
     if len(record.content) > MAX_MEMORY_CHARS:
@@ -229,4 +264,8 @@ def _updated(original: MemoryRecord, live: MemoryRecord, new: MemoryRecord) -> M
     for name in changes.keys() & _TIMES:
         if changes[name] and isinstance(example, int | float):
             changes[name] = type(example)(changes[name] / milliseconds_per_unit(example))
-    return replace(original, **deepcopy(changes))
+    for name in changes.keys() & _FIELD_HOLDERS:
+        own, read = getattr(original, name) or {}, getattr(live, name)
+        same = {key: own[key] for key in own if changes[name].get(key, ...) == read.get(key)}
+        changes[name] = deepcopy(changes[name]) | same
+    return replace(original, **changes)

@@ -106,6 +106,8 @@ class Store(ABC):
     """For people. Never holds a password."""
     key: str
     """Tells this store from others in the same state folder. Never holds a password."""
+    part: str = ""
+    """Names the part that was opened, if ids are unique only there. Each has its own commits."""
     home: Path | None
     """The folder in which `.memgc/` goes; `None` for a server."""
     writable: frozenset[str]

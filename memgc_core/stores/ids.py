@@ -21,7 +21,7 @@ def assign_unique_ids(records: list[MemoryRecord]) -> None:
     texts = Counter((record.id, record.content) for record in ambiguous)
     ambiguous.sort(key=lambda record: repr(record) if texts[record.id, record.content] > 1 else "")
     for record in ambiguous:
-        name = digest(record.scope, record.context, record.content, size=5)
+        name = digest(record.scope, record.context, record.content, *record.owners, size=5)
         stem = f"{record.id}~{name}" if record.id else name
         while True:
             copies[stem] += 1

@@ -1,5 +1,6 @@
 import pytest
 
+from memgc_core import DecayConfig
 from memgc_core.report import Hold
 from tests.memories import ago, bystanders, holds, ids, members, memory
 
@@ -117,18 +118,23 @@ def test_a_cluster_that_has_wholly_expired_goes(shelf):
     assert ids(store.gc().prune().pruned) == ["a", "b"]
 
 
-def test_a_survivor_is_held_for_a_member_whose_usage_is_unknown(shelf):
+def test_a_member_of_unknown_usage_outlasts_an_expired_survivor(shelf):
     unknown = {"id": "b", "content": TEXT, "createdAt": ago(300)}
     store = shelf(memory("a", TEXT, idle=300), unknown, *bystanders())
-    assert holds(store.gc().scan())["a"] == Hold.NO_USAGE
-    assert ids(store.gc().prune().pruned) == ["b"]
+    assert ids(store.gc().prune().pruned) == ["a"]
+    assert holds(store.gc().scan()) == {"b": Hold.NO_USAGE}
 
 
-def test_a_merge_does_not_make_up_usage(shelf):
+@pytest.mark.parametrize("survivor_days", [1, 20])
+def test_a_merge_does_not_make_up_usage(shelf, survivor_days):
     def written(id, text, days):
         return {"id": id, "content": text, "createdAt": ago(days), "lastAccessedAt": ago(days)}
 
-    store = shelf(written("a", TEXT, 1), written("b", TEXT, 9), written("old", LONG, 300))
+    store = shelf(
+        written("a", TEXT, survivor_days) | {"confidence": 1},
+        written("b", TEXT, 9),
+        written("old", LONG, 300),
+    )
     assert ids(store.gc().prune().pruned) == ["b"]
     assert Hold.NO_USAGE in holds(store.gc().scan())["old"]
 
@@ -181,3 +187,39 @@ def test_a_fact_stated_again_stays_fresh_in_a_store_without_access_times(shelf):
     store = shelf(*({"id": id, "content": TEXT, "createdAt": ago(n)} for id, n in ages.items()))
     assert ids(store.gc().prune().pruned) == ["b"]
     assert store.gc().scan().expired == []
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"deleted": True}, {"metadata": {"status": "superseded"}}, {"invalid_at": ago(2)}],
+)
+def test_a_copy_that_is_out_of_force_is_not_merged_with_a_live_one(shelf, fields):
+    assert shelf(memory("a", TEXT), memory("b", TEXT, **fields)).gc().prune().pruned == []
+
+
+def test_a_field_named_like_a_time_is_one_only_if_it_holds_one(shelf):
+    store = shelf(memory("a", TEXT, stored_at="attic"), memory("b", TEXT, stored_at="garage"))
+    assert store.gc().prune().pruned == []
+
+
+def test_imported_notes_about_today_keep_their_own_days(shelf):
+    text = "Ansa watered the orchids today"
+    store = shelf(*(memory(str(n), text, metadata={"seen_at": ago(n)}) for n in (3, 4)))
+    assert store.gc().prune().pruned == []
+
+
+@pytest.mark.parametrize(
+    ("survivor", "member"),
+    [
+        (memory("a", TEXT, idle=300), {"id": "b", "content": TEXT}),
+        ({"id": "a", "content": TEXT, "accessCount": 3}, memory("b", TEXT, idle=300)),
+        (memory("a", TEXT, idle=20, count=2), memory("b", TEXT, idle=20, tags=["task"])),
+        (memory("a", TEXT, idle=20, count=2, tags=["task"]), memory("b", TEXT, idle=20)),
+    ],
+)
+def test_a_fact_with_a_live_copy_is_not_lost_over_two_nights(shelf, survivor, member):
+    store = shelf(survivor, member, *bystanders())
+    for night in range(2):
+        store.gc(decay=DecayConfig(by_tag={"task": 2})).prune()
+        store.agent_writes(lambda records, n=night: records["fresh0"].update(content=f"Ply {n}"))
+    assert TEXT in [record["content"] for record in store.records().values()]

@@ -147,3 +147,13 @@ def test_health_is_the_mean_of_its_four_parts(shelf):
     parts = health.freshness, health.uniqueness, health.consistency, health.retrieval_utility
     assert (parts, health.score) == ((80, 80, 60, 80), 75)
     assert (health.expired_count, health.duplicate_count, health.contradiction_count) == (1, 1, 1)
+
+
+def test_a_wrong_clock_does_not_run_out_the_stores_own_expiry_dates(shelf):
+    store = shelf(memory("m", "Hens lay daily", expiresAt=ago(-90)))
+    assert holds(store.gc(now=NOW + 7000 * DAY).scan()) == {"m": Hold.IDLE_SCOPE}
+
+
+@pytest.mark.parametrize("fields", [{"expiresAt": ago(30)}, {"metadata": {"expiry": ago(0.5)}}])
+def test_a_date_that_the_store_does_not_act_on_ends_nothing(shelf, fields):
+    assert shelf(memory("m", "The passport is in the safe", **fields)).gc().scan().expired == []

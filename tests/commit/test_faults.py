@@ -139,3 +139,27 @@ def test_a_full_disk_loses_nothing_and_says_so(tmp_path, room):
     assert (store.path.read_bytes(), store.gc().history()) == (before, [])
     assert {path.name for path in tmp_path.iterdir()} == {"memories.json", ".memgc"}
     assert ids(store.gc().prune().pruned) == ["b", "stale"]
+
+
+def killed_with_a_pending_commit(tmp_path, content):
+    for step in range(1, 200):
+        store = fresh_store(tmp_path, step)
+        assert killed_at_step(step, store.gc().prune)
+        if store.gc().history() and store.path.read_bytes() == content:
+            return store
+    raise AssertionError("no step left such a store")
+
+
+def test_recovery_removes_nothing_even_if_the_agent_did_part_of_the_work(tmp_path, old_and_new):
+    store = killed_with_a_pending_commit(tmp_path, old_and_new[0])
+    store.agent_writes(lambda records: records.pop("b"))
+    store.gc().pin(["stale"])
+    assert store.records()["stale"]["metadata"] == {"pinned": True}
+
+
+def test_recovery_keeps_a_removed_memory_whose_id_was_reused(tmp_path, old_and_new):
+    store = killed_with_a_pending_commit(tmp_path, old_and_new[1])
+    store.agent_writes(lambda records: records.update(stale=memory("stale", "Hens lay daily")))
+    store.gc().prune()
+    (commit,) = store.gc().history()
+    assert "The gate sticks" in [entry.record.content for entry in store.gc().entries(commit)]

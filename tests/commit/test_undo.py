@@ -1,3 +1,4 @@
+import json
 import sqlite3
 import stat
 import sys
@@ -5,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from memgc_core import JsonAdapter, MemGC, Settings, StateError, StoreError, UsageError
+from memgc_core import JsonAdapter, MemGC, Settings, StateError, StoreConfig, StoreError, UsageError
 from memgc_core.report import Hold
 from tests.memories import NOW, bystanders, holds, ids, members, memory, write
 
@@ -200,3 +201,27 @@ def test_a_file_name_that_is_not_unicode(store):
     with pytest.raises(StoreError, match="Rename the file"):
         gc.prune()
     assert (gc.scan().total, gc.history()) == (6, [])
+
+
+def test_a_purge_finds_secrets_in_fields_and_staged_edits(store):
+    store.agent_writes(lambda r: r["stale"].update(metadata={"log": [f"first\n{SECRET}"]}))
+    store.gc().prune()
+    review = store.gc().review()
+    review.edit(review.records["fresh0"], f"Use {SECRET}")
+    store.gc().purge(secrets_only=True)
+    assert SECRET.encode() not in state_file(store).read_bytes()
+
+
+def test_collections_of_one_file_are_pruned_and_undone_apart(tmp_path):
+    path, copies = tmp_path / "both.json", [memory("a", TEXT), memory("b", TEXT)]
+    write(path, {"one": copies, "two": copies, "version": 3})
+    before = path.read_bytes()
+    one, two = (
+        MemGC.open(path, Settings(store=StoreConfig(collection=name)), now=NOW)
+        for name in ("one", "two")
+    )
+    assert ids(one.prune().pruned) == ids(two.prune().pruned) == ["b"]
+    one.undo()
+    assert [len(json.loads(path.read_bytes())[name]) for name in ("one", "two")] == [2, 1]
+    two.undo()
+    assert json.loads(path.read_bytes()) == json.loads(before)

@@ -1,3 +1,6 @@
+from datetime import date
+
+import numpy
 import pytest
 
 from memgc_core import (
@@ -78,7 +81,7 @@ def test_a_change_in_place_after_the_scan_is_noticed(tmp_path):
     assert review.commit().pruned == []
 
 
-def test_a_write_that_fails_halfway_is_completed_once(tmp_path):
+def test_a_write_that_fails_halfway_is_not_merged_twice(tmp_path):
     class Flaky(ListAdapter):
         broken = True
 
@@ -170,7 +173,7 @@ def test_touch_gives_usage_to_a_store_without_it_and_a_survivor_inherits_it(shel
     assert store.path.read_bytes() == before
     assert ids(store.gc().prune().pruned) == ["b"]
     survivor = store.gc().explain("a").record
-    assert (survivor.access_count, survivor.last_accessed_at) == (3, NOW - DAY)
+    assert (survivor.access_count, survivor.last_accessed_at) == (2, NOW - DAY)
 
 
 @pytest.mark.parametrize(
@@ -197,3 +200,28 @@ def test_check_judges_a_new_text_within_its_scope(shelf, text, verdict, of, safe
     assert checker.check(text, user_id="stranger").verdict == "new"
     with pytest.raises(UsageError, match="2 scopes"):
         checker.check(text)
+
+
+def test_undo_never_puts_one_anonymous_adapters_records_into_another():
+    MemGC(ListAdapter(record("a", TEXT), record("b", TEXT)), now=NOW).prune()
+    other = ListAdapter(record("z", "Hens lay daily"))
+    with pytest.raises(StoreError, match="another ListAdapter"):
+        MemGC(other).undo()
+    assert ids(other.records) == ["z"]
+
+
+def test_undo_gives_an_adapter_its_own_types_back(tmp_path):
+    def fields():
+        return {"embedding": numpy.array([0.1, 0.2], "float32"), "span": (date(2026, 1, 2), 10**30)}
+
+    adapter = ListAdapter(record("a", TEXT, extra=fields()), record("b", TEXT, extra=fields()))
+    gc = MemGC(adapter, state_dir=tmp_path, now=NOW)
+    assert ids(gc.prune().pruned) == ids(gc.undo().restored) == ["b"]
+    assert [repr(record.extra) for record in adapter.records] == [repr(fields())] * 2
+
+
+def test_a_record_that_could_not_be_restored_is_not_removed(tmp_path):
+    adapter = ListAdapter(record("a", TEXT), record("b", TEXT, metadata={"source": object()}))
+    with pytest.raises(StoreError, match="could not be restored"):
+        MemGC(adapter, state_dir=tmp_path, now=NOW).prune()
+    assert ids(adapter.records) == ["a", "b"]

@@ -1,9 +1,9 @@
 import pytest
 
-from memgc_core import Settings, UsageError
+from memgc_core import MemGC, Settings, UsageError
 from memgc_core.report import Hold
 from memgc_core.review import Fate
-from tests.memories import bystanders, holds, ids, members, memory
+from tests.memories import bystanders, holds, ids, members, memory, write
 
 TEXT = "The ferry to Hailuoto leaves from the north pier"
 
@@ -204,3 +204,49 @@ def test_text_that_a_person_removed_is_flagged_when_it_returns(store):
     store.agent_writes(lambda records: records.update(again))
     flags = store.gc().scan().flags
     assert [(flag.record.content, flag.kind) for flag in flags] == [(texts[1], "relearned")]
+
+
+def test_a_memory_that_a_person_corrected_is_kept(store):
+    review = store.gc().review()
+    review.edit(review.records["stale"], "The garden gate sticks")
+    review.commit()
+    assert holds(store.gc().scan()) == {"stale": Hold.KEPT}
+
+
+def test_a_state_pin_follows_an_edit_and_outranks_an_open_review(tmp_path):
+    path = tmp_path / "MEMORY.md"
+    path.write_text("- Hens lay dialy\n- The gate sticks\n")
+    gc = MemGC.open(path)
+    review = gc.review()
+    hens, gate = review.records.values()
+    review.pin([hens])
+    review.edit(hens, "Hens lay daily")
+    review.prune([gate])
+    gc.pin([gate.id])
+    assert review.commit().pruned == []
+    marks = [(mark.record.content, mark.kind) for mark in gc.remembered()]
+    assert marks == [("Hens lay daily", "pinned"), ("The gate sticks", "pinned")]
+
+
+def test_a_restore_outranks_an_approval_staged_before_it(store):
+    review = store.gc().review()
+    review.approve(review.report.expired)
+    store.gc().prune()
+    store.gc().restore(["stale"])
+    assert store.gc().review().commit().pruned == review.commit().pruned == []
+
+
+def test_approving_copies_with_no_ids_does_not_shield_later_ones(shelf):
+    store = shelf(TEXT, TEXT)
+    review = store.gc().review()
+    review.approve_safe()
+    review.commit()
+    write(store.path, [TEXT] * 4)
+    assert len(store.gc().prune().pruned) == 3
+
+
+def test_the_same_text_with_no_id_is_another_memory_for_another_user(shelf):
+    store = shelf(*({"memory": TEXT, "user_id": user} for user in "xxyy"))
+    review = store.gc().review()
+    review.reject(c for c in review.report.duplicates if c.survivor.extra["user_id"] == "x")
+    assert [record.extra["user_id"] for record in store.gc().prune().pruned] == ["y"]

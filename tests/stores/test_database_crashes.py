@@ -41,14 +41,14 @@ def entity_links(site):
     return [row[0]["linked_memory_ids"] for (name, _), row in rows if name == "mem0_entities"]
 
 
-def test_a_killed_prune_is_finished_and_can_be_undone(site, collector):
+def test_a_killed_prune_is_finished_by_the_next_and_can_be_undone(site, collector):
     contents = site.contents()
     kill_during("prune", "delete", site)
     assert len(records_of(site.open())) == 6
     collector(site).prune()
     assert sorted(record.id for record in records_of(site.open())) == SURVIVORS
     assert entity_links(site) == [SURVIVORS]
-    assert len(collector(site).undo().restored) == 4
+    assert [len(collector(site).undo().restored) for _ in range(2)] == [2, 2]
     assert site.contents() == contents
 
 

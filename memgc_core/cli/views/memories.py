@@ -18,14 +18,14 @@ from memgc_core.cli.views.common import (
 from memgc_core.commit.plan import Outcome
 from memgc_core.display import age, shown
 from memgc_core.times import to_datetime
-from memgc_core.verdicts import MANUAL, PINNED, RESTORED
+from memgc_core.verdicts import CHOSEN, MANUAL, PINNED, RESTORED
 
 if TYPE_CHECKING:
     from memgc_core.analysis.checker import Check
     from memgc_core.engine.explanation import Explanation
     from memgc_core.engine.marks import Mark
 
-_MARK_WORDS = {PINNED: "pinned", RESTORED: "restored", MANUAL: "kept"}
+_MARK_WORDS = {PINNED: "pinned", RESTORED: "restored", MANUAL: "kept", CHOSEN: "chosen"}
 
 
 def show_explanation(out: Output, options: Options, explanation: "Explanation", now: int) -> None:

@@ -83,6 +83,7 @@ class FileStore(Store):
         target = self.path.resolve()
         self.folder = self.home = target if target.is_dir() else target.parent
         self.key = "." if target.is_dir() else target.name
+        self.part = config.collection or ""
         self.writable = frozenset()
 
     @classmethod

@@ -29,7 +29,8 @@ _ALIASES = {
     "confidence": "confidence",
     "updated_at": "updatedat updated lastupdated lastupdatedat updatetime modifiedat modified "
     "lastmodified",
-    "expires_at": "expiresat expirationdate expires expiry expirydate expireat expiration",
+    # Not "expiry" and the like, which can be about a passport and not about the memory.
+    "expires_at": "expiresat expirationdate expireat",
 }
 ATTRIBUTES = tuple(_ALIASES)
 TIMES = ("created_at", "last_accessed_at", "updated_at", "expires_at")

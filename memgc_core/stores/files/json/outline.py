@@ -9,8 +9,7 @@ import msgspec
 from msgspec import Raw
 
 from memgc_core.errors import StoreError
-from memgc_core.records import Problem
-from memgc_core.settings.model import SCOPE_FIELDS
+from memgc_core.records import SCOPE_FIELDS, Problem
 from memgc_core.stores.files.container import Container
 from memgc_core.stores.files.json.fields import Names, plain
 from memgc_core.stores.files.json.syntax import (
@@ -97,7 +96,8 @@ class Outline:
             self._conclude()
 
     def add_document(self, root: Raw, start: int, collection: str | None) -> None:
-        span: Span = lambda: (start, start + len(root))  # noqa: E731
+        end = start + len(root)
+        span: Span = lambda: (start, end)  # noqa: E731
         spot = _Spot(named=kind_of(root) == ARRAY)
         steps = [collection] if collection else []
         while steps:
