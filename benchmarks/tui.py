@@ -100,8 +100,13 @@ def key_presses(terminal: Terminal) -> Iterator[tuple[str, float, int]]:
             yield f"{what} in {name}, p95", statistics.quantiles(times, n=20)[-1], 30
 
 
+def pane_changes(terminal: Terminal) -> Iterator[tuple[str, float, int]]:
+    times = [terminal.press("\t") for _ in range(PRESSES // 2)]
+    yield "Change pane, p95", statistics.quantiles(times, n=20)[-1], 30
+
+
 def filters(terminal: Terminal) -> Iterator[tuple[str, float, int]]:
-    terminal.press("5")
+    terminal.press("15")
     times = []
     for _ in range(REPEATS):
         terminal.press("/")
@@ -130,6 +135,7 @@ def measure(store: Path) -> Iterator[tuple[str, float, int]]:
         terminal.wait_for("decided")
         terminal.settle()
         yield from key_presses(terminal)
+        yield from pane_changes(terminal)
         yield from filters(terminal)
         yield from bulk_decisions(terminal)
 
@@ -137,6 +143,9 @@ def measure(store: Path) -> Iterator[tuple[str, float, int]]:
 def main(size: int = SIZE) -> None:
     print(f"| With {size:,} memories | Time | Target |\n|---|---:|---:|")
     with tempfile.TemporaryDirectory(prefix="memgc-benchmarks-") as folder:
+        # An installed package starts from compiled bytecode, which the first start here writes.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = folder
         store = write_store(Path(folder, "memories.json"), size, users=max(size // 1000, 1))
         for name, milliseconds, target in measure(store):
             print(f"| {name} | {milliseconds:.0f} ms | {target} ms |", flush=True)

@@ -18,7 +18,6 @@ from memgc_core.commit.plan import Outcome
 from memgc_core.engine import MemGC
 from memgc_core.errors import MemgcError, UsageError
 from memgc_core.settings import Settings
-from memgc_core.stores.discovery import FoundStore
 from memgc_tui import themes, wording
 from memgc_tui.desk import commands
 from memgc_tui.jobs import collector_held_back, in_thread, usable_from_jobs
@@ -28,7 +27,6 @@ from memgc_tui.screens.dialogs import Ask, Busy, QuitQuestion, leftovers, tell_f
 from memgc_tui.screens.help import HelpDialog
 from memgc_tui.screens.history import HistoryScreen
 from memgc_tui.screens.kept import KeptScreen
-from memgc_tui.screens.picker import DEMO, Picker
 from memgc_tui.screens.review import ReviewScreen
 from memgc_tui.screens.thresholds import ThresholdsDialog
 from memgc_tui.session import Scan, Session
@@ -109,6 +107,10 @@ class ReviewApp(App[MemgcError]):
             self._pick()
 
     def _pick(self) -> None:
+        # Discovery imports every kind of store, which a named store should not wait for.
+        from memgc_core.stores.discovery import FoundStore
+        from memgc_tui.screens.picker import DEMO, Picker
+
         def picked(store: FoundStore | None) -> None:
             if store is None or isinstance(self._source, MemGC):
                 self.exit()

@@ -19,7 +19,7 @@ from memgc_tui.jobs import AbandonedError, in_thread
 from memgc_tui.keys import bind
 from memgc_tui.views.bars import key_bar
 from memgc_tui.views.text import ACCENT, FAINT, MUTED, WARN, excerpt, line, paragraphs, spread
-from memgc_tui.widgets.lines import Bar
+from memgc_tui.widgets.bar import Bar
 from memgc_tui.wording import count
 
 T = TypeVar("T")

@@ -19,7 +19,7 @@ from memgc_tui.keys import bind
 from memgc_tui.screens.dialogs import Dialog
 from memgc_tui.views.bars import key_bar
 from memgc_tui.views.text import line
-from memgc_tui.widgets.lines import Bar
+from memgc_tui.widgets.bar import Bar
 
 
 class EditDialog(Dialog[str]):

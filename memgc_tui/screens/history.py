@@ -21,7 +21,7 @@ from memgc_tui.screens.page import StorePage
 from memgc_tui.session import Session
 from memgc_tui.views.gauge import bar, colour_of
 from memgc_tui.views.text import ACCENT, BAD, BLANK, GOOD, MUTED, WARN, excerpt, line
-from memgc_tui.widgets.lines import Bar
+from memgc_tui.widgets.bar import Bar
 from memgc_tui.widgets.row_list import Listed, RowList
 from memgc_tui.wording import count
 

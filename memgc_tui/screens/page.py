@@ -12,7 +12,7 @@ from memgc_tui.screens.dialogs import Ask, Busy, Dialog, tell_failure
 from memgc_tui.session import Session
 from memgc_tui.views.bars import Hint, key_bar
 from memgc_tui.views.text import ACCENT, BLANK, WARN, line
-from memgc_tui.widgets.lines import Bar
+from memgc_tui.widgets.bar import Bar
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from memgc_tui.keys import bind
 from memgc_tui.screens.dialogs import Dialog
 from memgc_tui.views.bars import key_bar
 from memgc_tui.views.text import MUTED, line, spread, with_keys
-from memgc_tui.widgets.lines import Bar
+from memgc_tui.widgets.bar import Bar
 from memgc_tui.widgets.row_list import Listed, RowList
 
 DEMO = FoundStore("Try the demo", "", "a scratch store with every kind of finding")

@@ -24,8 +24,8 @@ from memgc_tui.session import Session
 from memgc_tui.views import bars
 from memgc_tui.views.gauge import gauge
 from memgc_tui.views.text import ACCENT, BLANK, MUTED, WARN, line, paragraphs, with_keys
+from memgc_tui.widgets.bar import Bar
 from memgc_tui.widgets.detail_view import DetailView
-from memgc_tui.widgets.lines import Bar
 from memgc_tui.widgets.pane_list import PaneList
 from memgc_tui.widgets.row_list import RowList
 from memgc_tui.wording import count
@@ -44,8 +44,8 @@ class ReviewScreen(Screen[None]):
         self._remark: Content | None = None
         self._title = BLANK
         self._filter_timer: Timer | None = None
-        self._lists = [PaneList(number) for number in range(len(PANE_KINDS))]
-        self._detail = DetailView()
+        self._lists = [PaneList(n, self._redraw_row) for n in range(len(PANE_KINDS))]
+        self._detail = DetailView(self._redraw_row)
         self._body = Container(Vertical(*self._lists, id="panes"), self._detail, id="body")
         self._filter = Input(placeholder=_FILTER_HINT, id="filter", compact=True)
         self._gauge = Bar(self._draw_gauge, id="gauge")
@@ -138,7 +138,7 @@ class ReviewScreen(Screen[None]):
         return action in ("back", "open") or self.focused is not self._filter
 
     @on(RowList.Moved)
-    def _cursor_moved(self, event: RowList.Moved) -> None:
+    def _list_clicked(self, event: RowList.Moved) -> None:
         number = [widget is event.source for widget in self._lists].index(True)
         if event.double_click:
             self.action_open()
@@ -146,10 +146,6 @@ class ReviewScreen(Screen[None]):
             self._redraw_row()
         elif self.focused is event.source:
             self.action_pane(number)
-
-    @on(DetailView.Pointed)
-    def _pointer_moved(self) -> None:
-        self._redraw_row()
 
     def on_descendant_blur(self, event: events.DescendantBlur) -> None:
         if event.widget is self._filter and self._filter.display and self.focused is not None:

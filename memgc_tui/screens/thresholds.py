@@ -22,7 +22,7 @@ from memgc_tui.screens.dialogs import Dialog
 from memgc_tui.session import Session
 from memgc_tui.views.bars import key_bar
 from memgc_tui.views.text import ACCENT, BAD, MUTED, line
-from memgc_tui.widgets.lines import Bar
+from memgc_tui.widgets.bar import Bar
 
 _TYPING_PAUSE_SECONDS = 0.2
 # Each field's label, what raising it does, and the step of an arrow key.

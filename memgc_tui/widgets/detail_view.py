@@ -1,90 +1,78 @@
 """The scrolling view of the row under the cursor."""
 
+from collections.abc import Callable
+
 from textual import events
-from textual.geometry import Size
-from textual.message import Message
-from textual.scroll_view import ScrollView
-from textual.strip import Strip
+from textual.content import Content
+from textual.style import Style
 
 from memgc_tui.desk.desk import Desk
-from memgc_tui.keys import MOVE_BINDINGS
 from memgc_tui.views.detail import Page, Typesetter, title_of
 from memgc_tui.views.text import BLANK
-from memgc_tui.widgets.lines import to_strip
+from memgc_tui.widgets.line_view import LineView
 
 
-class DetailView(ScrollView, can_focus=True):
-    BINDINGS = MOVE_BINDINGS
-    ALLOW_SELECT = False
+class DetailView(LineView):
     FOCUS_ON_CLICK = False
 
-    class Pointed(Message):
-        """The person pointed at another memory."""
-
-    def __init__(self) -> None:
+    def __init__(self, on_point: Callable[[], None]) -> None:
         super().__init__(id="detail")
-        self.page = Page()
+        self._on_point = on_point
+        self._page = Page()
         self._desk: Desk | None = None
-        self._subject: tuple[object, int] = (None, 0)
+        self._item: object = None
+        self._pointer = 0
+
+    @property
+    def line_count(self) -> int:
+        return len(self._page.lines)
 
     def show(self, desk: Desk | None) -> None:
-        self._desk, self.page = desk, Page()
-        item = desk.pane.current if desk else None
-        if desk and item is not None and self.size.width:
+        self._desk, self._page = desk, Page()
+        item, pointer = (desk.pane.current, desk.pointer) if desk else (None, 0)
+        height, top = self.size.height, self.top
+        if desk and item is not None and height:
             opened = self.screen.focused is self
-            width = self.scrollable_content_region.width - 1
-            self.page = Typesetter(desk, width, self.size.height, opened=opened).page(item)
+            self._page = Typesetter(desk, self.text_width, height, opened=opened).page(item)
         self.border_title = title_of(desk) if desk else ""
-        # A new virtual size costs a layout of the screen, so pages that fit all share one.
-        height = len(self.page.lines) if len(self.page.lines) > self.size.height else 0
-        if height != self.virtual_size.height:
-            self.virtual_size = Size(0, height)
-        subject = item, desk.pointer if desk else 0
-        if item is not self._subject[0]:
-            self._scroll(0)
-        elif subject[1] != self._subject[1] and (card := self.page.cards.get(subject[1])):
-            top = min(max(int(self.scroll_y), card.bottom - self.size.height), card.y)
-            self._scroll(top if subject[1] else 0)
-        self._subject = subject
-        self.refresh()
+        if item is not self._item:
+            top = 0
+        elif pointer != self._pointer and (card := self._page.cards.get(pointer)):
+            top = min(max(top, card.bottom - height), card.y) if pointer else 0
+        self._item, self._pointer = item, pointer
+        self.scroll_to_line(top)
 
-    def render_line(self, y: int) -> Strip:
-        y += int(self.scroll_y)
-        content = self.page.lines[y] if y < len(self.page.lines) else BLANK
-        return to_strip(content, self.scrollable_content_region.width, self.visual_style)
+    def line_at(self, y: int, width: int) -> tuple[Content, Style]:
+        y += self.top
+        return self._page.lines[y] if y < self.line_count else BLANK, self.visual_style
+
+    def pressed(self, x: int, y: int, event: events.MouseDown) -> None:
+        cards = self._page.cards.items() if y >= 0 else ()
+        for pointer in [number for number, card in cards if card.contains(x, y + self.top)]:
+            self._point_at(pointer)
 
     def action_step(self, direction: int) -> None:
         """Scroll through the pointed memory, and then move on to the next."""
-        if not self._desk or not (card := self.page.cards.get(self._desk.pointer)):
+        if not (card := self._page.cards.get(self._pointer)):
             return
-        top, pointer = int(self.scroll_y), self._desk.pointer
-        if card.y >= top if direction < 0 else card.bottom <= top + self.size.height:
-            self._point_at(pointer + direction)
-        if self._desk.pointer == pointer:
-            self._scroll(top + direction)
+        seen = card.y >= self.top if direction < 0 else card.bottom <= self.top + self.size.height
+        if not (seen and self._point_at(self._pointer + direction)):
+            self.scroll_to_line(self.top + direction)
 
     def action_leap(self, pages: int) -> None:
-        self._scroll(int(self.scroll_y) + pages * max(self.size.height - 1, 1))
+        self.scroll_to_line(self.top + pages * max(self.size.height - 1, 1))
 
     def action_edge(self, direction: int) -> None:
-        self._scroll(direction * len(self.page.lines))
+        self.scroll_to_line(direction * self.line_count)
 
     def on_resize(self) -> None:
         self.show(self._desk)
 
-    def on_click(self, event: events.Click) -> None:
-        if offset := event.get_content_offset(self):
-            for pointer, card in self.page.cards.items():
-                if card.contains(offset.x, offset.y + int(self.scroll_y)):
-                    self._point_at(pointer)
-                    return
-
-    def _point_at(self, pointer: int) -> None:
-        if self._desk and pointer != (before := self._desk.pointer):
+    def _point_at(self, pointer: int) -> bool:
+        """Whether the pointer moved."""
+        if self._desk:
             self._desk.point_at(pointer)
-            if self._desk.pointer != before:
-                self.post_message(self.Pointed())
-
-    def _scroll(self, y: int) -> None:
-        if y != self.scroll_y:
-            self.scroll_to(y=y, animate=False, force=True, immediate=True)
+            if self._desk.pointer != self._pointer:
+                self._on_point()
+                return True
+        return False

@@ -1,5 +1,7 @@
 """One of the review's five lists, with its title."""
 
+from collections.abc import Callable
+
 from textual.content import Content
 
 from memgc_tui.desk.desk import Desk
@@ -9,10 +11,14 @@ from memgc_tui.widgets.row_list import NO_ROWS, RowList
 
 
 class PaneList(RowList):
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: int, on_move: Callable[[], None]) -> None:
         super().__init__(id=PANE_KINDS[number].name, active=False)
-        self._number = number
+        self._number, self._on_move = number, on_move
         self._drawn: object = None
+
+    def announce_move(self) -> None:
+        # At once: a message would arrive after this frame, and the detail would trail by one.
+        self._on_move()
 
     def show_pane(self, desk: Desk | None, *, active: bool) -> None:
         pane = desk.panes[self._number] if desk else None

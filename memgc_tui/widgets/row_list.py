@@ -5,15 +5,12 @@ from typing import ClassVar, Generic, Protocol, TypeVar
 
 from textual import events
 from textual.content import Content
-from textual.geometry import Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
-from textual.strip import Strip
+from textual.style import Style
 
 from memgc_tui.desk.cursor import Cursor
-from memgc_tui.keys import MOVE_BINDINGS
-from memgc_tui.views.text import KEY, MUTED, clipped, with_keys
-from memgc_tui.widgets.lines import to_strip
+from memgc_tui.views.text import BLANK, KEY, MUTED, clipped, with_keys
+from memgc_tui.widgets.line_view import LineView
 
 T = TypeVar("T")
 
@@ -56,10 +53,8 @@ class Listed(Generic[T]):
 NO_ROWS: Listed[Content] = Listed([], clipped, "")
 
 
-class RowList(ScrollView, can_focus=True):
-    BINDINGS = MOVE_BINDINGS
+class RowList(LineView):
     COMPONENT_CLASSES: ClassVar[set[str]] = {"row-list--cursor", "row-list--range"}
-    ALLOW_SELECT = False
 
     class Moved(Message):
         """The person moved the cursor, or clicked."""
@@ -73,37 +68,32 @@ class RowList(ScrollView, can_focus=True):
         self.rows = rows
         self.set_class(active, "-active")
 
+    @property
+    def line_count(self) -> int:
+        return len(self.rows) + self._heading_lines
+
     def show(self, rows: Rows | None = None) -> None:
         """Draw these rows, or the same ones again, with the cursor in view."""
         self.rows = self.rows if rows is None else rows
-        size = Size(0, len(self.rows) + self._heading_lines)
-        if size != self.virtual_size:
-            self.virtual_size = size
         position, page = self.rows.cursor.position, self._page_rows
         margin = min(2, (page - 1) // 2)
-        top = max(min(int(self.scroll_y), position - margin), position + margin + 1 - page)
-        top = max(0, min(top, len(self.rows) - page))
-        if self.size.height and top != self.scroll_y:
-            self.scroll_to(y=top, animate=False, force=True, immediate=True)
-        self.refresh()
+        self.scroll_to_line(max(min(self.top, position - margin), position + margin + 1 - page))
 
-    def render_line(self, y: int) -> Strip:
-        width, style, rows = self.scrollable_content_region.width, self.visual_style, self.rows
+    def line_at(self, y: int, width: int) -> tuple[Content, Style]:
+        style, rows = self.visual_style, self.rows
         if not len(rows):
-            return to_strip(
-                clipped(" " + rows.when_empty, width) if y == 0 else Content(), width, style
-            )
+            return BLANK if y else clipped(" " + rows.when_empty, width), style
         if y < self._heading_lines:
-            return to_strip(Content.styled(f"  {rows.heading}", f"italic {MUTED}"), width, style)
-        position, cursor = int(self.scroll_y) + y - self._heading_lines, rows.cursor
+            return Content.styled(f"  {rows.heading}", f"italic {MUTED}"), style
+        position, cursor = self.top + y - self._heading_lines, rows.cursor
         if position >= len(rows):
-            return Strip.blank(width, style.rich_style)
+            return BLANK, style
         mark = "  "
         if self.has_class("-active") and position in cursor.selection:
             is_cursor = position == cursor.position
             mark = "▸ " if is_cursor else "┃ "
             style = self.get_visual_style("row-list--cursor" if is_cursor else "row-list--range")
-        return to_strip(Content.assemble((mark, KEY), rows.line(position, width - 3)), width, style)
+        return Content.assemble((mark, KEY), rows.line(position, width - 2)), style
 
     def action_step(self, rows: int) -> None:
         self._move_to(self.rows.cursor.position + rows)
@@ -114,18 +104,19 @@ class RowList(ScrollView, can_focus=True):
     def action_edge(self, direction: int) -> None:
         self.action_step(direction * len(self.rows))
 
+    def announce_move(self) -> None:
+        self.post_message(self.Moved(self))
+
     def on_resize(self) -> None:
         self.show()
 
-    def on_mouse_down(self, event: events.MouseDown) -> None:
+    def pressed(self, x: int, y: int, event: events.MouseDown) -> None:
         # On the press, as the panes may have changed size by the time of the release.
-        offset, cursor = event.get_content_offset(self), self.rows.cursor
-        if offset is not None and offset.y >= self._heading_lines:
-            position = int(self.scroll_y) + offset.y - self._heading_lines
-            if position < len(self.rows):
-                if event.shift and cursor.anchor is None:
-                    cursor.anchor = cursor.position
-                cursor.move_to(position)
+        position, cursor = self.top + y - self._heading_lines, self.rows.cursor
+        if y >= self._heading_lines and position < len(self.rows):
+            if event.shift and cursor.anchor is None:
+                cursor.anchor = cursor.position
+            cursor.move_to(position)
         self.refresh()
         self.post_message(self.Moved(self))
 
@@ -144,4 +135,4 @@ class RowList(ScrollView, can_focus=True):
     def _move_to(self, position: int) -> None:
         self.rows.cursor.move_to(position)
         self.show()
-        self.post_message(self.Moved(self))
+        self.announce_move()

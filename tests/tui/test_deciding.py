@@ -3,8 +3,9 @@
 import sys
 
 import pytest
+from textual.events import MouseScrollDown
 
-from tests.memories import bystanders, memory
+from tests.memories import bystanders, memory, nonsense
 from tests.tui.driving import reviewing
 from tests.tui.stores import cluster, everything, expired, gone, pair, tied_pair
 
@@ -180,6 +181,19 @@ async def test_the_mouse_picks_a_pane_a_member_and_a_key(shelf):
         for text in ("Drinks green tea", "tea3", "Spare", "Approve", "Commit", "y  Commit"):
             await person.click(text)
     assert gone(store, everything()) == ["tea2"]
+
+
+async def test_the_wheel_and_the_scrollbar_move_through_a_long_list(shelf):
+    store = shelf(*bystanders(100))
+    async with reviewing(store.gc(), size=(80, 24)) as person:
+        await person.press("5")
+        memories = person.app.screen.focused
+        await person.pilot._post_mouse_events([MouseScrollDown], memories, offset=(5, 3))
+        assert nonsense(3) in person.lines[5]
+        await person.pilot.click(memories, offset=(78, memories.size.height))
+        await person.click(nonsense(99))
+        await person.press("y", "c", "y")
+    assert gone(store, bystanders(100)) == ["fresh99"]
 
 
 async def test_tabs_replace_the_panes_in_a_small_terminal(shelf):

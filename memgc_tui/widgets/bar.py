@@ -1,16 +1,10 @@
-"""Styled text to terminal cells, and a widget for a line or two that depend on its width."""
+"""A line or two that depend on its width."""
 
 from collections.abc import Callable
 
 from textual import events
 from textual.content import Content
-from textual.strip import Strip
-from textual.style import Style
 from textual.widget import Widget
-
-
-def to_strip(content: Content, width: int, base: Style) -> Strip:
-    return Strip(content.render_segments(base)).adjust_cell_length(width, base.rich_style)
 
 
 class Bar(Widget):
