@@ -53,7 +53,7 @@ class Commit(msgspec.Struct, frozen=True):
 
 
 class Journal:
-    def __init__(self, database: Database, part: str) -> None:
+    def __init__(self, database: Database, part: str = "") -> None:
         self.database = database
         self._store = f"{database.store}#{part}" if part else database.store
 
