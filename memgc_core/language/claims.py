@@ -15,7 +15,15 @@ LIMIT = "limit "
 
 _NOUN_BEFORE = t.ARTICLE | t.DETERMINER | t.PREPOSITION | t.POSSESSIVE | t.SELECTOR
 _SPECIAL = t.NUMBER | t.CALENDAR | t.UNIT | t.NEGATION | t.CONDITION
+_COLLECTED = t.TOPIC | _SPECIAL
+_TRIMMED = t.MARK | t.BREAK | t.CONJUNCTION | t.ADVERB
+_FRONTS = t.PREPOSITION | t.CONDITION
+_TRANSPARENT = t.ADVERB | t.NEGATION
+_AFTER_COPULA = t.COPULA | t.RELATION | t.PAST | t.ENDS_IN_ING | t.UNREAL
+_INFLECTED = t.ENDS_IN_S | t.PAST | t.LIGHT | t.RELATION
+_SETS_MODE = t.ADVERB | t.UNREAL
 _OBJECT_PRONOUNS = frozenset({"it", "them", "him", "everything", "everyone"})
+_BEFORE_A_YEAR = frozenset({"in", "since", "until", "by", "from", "year", ":"})
 _INDEFINITE = frozenset({"a", "an", "there", "some", "someone", "somebody", "no", "nobody"})
 
 
@@ -94,7 +102,7 @@ def read_claim(tokens: list[Token], opening: Callable[[], Claim] | None = None) 
 def _in_plain_order(tokens: list[Token]) -> list[Token]:
     """Without the marks and joining words around it, and with a fronted phrase put last."""
     start, end = 0, len(tokens)
-    while start < end and tokens[start].traits & (t.MARK | t.BREAK | t.CONJUNCTION | t.ADVERB):
+    while start < end and tokens[start].traits & _TRIMMED:
         if tokens[start].traits & (t.PARTIAL | t.PAST):
             break
         start += 1
@@ -103,7 +111,7 @@ def _in_plain_order(tokens: list[Token]) -> list[Token]:
     while start < end and tokens[end - 1].traits & t.MARK:
         end -= 1
     tokens = tokens[start:end]
-    if tokens and tokens[0].traits & (t.PREPOSITION | t.CONDITION):
+    if tokens and tokens[0].traits & _FRONTS:
         for wanted, first in ((t.COMMA, 1), (t.SUBJECT | t.SELF | t.ARTICLE | t.NAME, 2)):
             for at in range(first, len(tokens)):
                 if tokens[at].traits & wanted and not tokens[at - 1].traits & _NOUN_BEFORE:
@@ -118,67 +126,100 @@ def _find_verb(tokens: list[Token]) -> int:
         traits = token.traits
         if traits & t.FINITE:
             return at
-        if guess is not None and traits & (t.FUNCTION | t.MARK) and token.text != "of":
-            if not (
-                guess == 0 and at == 1 and traits & t.PREPOSITION and tokens[0].traits & t.ENDS_IN_S
+        if guess is None:
+            if (
+                at
+                and before & (t.SUBJECT | t.SELF)
+                and not before & t.DETERMINER
+                and traits & t.TOPIC
             ):
-                break
-        elif guess is None and at > 1 and token.text in ("that", "where", "who"):
-            copulas = [i for i in range(at + 2, len(tokens)) if tokens[i].traits & t.COPULA]
-            if copulas:
-                return copulas[-1]
-        elif at and (before & t.SUBJECT or tokens[at - 1].text == "user") and traits & t.TOPIC:
-            return at
-        elif traits & t.VERB and not traits & t.ENDS_IN_ING:
-            if before & t.SUBJECT or (not before & _NOUN_BEFORE and _outranks(tokens, at, guess)):
+                return at
+            if (
+                at > 1
+                and token.text in ("that", "where", "who")
+                and (copula := _last_copula(tokens, at))
+            ):
+                return copula
+            if _may_be_verb(traits, before) and (at or traits & t.VERB):
                 guess = at
-                if before & (t.SUBJECT | t.SELF | t.NAME) and traits & (t.ENDS_IN_S | t.LIGHT):
+                if (
+                    before & (t.SUBJECT | t.NAME | t.CAPITAL)
+                    and traits & t.VERB
+                    and not before & t.VERB
+                ):
                     break
-        elif guess is None and before & t.NAME and traits & (t.ENDS_IN_S | t.PAST):
+        elif traits & (t.FUNCTION | t.MARK) and token.text != "of":
+            # "Backups in the vault are" goes on to its verb, where "Runs in the park" does not.
+            if not (at == 1 and traits & t.PREPOSITION and tokens[0].traits & t.ENDS_IN_S):
+                break
+        elif traits & t.VERB and _may_be_verb(traits, before) and _outranks(tokens, at, guess):
             guess = at
-        if not traits & (t.ADVERB | t.NEGATION):
+        if not traits & _TRANSPARENT:
             before = traits
     return guess or 0
 
 
-def _outranks(tokens: list[Token], at: int, guess: int | None) -> bool:
-    """In "the export job writes", the inflected word is the verb."""
-    if guess is None:
-        return True
-    inflected = t.ENDS_IN_S | t.PAST | t.LIGHT | t.RELATION
-    return bool(guess and tokens[at].traits & inflected and not tokens[guess].traits & inflected)
+def _last_copula(tokens: list[Token], relative: int) -> int:
+    """The main verb of "the town where Ann was born is Bonn", or 0."""
+    later = range(len(tokens) - 1, relative + 1, -1)
+    return next((at for at in later if tokens[at].traits & t.COPULA), 0)
+
+
+def _may_be_verb(traits: int, before: int) -> bool:
+    """Whether a word agrees with the one before it: "jobs run" and "job runs", but not "job run"."""
+    if before & t.SUBJECT or not before:
+        return traits & (t.VERB | t.ENDS_IN_ING) == t.VERB
+    if before & _NOUN_BEFORE or traits & t.ENDS_IN_ING:
+        return False
+    if traits & t.VERB:
+        return bool(traits & _INFLECTED or before & (t.ENDS_IN_S | t.NAME | t.SELF))
+    return bool(traits & t.PAST or (traits & t.ENDS_IN_S and before & t.NAME))
+
+
+def _outranks(tokens: list[Token], at: int, guess: int) -> bool:
+    """In "the orders export writes", the inflected word is the verb."""
+    if not guess:
+        # "Cache has a limit" has a subject, but "Write tests" has none.
+        is_finite = tokens[at].traits & (t.LIGHT | t.RELATION) and tokens[at].traits & t.ENDS_IN_S
+        return bool(is_finite and not tokens[0].traits & _INFLECTED)
+    sure = tokens[guess].traits & t.VERB and tokens[guess].traits & _INFLECTED
+    return bool(tokens[at].traits & _INFLECTED) and not sure
 
 
 def _verb_group(tokens: list[Token], verb: int) -> tuple[Token | None, list[Token]]:
     """The main verb, and the words that set its tense: "will have been sold"."""
     head = None
-    group = [token for token in tokens[:verb] if token.traits & (t.ADVERB | t.UNREAL)]
-    for token in tokens[verb:]:
+    group = [token for token in tokens[:verb] if token.traits & _SETS_MODE]
+    for at in range(verb, len(tokens)):
+        token = tokens[at]
         traits = token.traits
-        if traits & (t.ADVERB | t.NEGATION) or traits & (t.UNREAL | t.FINITE) == t.UNREAL:
+        if traits & _TRANSPARENT or (traits & t.UNREAL and not traits & t.FINITE):
             group.append(token)
-            continue
-        if head and head.traits & t.COPULA:
-            if traits & (t.ARTICLE | t.MANNER) and _names_relation(
-                tokens, tokens.index(token, verb)
-            ):
-                continue
-            if not traits & (t.COPULA | t.RELATION | t.PAST | t.ENDS_IN_ING | t.UNREAL):
+        elif head is None or _continues(head, token):
+            head = token
+            group.append(token)
+            if not traits & t.FINITE and token.stem != "have":
                 break
-        elif (head and head.stem == "have" and not (traits & t.PAST or token.text == "been")) or (
-            head and not traits & (t.VERB | t.TOPIC | t.FINITE)
-        ):
-            break
-        head = token
-        group.append(token)
-        if not traits & t.FINITE and token.stem != "have":
+        elif not (head.traits & t.COPULA and _names_relation(tokens, at)):
             break
     return head, group
 
 
+def _continues(helper: Token, token: Token) -> bool:
+    """Whether the token is the next verb after "is", "has" or "does"."""
+    if helper.traits & t.COPULA:
+        return bool(token.traits & _AFTER_COPULA)
+    if helper.stem == "have":
+        return bool(token.traits & t.PAST) or token.text == "been"
+    return bool(token.traits & (t.VERB | t.TOPIC | t.FINITE))
+
+
 def _names_relation(tokens: list[Token], at: int) -> bool:
-    """As in "is a citizen of"."""
-    return any(x.traits & t.RELATION and x.text.endswith(" of") for x in tokens[at + 1 : at + 3])
+    """Whether the article or manner here leads to a relation, as in "is a citizen of"."""
+    return bool(tokens[at].traits & (t.ARTICLE | t.MANNER)) and any(
+        token.traits & t.RELATION and token.text.endswith(" of")
+        for token in tokens[at + 1 : at + 3]
+    )
 
 
 def _mode(tokens: list[Token], traits: int, group: list[Token], head: Token | None) -> Mode:
@@ -192,13 +233,13 @@ def _mode(tokens: list[Token], traits: int, group: list[Token], head: Token | No
     for token in group:
         if token.traits & t.PAST:
             return Mode.PAST
-        if not token.traits & (t.ADVERB | t.NEGATION):
+        if not token.traits & _TRANSPARENT:
             break
     return Mode.FACT
 
 
 def _ends_unreal(tokens: list[Token]) -> bool:
-    return tokens[-1].traits & (t.UNREAL | t.FINITE | t.MONTH) == t.UNREAL
+    return tokens[-1].traits & (t.UNREAL | t.FINITE) == t.UNREAL
 
 
 def _who(tokens: list[Token], verb: int) -> str:
@@ -222,7 +263,7 @@ def _collect(claim: Claim) -> None:
     conditional, resume = False, 0
     for at, token in enumerate(tokens):
         traits, stem = token.traits, token.stem
-        if at < resume or not traits & (t.TOPIC | _SPECIAL):
+        if not traits & _COLLECTED or at < resume:
             # "Likes it" is about something, though we cannot tell what.
             if at > verb and token.text in _OBJECT_PRONOUNS:
                 topic[stem] = token
@@ -276,7 +317,7 @@ def _add_figure(claim: Claim, at: int, quantity: Quantity) -> bool:
         measure = quantity.kind
     elif quantity.unit:
         measure = quantity.unit.dimension
-    elif is_year(quantity) and not (after and after.traits & t.ENDS_IN_S):
+    elif is_year(quantity) and before and before.text.rpartition(" ")[2] in _BEFORE_A_YEAR:
         measure, quantity = DATE, quantity._replace(kind=DATE, value=f"{quantity.value}--")
     elif before and before.text == "at" and quantity.value.isdecimal():
         measure = "hour"

@@ -29,15 +29,17 @@ _MARKS = {
     **dict.fromkeys("?？؟", ("?", t.STOP | t.QUESTION)),
     **dict.fromkeys(",，、،", (",", t.COMMA)),
     **dict.fromkeys(":：", (":", 0)),
-    **dict.fromkeys("\"'「」", ('"', t.QUOTE)),
+    **dict.fromkeys('"「」', ('"', t.QUOTE)),
+    "'": ("'", t.QUOTE),
     "`": ("`", t.QUOTE),
-    **{mark: (mark, 0) for mark in "()[]（）—…¿¡"},
+    **{mark: (mark, 0) for mark in [*"()[]（）—–…¿¡•-*", "**"]},
 }
 _NUMBER = re.compile(r"([$€£¥₹]?)([-+]?\d+(?:[.,:/-]\d+)*)-?([A-Za-zµ°%€]*)")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _CONTRACTION = re.compile(r"(.+?)(n't|'s|'m|'re|'ve|'ll|'d)", re.IGNORECASE)
 _CLITICS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "'d"}
 _CLIPPED = {"ca": "can", "wo": "will", "sha": "shall"}
+_TWO_WORDS = {"twice": ("two", "times"), "noon": ("twelve", "pm")}
 _RUN_TOGETHER = re.compile(
     "(can)not|(ca|do|does|did|is|are|was|were|has|have|could|should|would)nt"
 )
@@ -111,6 +113,9 @@ class Lexicon:
             mark = self._marks[word]
             # On its own a dot may be an argument, as in "git add .".
             return (replace(mark, text=f" {word}") if word in ".!" else mark,)
+        if word.startswith("**") or word.rstrip(_CLOSERS).endswith("**"):
+            pieces = filter(None, re.split(r"(\*\*)", word))
+            return tuple(token for piece in pieces for token in self._split(piece))
         start = len(word) - len(word.lstrip(_OPENERS))
         core = word[start:].rstrip(_CLOSERS)
         if not core:
@@ -136,8 +141,8 @@ class Lexicon:
             if joined := _RUN_TOGETHER.fullmatch(lower):
                 verb = joined[1] or joined[2]
                 return self.word(_CLIPPED.get(verb, verb)), self.word("not")
-            if lower == "twice":
-                return self.word("two"), self.word("times")
+            if lower in _TWO_WORDS:
+                return tuple(map(self.word, _TWO_WORDS[lower]))
             return (self.word(core),)
         if lower in self.lists.spellings or lower in self.lists.grammar or core in self.lists.units:
             return (self.word(core),)
@@ -205,6 +210,8 @@ class Lexicon:
                 written, written, stem, t.TOPIC | t.NAME, None, lists.choices.get(head, "")
             )
         stem, traits, choice = self._meaning(text)
+        if text == "may":
+            traits &= ~t.FUNCTION if capital else ~t.MONTH
         field = lists.fields.get(text) or lists.fields.get(self.lemma(text)[0], "")
         return Token(written, text, stem, traits | capital, None, choice, field)
 

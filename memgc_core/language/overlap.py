@@ -48,7 +48,7 @@ class _Text:
 
 
 def facts_differ(mine: Sequence[Claim], theirs: Sequence[Claim]) -> bool:
-    """Whether there is evidence of two facts: a replaced word or number, a denial, swapped roles."""
+    """Whether there is evidence of two facts: a replaced word, a denial, swapped roles."""
     return _differ(_Text(mine), _Text(theirs))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from memgc_core.language import tokens as t
@@ -105,7 +106,11 @@ def _amount(tokens: Sequence[Token], at: int) -> tuple[str, int]:
         return first, at + 1
     total, group, end = 0, int(first), at + 1
     room = 10 if tokens[at].written.isalpha() and group % 10 == 0 and group >= 20 else 0
-    while end < len(tokens) and tokens[end].written.isalpha() and tokens[end].text.isdecimal():
+    while end < len(tokens):
+        at_and = room == 100 and tokens[end].text == "and" and _ends_number(tokens, end + 1)
+        if not _is_number_word(tokens[end + at_and]):
+            break
+        end += at_and
         value = int(tokens[end].text)
         if value == 100 and 0 < group < 100:
             group, room = group * 100, 100
@@ -117,3 +122,13 @@ def _amount(tokens: Sequence[Token], at: int) -> tuple[str, int]:
             break
         end += 1
     return (str(total + group) if end > at + 1 else first), end
+
+
+def _is_number_word(token: Token) -> bool:
+    return token.written.isalpha() and token.text.isdecimal()
+
+
+def _ends_number(tokens: Sequence[Token], at: int) -> bool:
+    """As after the "and" of "a hundred and five", but not of "one hundred and five hundred"."""
+    words = list(takewhile(_is_number_word, tokens[at : at + 3]))
+    return bool(words) and all(0 < int(token.text) < 100 for token in words)

@@ -1,4 +1,4 @@
-"""Canonical wording. Texts that share it are merged unattended, so each rule must lose no meaning."""
+"""Canonical wording. Texts that share it are merged unattended, so no rule may lose meaning."""
 
 import re
 import unicodedata
@@ -17,6 +17,8 @@ _LAYOUT = re.compile(
 )
 _CODE = re.compile(r"[{}=|\\<>]|\w\(|&&|(?:^|\s)--?[A-Za-z]")
 _UNSPACED_GAP = re.compile(f" (?=[{UNSPACED_SCRIPTS}。，、])|(?<=[{UNSPACED_SCRIPTS}。，、]) ")
+_FILE_NAME = re.compile(r"[a-z]{2}[./_][a-z]{2}")
+_BULLET = re.compile(r"\A[-*•] (?=[A-Z][a-z ])")
 _FINAL_STOP = re.compile(r"(?<=[^\s.])[.。।]$")
 # No token has a space in it, so these cannot be mistaken for one.
 _A, _THE = _ARTICLES = ("article a", "article the")
@@ -27,7 +29,7 @@ _NOT_PLAIN_ITEM = (t.FUNCTION | t.MARK | t.NUMBER | t.POSSESSIVE) & ~t.CONJUNCTI
 
 def wording(text: str, lexicon: Lexicon) -> Wording:
     """What is left of a text without the differences that never change its meaning."""
-    text = unicodedata.normalize("NFC", text).strip()
+    text = _BULLET.sub("", unicodedata.normalize("NFC", text).strip())
     if _has_layout(text):
         return ("", _FINAL_STOP.sub("", text.replace("\r\n", "\n")))
     if _CODE.search(text):
@@ -40,9 +42,12 @@ def wording(text: str, lexicon: Lexicon) -> Wording:
     traits = t.traits_of(tokens)
     if not traits & t.TOPIC or traits & t.NOTATION or (traits & t.LITERAL and _quotes(tokens)):
         return _literal(words)
+    if traits & t.NEGATION and _contrasts_spellings(tokens):
+        return _literal(words)
+    keep_case = bool(traits & t.CASED or _FILE_NAME.search(text))
     spelled: list[str] = []
     for sentence in _sentences(_without_opener(tokens, lexicon)):
-        spelled += _spell(sentence, lexicon, keep_case=bool(traits & t.CASED))
+        spelled += _spell(sentence, lexicon, keep_case=keep_case)
     if spelled and spelled[-1] == ".":
         spelled.pop()
     return tuple(spelled)
@@ -81,6 +86,12 @@ def _quotes(tokens: list[Token]) -> bool:
             ):
                 return True
     return False
+
+
+def _contrasts_spellings(tokens: list[Token]) -> bool:
+    """As in "colour, not color"."""
+    words = [token for token in tokens if token.traits & t.TOPIC]
+    return len({x.text.lower() for x in words}) < len({x.written.lower() for x in words})
 
 
 def _literal(words: list[str]) -> Wording:
@@ -132,7 +143,7 @@ def _spell(sentence: list[Token], lexicon: Lexicon, *, keep_case: bool) -> list[
             words += [","] if _comma_matters(sentence, at - 1) else []
         elif traits & t.ARTICLE:
             words += _article(sentence, at - 1)
-        elif token.text not in filler or at == len(sentence):
+        elif token.text not in filler or not _is_aside(sentence, at - 1):
             words.append(_spelling(token, token is opening, keep_case))
     return words + stop
 
@@ -141,12 +152,20 @@ def _spelling(token: Token, opens: bool, keep_case: bool) -> str:
     traits, written = token.traits, token.written
     if written == "'s" or written.islower():
         return token.text
+    if traits & t.MONTH and not traits & t.AMBIGUOUS:
+        return written.lower()
     if traits & t.AMBIGUOUS and (not opens or written.isupper()):
         return written
-    if keep_case and not opens and not traits & t.FUNCTION:
+    if keep_case and not opens and not traits & (t.NEGATION | t.SELF):
         return written
     # As a name, "Centre" is not "Center".
     return written.lower() if traits & t.TOPIC and not (opens or traits & t.NAME) else token.text
+
+
+def _is_aside(sentence: list[Token], at: int) -> bool:
+    """A filler word is none in "say please" or "hard to please"."""
+    after_word = at and sentence[at - 1].traits & (t.VERB | t.PREPOSITION)
+    return len(sentence) > 1 and not after_word
 
 
 def _is_quantity(sentence: list[Token], at: int) -> bool:
@@ -167,6 +186,8 @@ def _article(sentence: list[Token], at: int) -> list[str]:
     token = sentence[at]
     if not after or after.traits & (t.FUNCTION & ~t.SELF | t.COMMA) or len(after.text) < 2:
         return [token.text]
+    if at and token.written == "The":
+        return [token.written]  # part of a name
     before = sentence[at - 1].traits if at else t.VERB
     if token.text == "the":
         # "Is the owner" says more than "is an owner".
@@ -215,7 +236,7 @@ def _without_quotes_on_names(sentence: list[Token]) -> list[Token]:
 
 
 def _with_sorted_list(sentence: list[Token]) -> list[Token]:
-    """Sort the list in "likes tea, chess and jazz". After other verbs its order may be the point."""
+    """Sort the list in "likes tea, chess and jazz". After other verbs, order may matter."""
     verb = next((at for at, token in enumerate(sentence) if token.traits & t.UNORDERED), None)
     if verb is None:
         return sentence

@@ -1,6 +1,7 @@
 """One claim denies what the other says, or something more general."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from memgc_core.language import tokens as t
 from memgc_core.language.claims import ANY, NAMED, USER, Claim, Mode, swapped
@@ -32,7 +33,7 @@ def negation(pair: Comparison) -> Clash | None:
         confidence = 0.75 if denial.who in (USER, NAMED) else 0.5
     else:
         return None
-    if swapped(denial, claim):
+    if list(denial.topic) != list(claim.topic) and swapped(denial, claim):
         return None
     return Clash("negation", confidence, f"{_denied(denial)} denies what the other says")
 
@@ -133,10 +134,8 @@ def _same_verb(denial: Claim, claim: Claim) -> bool:
     if mine.stem in _HAVING:
         return theirs.stem in _HAVING or bool(theirs.traits & (t.POSSESSING | t.COPULA))
     if mine.traits & t.COPULA:
-        return (
-            bool(theirs.traits & t.COPULA)
-            or ((theirs.stem == "go" or mine.text != "been")
-            and not (theirs.traits & t.TOPIC))
+        return bool(theirs.traits & t.COPULA) or (
+            (theirs.stem == "go" or mine.text != "been") and not (theirs.traits & t.TOPIC)
         )
     return not theirs.traits & t.TOPIC and not mine.traits & theirs.traits & t.LIGHT
 
@@ -191,7 +190,7 @@ def only_adds_detail(denial: Claim, claim: Claim, matched: set[str]) -> bool:
         return False
     links = {token.text for token in denial.tokens}
     detail = 0
-    for before, token in zip(tokens, tokens[1 : at[-1]], strict=False):
+    for before, token in pairwise(tokens[: at[-1]]):
         if token.traits & (t.CONJUNCTION | t.COMMA):
             detail = 0
         elif token.traits & (t.PREPOSITION | t.PRONOUN) and not token.traits & t.DETERMINER:

@@ -18,6 +18,10 @@ def antonym(pair: Comparison) -> Clash | None:
         return None
     stem = pair.flipped[0]
     mine, theirs = a.topic[stem], b.topic[stem]
+    if mine.traits & t.UNSPACED:
+        # Such a run is one token, with its negation inside.
+        reason = f"one of {quote([mine])} and {quote([theirs])} denies the other"
+        return None if pair.only_a or pair.only_b else Clash("negation", 0.7, reason)
     if not (_is_asserted(a, mine) and _is_asserted(b, theirs)):
         return None
     # A door that was opened may also have been closed.

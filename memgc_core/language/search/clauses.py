@@ -45,6 +45,7 @@ class Clauses:
         self._join_phrases(notable[traits & t.OPENS_PHRASE != 0], opens)
         joints = notable[traits & (_JOINTS | t.OPENS_PHRASE) != 0]
         self._open_clauses(joints[self.traits_at(joints) & _JOINTS != 0], opens)
+        self._token_of = [token if token.written else None for token in self.vocabulary].__getitem__
         self.stems = hashes(token.stem for token in self.vocabulary)
         self.bounds: Positions = np.flatnonzero(opens)
         self.of_row: Positions = np.searchsorted(self.bounds, stream.offsets)
@@ -62,8 +63,7 @@ class Clauses:
         return self._between(self._row_bounds.item(row), self._row_bounds.item(row + 1))
 
     def _between(self, start: int, end: int) -> list[Token]:
-        vocabulary = self.vocabulary
-        return [token for i in self.ids[start:end].tolist() if (token := vocabulary[i]).written]
+        return list(filter(None, map(self._token_of, self.ids.data[start:end])))
 
     def where(self, traits: int) -> Positions:
         """The positions of the tokens that have any of the traits."""

@@ -62,7 +62,7 @@ class Keys:
         return _joined(found)
 
     def identities(self, wanted: Positions) -> Hashes:
-        """For some clauses, a hash of the numbers and pronouns that tell one subject from another."""
+        """For some clauses, a hash of the numbers and pronouns that tell subjects apart."""
         clauses = self._clauses
         starts, ends = clauses.bounds[wanted], clauses.bounds[wanted + 1]
         identities = np.zeros(len(wanted), np.uint64)
@@ -94,7 +94,7 @@ class Keys:
 
         def leading(positions: Positions, attribute: np.uint64 | int = 0) -> Keyed:
             keys, owners = self._through(self._before_a_value(positions, statements))
-            return keys + attribute, owners
+            return keys + np.uint64(attribute), owners
 
         definite = attributes[clauses.traits_at(attributes) & (t.CATEGORY | t.RELATION) == 0]
         inverted = [self._previous(selectors, copulas, 5), self._previous(definite, copulas, 4)]
@@ -174,7 +174,7 @@ class Keys:
     def _if_near(self, found: Positions, origins: Positions, within: int) -> Positions:
         near = np.abs(found - origins) <= within
         found, origins = found[near], origins[near]
-        return found[self._clause_at(found) == self._clause_at(origins)]
+        return found.compress(self._clause_at(found) == self._clause_at(origins))
 
     def _through(self, positions: Positions) -> Keyed:
         """The topic words of the clause up to and including each position."""

@@ -15,6 +15,7 @@ Mask = NDArray[np.bool_]
 MOODS = t.UNREAL | t.INTENT | t.QUESTION
 _NEWS = t.ENDING | t.CHANGE
 _BLOCK = 1 << 12
+_BITS = np.array([1 << bit for bit in range(64)], np.uint64)
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Sketches:
     traits: Hashes
     figures: Hashes
     """A hash of the numbers, dates and units."""
+    options: Hashes
+    """A hash of the names and listed alternatives."""
     opening: Hashes
     """The traits of the first token."""
 
@@ -41,26 +44,27 @@ class Sketches:
         kinds = words.copy()
         for column in clauses.kinds:
             kinds |= _bit(column) * (column != 0)
-        choices = hashes(token.choice for token in clauses.vocabulary)
-        bits = [
-            words,
-            kinds,
-            words * (traits & t.OPPOSITE != 0),
-            _bit(choices) * clauses.select(lambda token: token.choice),
-            traits,
+        is_choice = clauses.select(lambda token: token.choice)
+        choices = _bit(hashes(token.choice for token in clauses.vocabulary)) * is_choice
+        columns = [
+            (np.bitwise_or, words),
+            (np.bitwise_or, kinds),
+            (np.bitwise_or, words * (traits & t.OPPOSITE != 0)),
+            (np.bitwise_or, choices),
+            (np.bitwise_or, traits),
+            (np.add, stems * (traits & (t.NUMBER | t.CALENDAR | t.UNIT) != 0)),
+            (np.add, stems * (is_choice | (traits & t.NAME != 0))),
         ]
-        figures = stems * (traits & (t.NUMBER | t.CALENDAR | t.UNIT) != 0)
-        folded = np.empty((len(bits) + 1, len(clauses)), np.uint64)
+        folded = np.empty((len(columns) + 1, len(clauses)), np.uint64)
+        folded[-1] = clauses.traits_at(clauses.bounds[:-1])
         # In blocks, which stay in the processor's cache.
         for start in range(0, len(clauses), _BLOCK):
             bounds = clauses.bounds[start : start + _BLOCK + 1]
             ids = clauses.ids[bounds[0] : bounds[-1]].astype(np.intp)
             starts, out = bounds[:-1] - bounds[0], folded[:, start : start + _BLOCK]
-            for row, values in enumerate(bits):
-                np.bitwise_or.reduceat(values.take(ids), starts, out=out[row])
-            np.add.reduceat(figures.take(ids), starts, out=out[-1])
-        columns: list[Hashes] = [*folded, clauses.traits_at(clauses.bounds[:-1])]
-        return cls(*columns)
+            for row, (operation, values) in enumerate(columns):
+                operation.reduceat(values.take(ids), starts, out=out[row])
+        return cls(*folded)
 
     def take(self, clauses: Positions) -> "Sketches":
         return Sketches(*(column.take(clauses) for column in vars(self).values()))
@@ -91,7 +95,7 @@ def may_clash(a: Sketches, b: Sketches) -> Mask:
     reworded = (
         ((a.opposites ^ b.opposites) & a.kinds & b.kinds != 0)
         | (a.figures != b.figures) & (both & (t.NUMBER | t.CALENDAR) != 0)
-        | (fewer >= 1) & (renamed | (a.choices & b.choices != 0))
+        | (a.options != b.options) & (renamed | (a.choices & b.choices != 0))
         | (more == 0) & (both & (t.ASYMMETRIC | t.NEGATION) != 0)
     )
     clash = np.where(one & t.NEGATION, denied, ended | close & reworded)
@@ -114,4 +118,4 @@ def may_agree(a: Sketches, b: Sketches) -> Mask:
 
 
 def _bit(values: Hashes) -> Hashes:
-    return np.uint64(1) << (values >> 58)
+    return _BITS.take((values >> 58).view(np.int64))
