@@ -297,9 +297,9 @@ class ReviewApp(App[MemgcError]):
         if not staged or isinstance(screen, QuitQuestion | Busy):
             self.exit()
             return
-        fate = "They are saved, and will be offered next time."
+        fate = "These decisions are saved, and will be offered next time."
         if self.session.demo:
-            fate = "The demo is a scratch copy, so they go with it."
+            fate = "The demo is a scratch copy, so these decisions go with it."
         text = paragraphs(f"Not committed: {staged}.\n{fate}")
         answers = {"y": "Quit", **({"c": "Commit first"} if screen is self._review_screen else {})}
         question = QuitQuestion("Quit without committing?", text, answers, "Stay")

@@ -13,8 +13,6 @@ from screenshots.render import picture
 from tests.tui.driving import reviewing
 
 FOLDER = Path(__file__).parent
-# A fixed day, so that a picture changes only when the app does.
-TODAY = "2027-01-02T09:30"
 
 
 class Scene(NamedTuple):
@@ -24,7 +22,7 @@ class Scene(NamedTuple):
 
 
 SCENES = {
-    "review": Scene("a 3 j y j j 2 g"),
+    "review": Scene("a 3 j y y y k k k 2 g"),
     "expired": Scene("y y y n G"),
     "contradiction": Scene("a 3 j y y y"),
     "secret": Scene("a 4"),
@@ -55,7 +53,7 @@ FILM = [
 
 async def play(scene: Scene, steps: list[str], zoom: float) -> list[Image.Image]:
     with tempfile.TemporaryDirectory() as folder:
-        gc = open_demo(Path(folder), now=TODAY)
+        gc = open_demo(Path(folder))
         async with reviewing(gc, scene.size, demo=True) as person:
             person.app.theme = scene.theme
             frames = []

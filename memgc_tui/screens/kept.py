@@ -7,16 +7,21 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from memgc_core.engine.marks import Mark
-from memgc_core.verdicts import MANUAL, PINNED, RESTORED
+from memgc_core.verdicts import CHOSEN, MANUAL, PINNED, RESTORED
 from memgc_tui.keys import bind
 from memgc_tui.screens.page import StorePage
 from memgc_tui.session import Session
 from memgc_tui.views.text import ACCENT, GOOD, MUTED, excerpt, line
 from memgc_tui.widgets.row_list import Listed, RowList
 
-_HEADING = "        found as       memory"
+_HEADING = "        why                      memory"
 _EMPTY = "Nothing is pinned or kept. In the review, `p` pins and `n` rejects."
-_WHY = {PINNED: "", MANUAL: "by hand", RESTORED: "restored"}
+_WHY = {
+    PINNED: "",
+    MANUAL: "by hand",
+    CHOSEN: "you chose it",
+    RESTORED: "restored",
+}
 
 
 class KeptScreen(StorePage):
@@ -55,6 +60,6 @@ class KeptScreen(StorePage):
 
 def _draw(mark: Mark, width: int) -> Content:
     word = ("pinned  ", ACCENT) if mark.kind == PINNED else ("kept    ", GOOD)
-    why = _WHY.get(mark.kind, mark.kind)
-    start = Content.assemble(word, line(f"{why:<15}", MUTED))
+    why = _WHY.get(mark.kind, f"rejected: {mark.kind}")
+    start = Content.assemble(word, line(f"{why:<25}", MUTED))
     return start + excerpt(mark.record.content, width - start.cell_length)

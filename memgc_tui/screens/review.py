@@ -104,7 +104,7 @@ class ReviewScreen(Screen[None]):
 
     def _draw_gauge(self, width: int) -> Content:
         if not self.desk:
-            return with_keys("Not scanned yet.", MUTED)
+            return with_keys("Health shows here after a scan.", MUTED)
         framed = self.has_class("-wide", "-tall")
         corner = BLANK if framed else self._store_label().stylize(MUTED)
         if corner.cell_length > (room := width * 4 // 5 - 33):

@@ -83,7 +83,7 @@ class Typesetter:
     def _flag(self, flag: Flag) -> None:
         self._verdict(flag, "Prune this memory", _sentence(flag.reason))
         self._single(flag.record, flag)
-        if flag.kind == "secret":
+        if flag.kind == "secret" and self._review.fate(flag.id) is not Fate.EDIT:
             redacting = ", `R` redacts it and keeps the rest" * self._review.can_edit
             self._gap()
             self._add(with_keys(f"`x` reveals the secret{redacting}.", MUTED))

@@ -160,6 +160,15 @@ async def test_a_store_that_cannot_be_scanned_ends_the_app_with_its_error(shelf)
         assert isinstance(person.app.return_value, StoreError)
 
 
+async def test_a_markdown_store_without_times_is_reviewed_too(tmp_path):
+    path = tmp_path / "CLAUDE.md"
+    path.write_text("# Rules\n\n- Use pnpm\n- Write tests first\n- Use pnpm\n")
+    async with reviewing(MemGC.open(path)) as person:
+        assert "Freshness n/a" in person.sees
+        await person.press("y", "c", "y")
+    assert path.read_text() == "# Rules\n\n- Use pnpm\n- Write tests first\n"
+
+
 class Table:
     """The four methods, on a connection that only the main thread may use."""
 
@@ -215,7 +224,7 @@ async def test_a_scan_can_be_cancelled_and_started_again(tmp_path):
         await person.press("escape")
         go_on.set()
         await person.press("y")
-        assert "Not scanned yet" in person.sees
+        assert "Health shows here after a scan" in person.sees
         await person.press("r")
         assert "Plays the oboe" in person.sees
 
