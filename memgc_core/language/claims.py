@@ -15,7 +15,7 @@ LIMIT = "limit "
 
 _NOUN_BEFORE = t.ARTICLE | t.DETERMINER | t.PREPOSITION | t.POSSESSIVE | t.SELECTOR
 _SPECIAL = t.NUMBER | t.CALENDAR | t.UNIT | t.NEGATION | t.CONDITION
-_COLLECTED = t.TOPIC | _SPECIAL
+_COLLECTED = t.TOPIC | _SPECIAL | t.ENDING
 _TRIMMED = t.MARK | t.BREAK | t.CONJUNCTION | t.ADVERB
 _FRONTS = t.PREPOSITION | t.CONDITION
 _TRANSPARENT = t.ADVERB | t.NEGATION
@@ -24,6 +24,7 @@ _INFLECTED = t.ENDS_IN_S | t.PAST | t.LIGHT | t.RELATION
 _SETS_MODE = t.ADVERB | t.UNREAL
 _OBJECT_PRONOUNS = frozenset({"it", "them", "him", "everything", "everyone"})
 _BEFORE_A_YEAR = frozenset({"in", "since", "until", "by", "from", "year", ":"})
+_TENSELESS = frozenset({"quit", "no longer", "rid of", "shut down"})
 _INDEFINITE = frozenset({"a", "an", "there", "some", "someone", "somebody", "no", "nobody"})
 
 
@@ -83,14 +84,20 @@ class Claim:
 
 def read_claim(tokens: list[Token], opening: Callable[[], Claim] | None = None) -> Claim:
     """`opening` reads the first clause of the same text, if this is a later one."""
-    traits = t.traits_of(tokens)
+    traits = t.traits_of(tokens) & ~t.ENDING
     tokens = _in_plain_order(tokens)
     verb = _find_verb(tokens)
+    if (
+        verb
+        and tokens[0].traits & _TRANSPARENT
+        and all(x.traits & _TRANSPARENT for x in tokens[:verb])
+    ):
+        verb = verb if tokens[0].traits & t.PRONOUN else 0  # "never reply" has no subject
     head, group = _verb_group(tokens, verb)
     who = _who(tokens, verb)
     claim = Claim(tokens, traits, verb, head, who, _mode(tokens, traits, group, head))
     _collect(claim)
-    stands_alone = verb and (who == USER or tokens[0].traits & t.NAME)
+    stands_alone = verb and (who == USER or t.traits_of(tokens[:verb]) & t.NAME)
     if opening and not stands_alone:
         first = opening()
         # "I swim and have a dog" is still about me.
@@ -142,10 +149,8 @@ def _find_verb(tokens: list[Token]) -> int:
                 return copula
             if _may_be_verb(traits, before) and (at or traits & t.VERB):
                 guess = at
-                if (
-                    before & (t.SUBJECT | t.NAME | t.CAPITAL)
-                    and traits & t.VERB
-                    and not before & t.VERB
+                if traits & t.VERB and (
+                    before & t.SUBJECT or (before & t.CAPITAL and traits & _INFLECTED)
                 ):
                     break
         elif traits & (t.FUNCTION | t.MARK) and token.text != "of":
@@ -268,6 +273,9 @@ def _collect(claim: Claim) -> None:
             if at > verb and token.text in _OBJECT_PRONOUNS:
                 topic[stem] = token
             continue
+        if traits & t.ENDING and announces_end(tokens, at):
+            claim.traits |= t.ENDING
+            continue
         if traits & _SPECIAL:
             if traits & (t.NUMBER | t.CALENDAR):
                 quantity = read_quantity(tokens, at)
@@ -291,6 +299,14 @@ def _collect(claim: Claim) -> None:
             claim.subject.add(stem)
 
 
+def announces_end(tokens: list[Token], at: int) -> bool:
+    """As "stopped" and "no longer" do, but not the order "stop" or "the stopped clock"."""
+    token = tokens[at]
+    if at and tokens[at - 1].traits & (t.ARTICLE | t.POSSESSIVE | t.DETERMINER):
+        return False
+    return bool(token.traits & t.ENDING and (token.traits & t.PAST or token.text in _TENSELESS))
+
+
 def _add_negation(claim: Claim, at: int) -> bool:
     """False at a contrast, as in "tea, not coffee", which is no part of the claim."""
     tokens = claim.tokens
@@ -310,7 +326,7 @@ def _add_figure(claim: Claim, at: int, quantity: Quantity) -> bool:
     """False if the number names something ("ticket 12")."""
     tokens = claim.tokens
     before = tokens[at - 1] if at else None
-    if before and before.traits & t.LABEL and not quantity.unit:
+    if before and before.traits & t.LABEL and not quantity.unit and before is not claim.head:
         return False
     after = tokens[quantity.end] if quantity.end < len(tokens) else None
     if quantity.kind != AMOUNT:
@@ -322,8 +338,9 @@ def _add_figure(claim: Claim, at: int, quantity: Quantity) -> bool:
     elif before and before.text == "at" and quantity.value.isdecimal():
         measure = "hour"
     elif not after and before and before.traits & t.COPULA and quantity.value.isdecimal():
-        measure = "duration"  # an age, so that "is 34" meets "is 35 years old"
-    elif after and after.traits & t.TOPIC and not (before and before.traits & t.NAME):
+        # An age, so that "is 34" meets "is 35 years old".
+        measure = AMOUNT if claim.traits & t.ATTRIBUTE and "age" not in claim.topic else "duration"
+    elif after and after.traits & t.TOPIC and not (before and before.traits & (t.NAME | t.MEASURE)):
         measure = after.stem
     else:
         measure = AMOUNT

@@ -1,10 +1,11 @@
 """Decide whether two texts that resemble each other are duplicates."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import Enum, auto
 
 from memgc_core.language import tokens as t
 from memgc_core.language.claims import ANY, NAMED, USER, Claim, Mode, swapped
+from memgc_core.language.clashes.denial import ATTITUDES
 from memgc_core.language.quantities import Quantity
 from memgc_core.language.tokens import Token
 
@@ -62,14 +63,14 @@ def facts_agree(mine: Sequence[Claim], theirs: Sequence[Claim]) -> bool:
         for stem, token in text.topic.items()
         if stem not in shared and not token.traits & t.MEASURE
     ]
-    if not shared or len(extra) > (len(shared) >= 3) + (len(shared) >= 5):
+    if not shared or len(extra) > len(shared) // 2:
         return False
     if any(
         token.traits & (t.NAME | t.NUMBER | t.CALENDAR | t.CAPITAL) or token.choice
         for token in extra
     ):
         return False
-    if any(_narrows(text, token, len(shared)) for text in (a, b) for token in extra):
+    if any(_narrows(text, token, shared) for text in (a, b) for token in extra):
         return False
     if len(a.figures) != len(b.figures) or a.words(t.RELATIVE) != b.words(t.RELATIVE):
         return False
@@ -83,12 +84,19 @@ def facts_agree(mine: Sequence[Claim], theirs: Sequence[Claim]) -> bool:
     return first.mode == second.mode and not _differ(a, b)
 
 
-def _narrows(text: _Text, token: Token, shared: int) -> bool:
+def _narrows(text: _Text, token: Token, shared: Collection[str]) -> bool:
     """Whether a word of its own gives the text another subject, or a short text a narrower one."""
     for claim in text.claims:
-        if claim.topic.get(token.stem) is token and token is not claim.head:
-            return token.stem in claim.subject or token.stem in claim.condition or shared < 4
-    return False
+        if claim.topic.get(token.stem) is token and not token.traits & t.VERB:
+            at = claim.tokens.index(token)
+            beside = (x for x in claim.tokens[max(at - 1, 0) : at + 2] if x is not claim.head)
+            qualifies = any(x.stem in shared for x in beside) or len(shared) < 3
+            return (
+                token.stem in claim.subject
+                or token.stem in claim.condition
+                or (qualifies and len(shared) < 4)
+            )
+    return token.stem in ATTITUDES or bool(token.traits & t.INTENT)
 
 
 def _differ(a: _Text, b: _Text) -> bool:
@@ -150,7 +158,11 @@ def _replaces_a_word(a: _Text, b: _Text) -> bool:
     """Whether each has a word of its own in the same place."""
     if (a.traits | b.traits) & t.UNSPACED:
         return False
-    return not _gaps(a, b).isdisjoint(_gaps(b, a))
+    mine, theirs = (
+        {x.stem for x in text.tokens if x.traits & (t.MEASURE | t.POLAR) == t.MEASURE}
+        for text in (a, b)
+    )
+    return bool(mine - theirs and theirs - mine) or not _gaps(a, b).isdisjoint(_gaps(b, a))
 
 
 def _gaps(text: _Text, other: _Text) -> set[tuple[str, str]]:

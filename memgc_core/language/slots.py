@@ -143,7 +143,7 @@ def _form(subject: list[Token], noun: Token, rest: list[Token]) -> Form | None:
             return Form.DEFINITE
         if has_owner and noun.traits & t.CATEGORY:
             return Form.DEFINITE
-    if traits & t.SELECTOR:
+    if traits & t.SELECTOR and len(subject) > 1:
         return Form.CHOSEN
     if noun.traits & t.ATTRIBUTE and (
         noun.stem in JOBS or not t.traits_of(rest[:5]) & t.OCCUPATION

@@ -19,11 +19,11 @@ _CODE = re.compile(r"[{}=|\\<>]|\w\(|&&|(?:^|\s)--?[A-Za-z]")
 _UNSPACED_GAP = re.compile(f" (?=[{UNSPACED_SCRIPTS}。，、])|(?<=[{UNSPACED_SCRIPTS}。，、]) ")
 _FILE_NAME = re.compile(r"[a-z]{2}[./_][a-z]{2}")
 _BULLET = re.compile(r"\A[-*•] (?=[A-Z][a-z ])")
+_LONGEST_OPENER = 4
 _FINAL_STOP = re.compile(r"(?<=[^\s.])[.。।]$")
 # No token has a space in it, so these cannot be mistaken for one.
 _A, _THE = _ARTICLES = ("article a", "article the")
 _LITERAL_LINKS = frozenset({"is", "was", "are", "as", "to", "with", ":", "be"})
-_SCOPED = t.CONJUNCTION | t.BREAK | t.CONDITION | t.COMMA
 _NOT_PLAIN_ITEM = (t.FUNCTION | t.MARK | t.NUMBER | t.POSSESSIVE) & ~t.CONJUNCTION
 
 
@@ -104,11 +104,16 @@ def _literal(words: list[str]) -> Wording:
 
 
 def _without_opener(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
-    """Drop a leading "Note:" or "Remember that"."""
-    if len(tokens) > 3 and tokens[0].text.lower() in lexicon.lists.classes["opener"]:
-        has_clause = tokens[2].traits & (t.SELF | t.ARTICLE | t.SUBJECT | t.CAPITAL)
-        if tokens[1].text in (":", ",") or (tokens[1].text == "that" and has_clause):
-            return tokens[2:]
+    """Drop a leading "Note:", "By the way," or "Remember that"."""
+    start = tokens[0].text == "please"
+    for end in range(start + 1, min(start + _LONGEST_OPENER + 1, len(tokens) - 2)):
+        link = tokens[end].text
+        if link in (":", ",", "that"):
+            opener = "_".join(token.written.lower() for token in tokens[start:end])
+            has_clause = tokens[end + 1].traits & (t.SELF | t.ARTICLE | t.SUBJECT | t.CAPITAL)
+            if opener in lexicon.lists.classes["opener"] and (link != "that" or has_clause):
+                return tokens[end + 1 :]
+            break
     return tokens
 
 
@@ -207,9 +212,23 @@ def _with_phrase_last(sentence: list[Token], lexicon: Lexicon) -> list[Token]:
     phrase, rest = sentence[:end], sentence[end + bool(sentence[end].traits & t.COMMA) :]
     if len(phrase) < 2 or len(rest) < 2 or t.traits_of(sentence) & t.QUOTE:
         return sentence
-    if t.traits_of(rest) & _SCOPED or any(token.text in ("only", "that", "who") for token in rest):
-        return sentence
-    return rest + phrase
+    # It belongs to the first clause: "Every night the cache is reset, so ...".
+    end = next(
+        (at for at, x in enumerate(rest) if x.text == "so" and rest[at - 1].traits & t.COMMA), 0
+    )
+    clause, tail = (rest[: end - 1], rest[end - 1 :]) if end else (rest, [])
+    return clause + phrase + tail if _is_simple(clause) else sentence
+
+
+def _is_simple(clause: list[Token]) -> bool:
+    """Whether a phrase after it could only be about all of it."""
+    joint = next((at for at, x in enumerate(clause) if x.traits & (t.CONJUNCTION | t.COMMA)), None)
+    if joint is not None and t.traits_of(clause[joint:]) & (
+        t.VERB | t.FINITE | t.SUBJECT | t.PREPOSITION
+    ):
+        return False
+    has_clause = t.traits_of(clause) & (t.BREAK | t.CONDITION)
+    return not has_clause and not any(token.text in ("only", "that", "who") for token in clause)
 
 
 def _end_of_time_phrase(sentence: list[Token], lexicon: Lexicon) -> int:

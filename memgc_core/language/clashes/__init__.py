@@ -6,6 +6,7 @@ from memgc_core.language.clashes.change import change
 from memgc_core.language.clashes.comparison import Clash, Comparison
 from memgc_core.language.clashes.denial import disliked_favorite, negation, presupposition
 from memgc_core.language.clashes.figures import figure
+from memgc_core.language.clashes.reworded import reworded
 from memgc_core.language.clashes.values import alternative, antonym, roles, value, value_clash
 from memgc_core.language.lexicon import Lexicon
 
@@ -14,9 +15,19 @@ __all__ = ["Clash", "find_clash", "value_clash"]
 
 def find_clash(a: Claim, b: Claim, lexicon: Lexicon) -> Clash | None:
     """Why the older claim `a` and the newer `b` cannot both hold, if a rule can tell."""
-    if a.context != b.context:
+    if a.context != b.context and not _overlap(a.context, b.context):
         return None
     pair = Comparison(a, b, lexicon)
+    return _exact(pair) or reworded(pair)
+
+
+def _overlap(a: frozenset[str], b: frozenset[str]) -> bool:
+    """Whether two texts open on the same subject, one perhaps at greater length."""
+    return bool(a and b) and (a <= b or b <= a)
+
+
+def _exact(pair: Comparison) -> Clash | None:
+    a, b = pair.a, pair.b
     either = a.traits | b.traits
     if either & (t.ENDING | t.CHANGE) and (clash := change(pair)):
         return clash

@@ -3,13 +3,11 @@
 from itertools import takewhile
 
 from memgc_core.language import tokens as t
-from memgc_core.language.claims import Claim, Mode
+from memgc_core.language.claims import Claim, Mode, announces_end
 from memgc_core.language.clashes.comparison import Clash, Comparison
 from memgc_core.language.clashes.denial import ATTITUDES, only_adds_detail
 from memgc_core.language.tokens import Token, quote
 
-# These announce an end without a past tense.
-_TENSELESS = ("quit", "no longer", "rid of", "shut down")
 _CONTRASTS = ("instead of", "rather than")
 _ORIGINS = frozenset({"birthplac", "hometown", "origin"})
 
@@ -24,7 +22,7 @@ def change(pair: Comparison) -> Clash | None:
             continue
         for at, token in enumerate(news.tokens):
             ended = None
-            if token.traits & t.ENDING:
+            if announces_end(news.tokens, at):
                 ended = _ended(pair, news, claim, at)
             elif token.traits & t.CHANGE:
                 ended = _left_behind(news, claim, at)
@@ -37,10 +35,8 @@ def change(pair: Comparison) -> Clash | None:
 def _ended(pair: Comparison, news: Claim, claim: Claim, at: int) -> list[Token]:
     """What "stopped", "sold" or "no longer" ends, if the claim says that it goes on."""
     cue, rest = news.tokens[at], news.tokens[at + 1 :]
-    if not (cue.traits & t.PAST or cue.text in _TENSELESS):
-        return []
     # "Sold a painting" and "stopped at the bank" end nothing.
-    if rest and rest[0].text in ("a", "an", "at", "by", "to") and cue.text not in _TENSELESS:
+    if rest and rest[0].text in ("a", "an", "at", "by", "to") and cue.traits & t.PAST:
         return []
     if cue.text == "left" and not claim.head_traits & t.RELATION:
         return []

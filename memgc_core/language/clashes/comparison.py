@@ -45,12 +45,21 @@ class Comparison:
                 return other.who == USER and bool(other.head_traits & t.COPULA)
         return not (a.subject and b.subject and a.subject.isdisjoint(b.subject) and swapped(a, b))
 
+    def same_measure(self) -> bool:
+        """One may leave "height" unsaid, but not say "length" instead."""
+        return not all(
+            any(claim.topic[stem].traits & (t.MEASURE | t.POLAR) == t.MEASURE for stem in own)
+            for claim, own in ((self.a, self.only_a), (self.b, self.only_b))
+        )
+
     def same_topic(self, but: Collection[str] = ()) -> bool:
         """The same words under the same conditions, give or take a verb or a little detail."""
         a, b = self.a, self.b
         if self.only_a & a.condition or self.only_b & b.condition:
             return False
         if (a.traits | b.traits) & t.SOMETIMES or (a.traits ^ b.traits) & t.RELATIVE:
+            return False
+        if not self.same_measure():
             return False
         mine = self._extra(a, self.only_a.difference(but))
         theirs = self._extra(b, self.only_b.difference(but))

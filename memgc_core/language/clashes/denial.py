@@ -22,7 +22,7 @@ def negation(pair: Comparison) -> Clash | None:
         return None
     if not (denial.topic or denial.figures) or (denial.traits ^ claim.traits) & t.RELATIVE:
         return None
-    if not _same_verb(denial, claim) or _hedged(denial, claim):
+    if not _same_verb(denial, claim) or hedged(denial, claim):
         return None
     if not pair.only_a and not pair.only_b and denial.figures.keys() == claim.figures.keys():
         if not (pair.same_subject() or _denies_any(denial)):
@@ -35,7 +35,7 @@ def negation(pair: Comparison) -> Clash | None:
         return None
     if list(denial.topic) != list(claim.topic) and swapped(denial, claim):
         return None
-    return Clash("negation", confidence, f"{_denied(denial)} denies what the other says")
+    return Clash("negation", confidence, f"{denied(denial)} denies what the other says")
 
 
 def presupposition(pair: Comparison) -> Clash | None:
@@ -52,7 +52,7 @@ def presupposition(pair: Comparison) -> Clash | None:
         return None
     for token in _possessions(claim):
         if any(_matches(pair, stem, {token.stem}) for stem in denial.topic):
-            reason = f"{_denied(denial)} denies what the other says of {quote([token])}"
+            reason = f"{denied(denial)} denies what the other says of {quote([token])}"
             return Clash("negation", 0.65, reason)
     return None
 
@@ -102,7 +102,7 @@ def _sides(pair: Comparison) -> tuple[Claim, Claim]:
     return (pair.a, pair.b) if pair.a.negated else (pair.b, pair.a)
 
 
-def _denied(denial: Claim) -> str:
+def denied(denial: Claim) -> str:
     at = denial.tokens.index(denial.negations[-1])
     return quote(denial.tokens[at : at + _QUOTED_WORDS])
 
@@ -112,7 +112,7 @@ def _denies_any(denial: Claim) -> bool:
     return denial.who == ANY and denial.negations[0].text != "not"
 
 
-def _hedged(denial: Claim, claim: Claim) -> bool:
+def hedged(denial: Claim, claim: Claim) -> bool:
     """Whether there is room for both, as with "not always" and "sometimes"."""
     if not (denial.traits | claim.traits) & t.PARTIAL:
         return False

@@ -4,10 +4,18 @@ from memgc_core.language import tokens as t
 from memgc_core.language.claims import LIMIT, USER, Claim, Figure, Mode
 from memgc_core.language.clashes.comparison import Clash, Comparison
 from memgc_core.language.quantities import AMOUNT, CLOCK, DATE, WEEKDAY
-from memgc_core.language.tokens import quote
+from memgc_core.language.tokens import Unit, quote
+
+_WIDEST_STEP = 400  # a year is 365 days
 
 
 def figure(pair: Comparison) -> Clash | None:
+    clash = rival_figures(pair)
+    return clash if clash and pair.same_subject() and pair.same_topic() else None
+
+
+def rival_figures(pair: Comparison) -> Clash | None:
+    """The clash of one number or date with another, supposing that the rest is the same."""
     a, b = pair.a, pair.b
     differing = pair.figures_that_differ()
     # If an amount and a date both differ, they are two readings.
@@ -18,13 +26,20 @@ def figure(pair: Comparison) -> Clash | None:
     occasions = {DATE, CLOCK, WEEKDAY} if is_amount else {WEEKDAY}
     if any(x in occasions or x.startswith(LIMIT) for x in a.figures.keys() ^ b.figures.keys()):
         return None
-    if not (_is_single(a, mine) and _is_single(b, theirs)):
+    if _far_apart(mine.quantity.unit, theirs.quantity.unit):
         return None
-    if not pair.same_subject() or not pair.same_topic():
+    if not (_is_single(a, mine) and _is_single(b, theirs)):
         return None
     kind = "number" if is_amount else "date"
     reason = f"{quote(mine.tokens)} and {quote(theirs.tokens)} are different {kind}s for one fact"
     return Clash(kind, 0.7 if pair.only_a or pair.only_b else 0.85, reason)
+
+
+def _far_apart(a: Unit | None, b: Unit | None) -> bool:
+    """Days and minutes measure different things, where hours and minutes may not."""
+    if not a or not b or a.dimension != "duration":
+        return False
+    return max(a.size, b.size) > _WIDEST_STEP * min(a.size, b.size)
 
 
 def _is_single(claim: Claim, figure: Figure) -> bool:

@@ -1,5 +1,7 @@
 """The same sentence with another word: an opposite, a rival value, or two words exchanged."""
 
+from itertools import pairwise
+
 from memgc_core.language import tokens as t
 from memgc_core.language.claims import NAMED, USER, Claim, Mode, swapped
 from memgc_core.language.clashes.comparison import Clash, Comparison
@@ -8,11 +10,19 @@ from memgc_core.language.tokens import Token, quote
 
 _SLOT_CONFIDENCE = {Form.DEFINITE: 0.85, Form.CHOSEN: 0.85, Form.RELATION: 0.8, Form.PLAIN: 0.7}
 # Alternatives that usually say when something holds, not what is chosen.
-_OCCASIONS = ("time of day", "time of week", "season")
+OCCASIONS = ("time of day", "time of week", "season")
+_TARGETS = ("to", "in", "into", "on", "against", "under")
+_MUTUAL = frozenset({"spous", "partner", "relat", "rival", "alli", "twin", "peer", "fan"})
 _MEANS = ("with", "as", "using", "via", "use", "through")
 
 
 def antonym(pair: Comparison) -> Clash | None:
+    clash = opposites(pair)
+    return clash if clash and pair.same_subject() and pair.same_topic() else None
+
+
+def opposites(pair: Comparison) -> Clash | None:
+    """The clash of one word with its opposite, supposing that the rest is the same."""
     a, b = pair.a, pair.b
     if len(pair.flipped) != 1 or a.figures.keys() != b.figures.keys() or pair.figures_that_differ():
         return None
@@ -27,9 +37,7 @@ def antonym(pair: Comparison) -> Clash | None:
     # A door that was opened may also have been closed.
     if a.mode is Mode.PAST and mine is a.head and a.tokens[a.verb] is mine and stem != "like":
         return None
-    if not pair.same_subject() or not pair.same_topic() or swapped(a, b):
-        return None
-    if stem == "like" and _qualifies_object(pair):
+    if swapped(a, b) or (stem == "like" and _qualifies_object(pair)):
         return None
     confidence = 0.9 if a.who in (USER, NAMED) else 0.55
     return Clash("antonym", confidence, f"{quote([mine])} is the opposite of {quote([theirs])}")
@@ -71,10 +79,10 @@ def value_clash(a: Slot | None, b: Slot | None) -> Clash | None:
         return None
     confidence = min(_SLOT_CONFIDENCE[a.form], _SLOT_CONFIDENCE[b.form])
     # People do hold two jobs.
-    return _rivals(a.value, b.value, 0.6 if a.is_job and a.sort != "name" else confidence)
+    return rivals(a.value, b.value, 0.6 if a.is_job and a.sort != "name" else confidence)
 
 
-def _rivals(mine: list[Token], theirs: list[Token], confidence: float) -> Clash:
+def rivals(mine: list[Token], theirs: list[Token], confidence: float) -> Clash:
     reason = f"{quote(mine)} and {quote(theirs)} are different values for one fact"
     return Clash("value", confidence, reason)
 
@@ -84,17 +92,17 @@ def alternative(pair: Comparison) -> Clash | None:
     a, b = pair.a, pair.b
     if a.mode is Mode.PAST or (a.traits | b.traits) & t.ADDITIVE:
         return None
-    mine, theirs = _option(a, pair.only_a), _option(b, pair.only_b)
+    mine, theirs = option(a, pair.only_a), option(b, pair.only_b)
     if not mine or not theirs or mine[-1].choice != theirs[-1].choice or pair.figures_that_differ():
         return None
-    if not (_is_chosen(a, mine) and _is_chosen(b, theirs)) or not pair.same_subject():
+    if not (is_chosen(a, mine) and is_chosen(b, theirs)) or not pair.same_subject():
         return None
     if not pair.same_topic(but=[token.stem for token in mine + theirs]):
         return None
-    return _rivals(mine, theirs, 0.65)
+    return rivals(mine, theirs, 0.65)
 
 
-def _option(claim: Claim, own: set[str]) -> list[Token]:
+def option(claim: Claim, own: set[str]) -> list[Token]:
     """The one run of names or listed choices that only this claim has."""
     at = [
         i
@@ -104,28 +112,33 @@ def _option(claim: Claim, own: set[str]) -> list[Token]:
     return claim.tokens[at[0] : at[-1] + 1] if at and at[-1] - at[0] == len(at) - 1 else []
 
 
-def _is_chosen(claim: Claim, option: list[Token]) -> bool:
+def is_chosen(claim: Claim, words: list[Token]) -> bool:
     """Whether the claim settles on this option, and does not merely mention it."""
-    choice, head = option[-1].choice, claim.head_traits
-    at = claim.tokens.index(option[0])
-    before = claim.tokens[at - 1]
-    if t.traits_of(claim.tokens[at - 1 : at + len(option) + 1]) & (t.CONJUNCTION | t.COMMA):
+    choice, head = words[-1].choice, claim.head_traits
+    at = claim.tokens.index(words[0])
+    before = claim.tokens[at - 1 - (claim.tokens[at - 1].text == "the")]
+    if t.traits_of(claim.tokens[at - 1 : at + len(words) + 1]) & (t.CONJUNCTION | t.COMMA):
         return False
     lead = [token.text for token in claim.tokens[claim.verb : at]]
-    if option[0].stem in claim.condition or {"for", "about", "from"}.intersection(lead):
+    if words[0].stem in claim.condition or {"for", "about", "from"}.intersection(lead):
         return False
     is_instruction = claim.verb == 0 and not head & (t.ENDS_IN_S | t.PAST | t.COPULA)
     if not choice:
-        is_means = before.text in _MEANS or (before.traits & t.ADVERB and lead[-2:-1] == ["as"])
-        return is_instruction and bool(is_means) and not head & t.MANY
-    if head & t.COPULA or option[0] is claim.head:
-        return not before.traits & t.PREPOSITION or before.text == "on" or choice in _OCCASIONS
+        # A rule or a setting has one target. What people do may have many.
+        is_setting = (
+            claim.who == NAMED and claim.tokens[0].text == "the" and claim.mode is Mode.FACT
+        )
+        has_object = t.traits_of(claim.tokens[claim.verb + 1 : at]) & t.TOPIC
+        is_means = before.text in _MEANS or (before.text in _TARGETS and has_object)
+        return (is_instruction or is_setting) and bool(is_means) and not head & t.MANY
+    if head & t.COPULA or words[0] is claim.head:
+        return not before.traits & t.PREPOSITION or before.text == "on" or choice in OCCASIONS
     if claim.head_stem == "prefer" or any(x.text in ("only", "always") for x in claim.tokens):
-        return claim.head_stem == "prefer" or choice not in _OCCASIONS
-    if choice in (*_OCCASIONS, "country", "state") or before.text == "of":
+        return claim.head_stem == "prefer" or choice not in OCCASIONS
+    if choice in (*OCCASIONS, "country", "state") or before.text == "of":
         return False
     if choice == "color":
-        return bool(claim.traits & t.MEASURE) and claim.head_stem != "like"
+        return bool(claim.traits & t.ATTRIBUTE) and claim.head_stem != "like"
     if claim.head_stem == "use" and claim.who == USER and not is_instruction:
         return len(claim.topic) > 1  # with a purpose; people use many tools
     return not head & t.MANY or (is_instruction and claim.head_stem == "write")
@@ -134,11 +147,11 @@ def _is_chosen(claim: Claim, option: list[Token]) -> bool:
 def roles(pair: Comparison) -> Clash | None:
     """A relation that runs one way, stated the other way round."""
     a, b = pair.a, pair.b
-    if pair.only_a or pair.only_b or not a.traits & b.traits & t.ASYMMETRIC:
+    if pair.only_a or pair.only_b:
         return None
     if a.mode is not Mode.FACT or not (stems := swapped(a, b)):
         return None
-    link = next((x for x in a.tokens[a.verb :] if x.traits & t.ASYMMETRIC), None)
+    link = next((x for x in a.tokens[a.verb :] if x.traits & t.ASYMMETRIC), None) or _title(a)
     if not link or link.stem in stems:
         return None
     if not (
@@ -147,3 +160,12 @@ def roles(pair: Comparison) -> Clash | None:
         return None
     first, second = (quote([a.topic[stem]]) if stem in a.topic else "the user" for stem in stems)
     return Clash("role", 0.8, f"{first} and {second} change places around {quote([link])}")
+
+
+def _title(claim: Claim) -> Token | None:
+    """The "replica" of "is a replica of". Few such words hold both ways, as "friend" does."""
+    if claim.head_traits & t.COPULA:
+        for noun, link in pairwise(claim.tokens[claim.verb :]):
+            if link.text == "of":
+                return None if noun.traits & t.SEVERAL or noun.stem in _MUTUAL else noun
+    return None

@@ -43,10 +43,10 @@ class Clauses:
         opens[notable[traits & t.STOP != 0] + 1] = True
         self._mark_names(notable[traits & t.CAPITAL != 0], opens)
         self._join_phrases(notable[traits & t.OPENS_PHRASE != 0], opens)
+        self.stems = hashes(token.stem for token in self.vocabulary)
         joints = notable[traits & (_JOINTS | t.OPENS_PHRASE) != 0]
         self._open_clauses(joints[self.traits_at(joints) & _JOINTS != 0], opens)
         self._token_of = [token if token.written else None for token in self.vocabulary].__getitem__
-        self.stems = hashes(token.stem for token in self.vocabulary)
         self.bounds: Positions = np.flatnonzero(opens)
         self.of_row: Positions = np.searchsorted(self.bounds, stream.offsets)
         """Row `r` has the clauses from `of_row[r]` up to `of_row[r + 1]`."""
@@ -94,7 +94,8 @@ class Clauses:
 
     def _wording_keys(self, offsets: Positions) -> Hashes:
         classes = self._lexicon.lists.classes
-        skipped = _RESPELLED_WORDS | classes["filler"] | classes["opener"]
+        openers = (word for opener in classes["opener"] for word in opener.split("_"))
+        skipped = _RESPELLED_WORDS.union(classes["filler"], openers)
         texts = [token.text.lower() for token in self.vocabulary]
         values = hashes(texts)
         values[(self.traits & _RESPELLED != 0) | np.array([x in skipped for x in texts], bool)] = 0
@@ -167,6 +168,9 @@ class Clauses:
         fronted = (opening & (t.PREPOSITION | t.CONDITION) != 0) & (here & t.COMMA != 0)
         restarts = (after & (t.SUBJECT | t.SELF) != 0) & ~fronted
         restarts |= (after & t.FINITE != 0) & (here & t.CONJUNCTION != 0)
+        restarts |= (here & t.COMMA != 0) & (
+            self.reads(at + 1, "sinc") | self.reads(at + 1, "where")
+        )
         # The "so" of "is so good" joins nothing.
         joins = (here & t.BREAK != 0) & (self.traits_at(at - 1) & (t.COPULA | t.NEGATION) == 0)
         opens[at[restarts | joins]] = True

@@ -43,10 +43,10 @@ class Index:
     def agreeing_rows(self) -> Pairs:
         """Rows that may say the same in other words, in either order and perhaps repeated."""
         clauses, sketches = self.clauses, self._sketches
-        is_whole = np.diff(clauses.of_row) == 1
-        left, right = (clauses.rows[side] for side in self._neighbours[1])
-        whole = is_whole[left] & is_whole[right]
-        near = left[whole], right[whole]
+        left, right = self._neighbours[1]
+        opens = firsts(clauses.rows)
+        both_open = opens[left] & opens[right]
+        near = clauses.rows[left[both_open]], clauses.rows[right[both_open]]
 
         rows, groups = self._row_skeletons.members(SMALL_GROUP + 1)
         first = clauses.of_row[rows]

@@ -27,7 +27,6 @@ _MOST_PLAIN_WORDS = 4
 class Keys:
     def __init__(self, clauses: Clauses) -> None:
         self._clauses = clauses
-        self.sketches = Sketches.of(clauses)
         self._topic_at = clauses.where(t.TOPIC)
         self._topic_ids = clauses.ids.take(self._topic_at)
         self._topic_bounds = self._topic_at.searchsorted(clauses.bounds)
@@ -35,6 +34,9 @@ class Keys:
         keyed = clauses.stems * (clauses.traits & (t.MEASURE | t.MANNER) == 0)
         keyed[clauses.select(lambda token: token.stem in JOBS)] = _JOB
         self._sums = running_sum(keyed.take(self._topic_ids))
+        starts, ends = self._topic_bounds[:-1], self._topic_bounds[1:]
+        first_words = self._sums[np.minimum(starts + 2, ends)] - self._sums[starts]
+        self.sketches = Sketches.of(clauses, first_words)
 
     @cached_property
     def skeleton_of(self) -> Hashes:
@@ -57,8 +59,7 @@ class Keys:
             at = np.flatnonzero((kinds != 0).take(self._topic_ids))
             found.append((kinds[self._topic_ids[at]], owners[at]))
         long_enough = np.flatnonzero(sizes >= 2)
-        starts = self._topic_bounds[long_enough]
-        found.append((self._sums[starts + 2] - self._sums[starts], long_enough))
+        found.append((self.sketches.first[long_enough], long_enough))
         return _joined(found)
 
     def identities(self, wanted: Positions) -> Hashes:

@@ -33,11 +33,13 @@ class Sketches:
     """A hash of the numbers, dates and units."""
     options: Hashes
     """A hash of the names and listed alternatives."""
+    first: Hashes
+    """A hash of the first two topic words."""
     opening: Hashes
     """The traits of the first token."""
 
     @classmethod
-    def of(cls, clauses: Clauses) -> "Sketches":
+    def of(cls, clauses: Clauses, first: Hashes) -> "Sketches":
         traits, stems = clauses.traits, clauses.stems
         counts = (traits & t.TOPIC != 0) & (traits & (t.MEASURE | t.POLAR) != t.MEASURE)
         words = _bit(stems) * counts
@@ -55,7 +57,8 @@ class Sketches:
             (np.add, stems * (traits & (t.NUMBER | t.CALENDAR | t.UNIT) != 0)),
             (np.add, stems * (is_choice | (traits & t.NAME != 0))),
         ]
-        folded = np.empty((len(columns) + 1, len(clauses)), np.uint64)
+        folded = np.empty((len(columns) + 2, len(clauses)), np.uint64)
+        folded[-2] = first
         folded[-1] = clauses.traits_at(clauses.bounds[:-1])
         # In blocks, which stay in the processor's cache.
         for start in range(0, len(clauses), _BLOCK):
@@ -87,16 +90,20 @@ def may_clash(a: Sketches, b: Sketches) -> Mask:
     # "No brothers or sisters" denies any sentence with "my brother" in it.
     of_kin = both & t.SEVERAL != 0
     is_list = of_kin & ((both | one) & t.CONJUNCTION != 0)
-    denied = (denial_lacks <= is_list) & ((more <= 2 * shared + 2) | of_kin)
+    denied = (denial_lacks <= (is_list | (shared >= 2))) & ((more <= 3 * shared + 1) | of_kin)
 
-    ended = (one & _NEWS != 0) & (fewer <= shared) & (more <= shared + 3)
-    close = (fewer <= 1) & (more <= 3) & (more <= shared + 1)
-    renamed = (both & t.NAME != 0) & ((a.opening | b.opening) & (t.VERB | t.PREPOSITION) != 0)
+    ended = ((one | both) & _NEWS != 0) & (fewer <= shared) & (more <= shared + 3)
+    close = (3 * fewer <= 2 * shared + 3) & (more <= 2 * shared + 2)
+    renamed = (both & t.NAME != 0) & (
+        (a.opening | b.opening) & (t.VERB | t.PREPOSITION | t.ARTICLE | t.ADVERB) != 0
+    )
     reworded = (
         ((a.opposites ^ b.opposites) & a.kinds & b.kinds != 0)
         | (a.figures != b.figures) & (both & (t.NUMBER | t.CALENDAR) != 0)
         | (a.options != b.options) & (renamed | (a.choices & b.choices != 0))
         | (more == 0) & (both & (t.ASYMMETRIC | t.NEGATION) != 0)
+        | (more == 0) & (both & t.COPULA != 0) & (a.first != b.first)
+        | (more <= 2) & (both & t.SELECTOR != 0)
     )
     clash = np.where(one & t.NEGATION, denied, ended | close & reworded)
     return np.asarray(clash & (one & MOODS == 0))
@@ -106,7 +113,7 @@ def may_agree(a: Sketches, b: Sketches) -> Mask:
     """Whether the figures and polarity are the same, and the topic words nearly so."""
     one = a.traits ^ b.traits
     shared = np.bitwise_count(a.words & b.words)
-    spare = (shared >= 3).astype(np.uint8) + (shared >= 5)
+    spare = shared // 2
     flipped = (a.opposites != b.opposites) | (one & t.ENDING != 0)
     converts = (a.traits | b.traits) & (t.UNIT | t.CALENDAR) != 0
     return np.asarray(
