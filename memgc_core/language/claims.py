@@ -7,21 +7,17 @@ from enum import Enum, auto
 from memgc_core.language import tokens as t
 from memgc_core.language.quantities import AMOUNT, DATE, Quantity, is_year, read_quantity
 from memgc_core.language.tokens import Token
+from memgc_core.language.verbs import NOUN_BEFORE, TRANSPARENT, find_verb, verb_group
 
 # Values of `Claim.who` beside a pronoun.
 USER, ANY, NAMED = "user", "any", "named"
 # Starts the measure of a figure that is only a limit: "under 80 characters".
 LIMIT = "limit "
 
-_NOUN_BEFORE = t.ARTICLE | t.DETERMINER | t.PREPOSITION | t.POSSESSIVE | t.SELECTOR
 _SPECIAL = t.NUMBER | t.CALENDAR | t.UNIT | t.NEGATION | t.CONDITION
 _COLLECTED = t.TOPIC | _SPECIAL | t.ENDING
 _TRIMMED = t.MARK | t.BREAK | t.CONJUNCTION | t.ADVERB
 _FRONTS = t.PREPOSITION | t.CONDITION
-_TRANSPARENT = t.ADVERB | t.NEGATION
-_AFTER_COPULA = t.COPULA | t.RELATION | t.PAST | t.ENDS_IN_ING | t.UNREAL
-_INFLECTED = t.ENDS_IN_S | t.PAST | t.LIGHT | t.RELATION
-_SETS_MODE = t.ADVERB | t.UNREAL
 _OBJECT_PRONOUNS = frozenset({"it", "them", "him", "everything", "everyone"})
 _BEFORE_A_YEAR = frozenset({"in", "since", "until", "by", "from", "year", ":"})
 _TENSELESS = frozenset({"quit", "no longer", "rid of", "shut down"})
@@ -86,24 +82,28 @@ def read_claim(tokens: list[Token], opening: Callable[[], Claim] | None = None) 
     """`opening` reads the first clause of the same text, if this is a later one."""
     traits = t.traits_of(tokens) & ~t.ENDING
     tokens = _in_plain_order(tokens)
-    verb = _find_verb(tokens)
-    if (
-        verb
-        and tokens[0].traits & _TRANSPARENT
-        and all(x.traits & _TRANSPARENT for x in tokens[:verb])
-    ):
-        verb = verb if tokens[0].traits & t.PRONOUN else 0  # "never reply" has no subject
-    head, group = _verb_group(tokens, verb)
-    who = _who(tokens, verb)
-    claim = Claim(tokens, traits, verb, head, who, _mode(tokens, traits, group, head))
+    verb = find_verb(tokens)
+    head, group = verb_group(tokens, verb)
+    claim = Claim(
+        tokens, traits, verb, head, _who(tokens, verb), _mode(tokens, traits, group, head)
+    )
     _collect(claim)
-    stands_alone = verb and (who == USER or t.traits_of(tokens[:verb]) & t.NAME)
-    if opening and not stands_alone:
+    if opening and not _names_its_subject(claim):
         first = opening()
-        # "I swim and have a dog" is still about me.
-        if verb or not (first.verb and first.who == USER and not first.subject):
+        # "I swim and have a dog" is still about me, and "Ann swims. Ann has a dog" about Ann.
+        continues = first.verb and not verb and first.who == USER and not first.subject
+        if not (continues or (claim.subject and claim.subject == first.subject)):
             claim.context = frozenset(first.topic)
     return claim
+
+
+def _names_its_subject(claim: Claim) -> bool:
+    """A capital that opens a sentence proves no name, unless a verb such as "lives in" follows."""
+    subject = t.traits_of(claim.tokens[: claim.verb])
+    is_person = claim.verb == 1 and subject & t.CAPITAL and claim.head_traits & t.RELATION
+    return bool(
+        claim.verb and (claim.who == USER or subject & t.NAME or (is_person and claim.subject))
+    )
 
 
 def _in_plain_order(tokens: list[Token]) -> list[Token]:
@@ -121,110 +121,9 @@ def _in_plain_order(tokens: list[Token]) -> list[Token]:
     if tokens and tokens[0].traits & _FRONTS:
         for wanted, first in ((t.COMMA, 1), (t.SUBJECT | t.SELF | t.ARTICLE | t.NAME, 2)):
             for at in range(first, len(tokens)):
-                if tokens[at].traits & wanted and not tokens[at - 1].traits & _NOUN_BEFORE:
+                if tokens[at].traits & wanted and not tokens[at - 1].traits & NOUN_BEFORE:
                     return tokens[at + (wanted == t.COMMA) :] + tokens[:at]
     return tokens
-
-
-def _find_verb(tokens: list[Token]) -> int:
-    """The first finite verb, or 0 if there is no subject. A noun may look like a verb."""
-    guess, before = None, 0
-    for at, token in enumerate(tokens):
-        traits = token.traits
-        if traits & t.FINITE:
-            return at
-        if guess is None:
-            if (
-                at
-                and before & (t.SUBJECT | t.SELF)
-                and not before & t.DETERMINER
-                and traits & t.TOPIC
-            ):
-                return at
-            if (
-                at > 1
-                and token.text in ("that", "where", "who")
-                and (copula := _last_copula(tokens, at))
-            ):
-                return copula
-            if _may_be_verb(traits, before) and (at or traits & t.VERB):
-                guess = at
-                if traits & t.VERB and (
-                    before & t.SUBJECT or (before & t.CAPITAL and traits & _INFLECTED)
-                ):
-                    break
-        elif traits & (t.FUNCTION | t.MARK) and token.text != "of":
-            # "Backups in the vault are" goes on to its verb, where "Runs in the park" does not.
-            if not (at == 1 and traits & t.PREPOSITION and tokens[0].traits & t.ENDS_IN_S):
-                break
-        elif traits & t.VERB and _may_be_verb(traits, before) and _outranks(tokens, at, guess):
-            guess = at
-        if not traits & _TRANSPARENT:
-            before = traits
-    return guess or 0
-
-
-def _last_copula(tokens: list[Token], relative: int) -> int:
-    """The main verb of "the town where Ann was born is Bonn", or 0."""
-    later = range(len(tokens) - 1, relative + 1, -1)
-    return next((at for at in later if tokens[at].traits & t.COPULA), 0)
-
-
-def _may_be_verb(traits: int, before: int) -> bool:
-    """Whether a word agrees with the one before it: "jobs run" and "job runs", but not "job run"."""
-    if before & t.SUBJECT or not before:
-        return traits & (t.VERB | t.ENDS_IN_ING) == t.VERB
-    if before & _NOUN_BEFORE or traits & t.ENDS_IN_ING:
-        return False
-    if traits & t.VERB:
-        return bool(traits & _INFLECTED or before & (t.ENDS_IN_S | t.NAME | t.SELF))
-    return bool(traits & t.PAST or (traits & t.ENDS_IN_S and before & t.NAME))
-
-
-def _outranks(tokens: list[Token], at: int, guess: int) -> bool:
-    """In "the orders export writes", the inflected word is the verb."""
-    if not guess:
-        # "Cache has a limit" has a subject, but "Write tests" has none.
-        is_finite = tokens[at].traits & (t.LIGHT | t.RELATION) and tokens[at].traits & t.ENDS_IN_S
-        return bool(is_finite and not tokens[0].traits & _INFLECTED)
-    sure = tokens[guess].traits & t.VERB and tokens[guess].traits & _INFLECTED
-    return bool(tokens[at].traits & _INFLECTED) and not sure
-
-
-def _verb_group(tokens: list[Token], verb: int) -> tuple[Token | None, list[Token]]:
-    """The main verb, and the words that set its tense: "will have been sold"."""
-    head = None
-    group = [token for token in tokens[:verb] if token.traits & _SETS_MODE]
-    for at in range(verb, len(tokens)):
-        token = tokens[at]
-        traits = token.traits
-        if traits & _TRANSPARENT or (traits & t.UNREAL and not traits & t.FINITE):
-            group.append(token)
-        elif head is None or _continues(head, token):
-            head = token
-            group.append(token)
-            if not traits & t.FINITE and token.stem != "have":
-                break
-        elif not (head.traits & t.COPULA and _names_relation(tokens, at)):
-            break
-    return head, group
-
-
-def _continues(helper: Token, token: Token) -> bool:
-    """Whether the token is the next verb after "is", "has" or "does"."""
-    if helper.traits & t.COPULA:
-        return bool(token.traits & _AFTER_COPULA)
-    if helper.stem == "have":
-        return bool(token.traits & t.PAST) or token.text == "been"
-    return bool(token.traits & (t.VERB | t.TOPIC | t.FINITE))
-
-
-def _names_relation(tokens: list[Token], at: int) -> bool:
-    """Whether the article or manner here leads to a relation, as in "is a citizen of"."""
-    return bool(tokens[at].traits & (t.ARTICLE | t.MANNER)) and any(
-        token.traits & t.RELATION and token.text.endswith(" of")
-        for token in tokens[at + 1 : at + 3]
-    )
 
 
 def _mode(tokens: list[Token], traits: int, group: list[Token], head: Token | None) -> Mode:
@@ -238,7 +137,7 @@ def _mode(tokens: list[Token], traits: int, group: list[Token], head: Token | No
     for token in group:
         if token.traits & t.PAST:
             return Mode.PAST
-        if not token.traits & _TRANSPARENT:
+        if not token.traits & TRANSPARENT:
             break
     return Mode.FACT
 
@@ -350,38 +249,6 @@ def _add_figure(claim: Claim, at: int, quantity: Quantity) -> bool:
         measure += "+"
     claim.figures[measure] = Figure(quantity, tokens[at : quantity.end], before)
     return True
-
-
-def roles(claim: Claim) -> dict[str, str]:
-    """For each stem, the part that it plays: doer, object, or the preposition before it."""
-    passive = claim.head_traits & t.PAST and claim.tokens[claim.verb].traits & t.COPULA
-    equation = claim.head_traits & t.COPULA
-    role = "object" if passive or equation else "doer"
-    found: dict[str, str] = {}
-    for at, token in enumerate(claim.tokens):
-        if token is claim.head and at >= claim.verb:
-            role = "object"
-        elif token.traits & (t.PREPOSITION | t.CONDITION | t.BOUND) or token.text == "then":
-            role = "doer" if passive and token.text == "by" else token.text
-        elif token.traits & (t.TOPIC | t.NUMBER | t.CALENDAR):
-            owns = at + 1 < len(claim.tokens) and claim.tokens[at + 1].traits & t.POSSESSIVE
-            found.setdefault(token.stem, "of" if owns else role)
-        elif token.traits & t.SELF and not token.traits & t.DETERMINER:
-            found.setdefault(USER, role)
-    return found
-
-
-def swapped(a: Claim, b: Claim) -> tuple[str, str] | None:
-    """Two stems that play each other's parts, as in "Ann manages Bo" and "Bo manages Ann"."""
-    theirs = roles(b)
-    moves: dict[tuple[str, str], str] = {}
-    for stem, role in roles(a).items():
-        other = theirs.get(stem, role)
-        if other != role:
-            if (other, role) in moves:
-                return moves[other, role], stem
-            moves[role, other] = stem
-    return None
 
 
 def is_time_bound(tokens: list[Token]) -> bool:

@@ -4,9 +4,10 @@ from collections.abc import Collection, Sequence
 from enum import Enum, auto
 
 from memgc_core.language import tokens as t
-from memgc_core.language.claims import ANY, NAMED, USER, Claim, Mode, swapped
+from memgc_core.language.claims import ANY, NAMED, USER, Claim, Mode
 from memgc_core.language.clashes.denial import ATTITUDES
 from memgc_core.language.quantities import Quantity
+from memgc_core.language.roles import swapped
 from memgc_core.language.tokens import Token
 
 _MOST_FIGURES = 50

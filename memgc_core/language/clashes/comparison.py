@@ -4,8 +4,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from memgc_core.language import tokens as t
-from memgc_core.language.claims import ANY, NAMED, USER, Claim, Figure, swapped
+from memgc_core.language.claims import ANY, NAMED, USER, Claim, Figure
 from memgc_core.language.lexicon import Lexicon
+from memgc_core.language.roles import swapped
 from memgc_core.language.tokens import Token
 
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from memgc_core.language import tokens as t
-from memgc_core.language.claims import ANY, NAMED, USER, Claim, Mode, swapped
+from memgc_core.language.claims import ANY, NAMED, USER, Claim, Mode
 from memgc_core.language.clashes.comparison import Clash, Comparison
+from memgc_core.language.roles import swapped
 from memgc_core.language.tokens import Token, quote
 
 ATTITUDES = frozenset({"like", "want", "miss", "need"})

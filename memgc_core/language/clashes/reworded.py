@@ -7,11 +7,12 @@ and nothing may hint at another subject or another occasion.
 from itertools import pairwise
 
 from memgc_core.language import tokens as t
-from memgc_core.language.claims import NAMED, USER, Claim, Mode, swapped
+from memgc_core.language.claims import NAMED, USER, Claim, Mode
 from memgc_core.language.clashes.comparison import Clash, Comparison
 from memgc_core.language.clashes.denial import ATTITUDES, denied, hedged
 from memgc_core.language.clashes.figures import rival_figures
 from memgc_core.language.clashes.values import OCCASIONS, is_chosen, opposites, option, rivals
+from memgc_core.language.roles import swapped
 from memgc_core.language.tokens import Token, quote
 
 _CONFIDENCE = 0.5

@@ -3,8 +3,9 @@
 from itertools import pairwise
 
 from memgc_core.language import tokens as t
-from memgc_core.language.claims import NAMED, USER, Claim, Mode, swapped
+from memgc_core.language.claims import NAMED, USER, Claim, Mode
 from memgc_core.language.clashes.comparison import Clash, Comparison
+from memgc_core.language.roles import swapped
 from memgc_core.language.slots import Form, Slot, read_slot
 from memgc_core.language.tokens import Token, quote
 

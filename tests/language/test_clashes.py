@@ -1,0 +1,198 @@
+"""Which pairs are contradictions, and of what kind."""
+
+import pytest
+
+from tests.language.helpers import conflicts_in, pairs
+
+CLASHES = pairs("""
+    antonym | The choir is open to beginners | The choir is closed to beginners
+    antonym | Dark mode is enabled on the dashboard | Dark mode is disabled on the dashboard
+    antonym | User likes spicy food | User can't stand spicy food
+    antonym | The repo is public | The repository is private
+    antonym | User prefers short answers | User prefers long, detailed answers
+    antonym | Remote work is allowed on Fridays | Remote work is forbidden on Fridays
+    antonym | My favorite color is green | I don't like green
+    change | User plays in a jazz band | User quit the jazz band
+    change | User is vegetarian | User is no longer vegetarian
+    change | The team uses Jira for tickets | The team switched from Jira to Linear
+    change | Aurelio works at Bexley Freight | Aurelio left Bexley Freight in March
+    change | User subscribes to Netflix | User cancelled their Netflix subscription
+    change | I smoke a pack a day | I gave up smoking last year
+    change | User is dating Marlowe | User broke up with Marlowe
+    change | User has a cat named Fig | User's cat Fig passed away
+    change | We deploy to Heroku | We migrated from Heroku to Fly.io
+    change | Pavel owns a blue tandem | Pavel sold the blue tandem
+    date | User's birthday is on 4 May | User's birthday is June 9th
+    date | Orsolya was born in 1984 | Orsolya was born in 1987
+    date | The standup is at 9:30 am | Standup starts at 10 am
+    date | Bins are collected on Mondays | Bins are collected on Wednesdays
+    date | Our flight to Oslo departs on March 3 | Our flight to Oslo leaves on March 5
+    date | The Orley tender closes on 8 April 2032 | The Orley tender closes on 9 April 2032
+    negation | Guests can bring dogs to the studio | Guests cannot bring dogs to the studio
+    negation | User has a driving licence | User doesn't have a driving licence
+    negation | Rosalind smokes | Rosalind has never smoked
+    negation | The rental includes breakfast | Breakfast is not included in the rental
+    negation | I speak German | I don't speak any German
+    negation | Has a pension plan | Has no pension plan
+    negation | User wants weekly progress emails | User doesn't want progress emails
+    negation | Gwen goes to the gym daily | Gwen doesn't go to the gym anymore
+    negation | 周一要备份数据 | 周一不要备份数据
+    negation | I don't have pets | My cat sleeps all day
+    negation | Avoid semicolons | Use semicolons
+    number | The kiln fires at 1200 degrees | The kiln fires at 1050 degrees
+    number | User is 34 | User is 36 years old
+    number | The team has 8 engineers | There are 11 engineers on the team
+    number | My commute takes 25 minutes | My commute is 50 minutes long
+    number | Shoe size is 42 | Wears size 44 shoes
+    number | The free tier allows 3 projects | Free tier is limited to 5 projects
+    number | Takes 20 mg of atorvastatin daily | Takes 40 mg of atorvastatin daily
+    number | Keep line length under 80 characters | Keep line length under 120 characters
+    number | Max upload size is 10 MB | Uploads are capped at 25 MB
+    number | The service listens on port 8080 | The service listens on port 9090
+    number | User earns $85,000 a year | User's annual salary is $92,000
+    number | Indent with 2 spaces | Indent with 4 spaces
+    number | The meeting is in Room 4 | The meeting is in Room 9
+    number | The Wren proxy runs on Deno 2.4 | The Wren proxy runs on Deno 2.7
+    role | Ana mentors Bo | Bo mentors Ana
+    role | Tilda is older than Rufus | Rufus is older than Tilda
+    role | User prefers tea over coffee | User prefers coffee over tea
+    role | Kit is Jo's manager | Jo is Kit's manager
+    role | Run lint before tests | Run tests before lint
+    value | Hal is married | Hal is single
+    value | User drives a Honda Civic | User drives a Subaru Outback
+    value | User's timezone is Europe/Berlin | User's timezone is America/Chicago
+    value | My blood type is O negative | My blood type is AB positive
+    value | Yevgenia is from Odesa | Yevgenia is from Minsk
+    value | The user's name is Tom | The user's name is Ravi
+    value | Respond in Spanish | Always respond in French
+    value | The frontend is built with React | The frontend is built with Svelte
+    value | Use tabs for indentation | Use spaces for indentation
+    value | The default branch is main | The default branch is trunk
+    value | Nadia reports to Colm | Nadia's manager is Priya
+    value | User's dog is named Biscuit | User's dog is called Waffle
+    value | Lives in Porto | Is based in Vienna
+    value | Logs are stored in CloudWatch | Logs are stored in Datadog
+    value | User's car is red | User's car is blue
+    value | Perpetua is a nurse | Perpetua works as an architect
+    value | User lives in Leeds | User has relocated to Bristol
+    value | Ada Quill died in the city of Turin. | Ada Quill died in the city of Bonn.
+    value | Ada Quill is married to Ben Oak. | Ada Quill is married to Charles II of Spain.
+    value | Zed Corp was founded by Ben Oak. | Zed Corp was founded by Mary, Queen of Scots.
+    value | Zed OS 9 was developed by Apple Inc.. | Zed OS 9 was developed by Microsoft.
+    value | The head coach of Bonn F.C. is Ben Oak. | The head coach of Bonn F.C. is Ada Quill.
+    value | Ada Quill worked in the city of Bonn. | Ada Quill worked in the city of Lima.
+    value | The Governor of Ohio is Ben Oak. | The Governor of Ohio is Ada Quill.
+    value | rugby union was founded by Ben Oak. | rugby union was founded by Ada Quill.
+    value | iPod was developed by Apple Inc.. | iPod was developed by Sony.
+    value | Paris is the capital of France | Lyon is the capital of France
+    value | The Long Road stars in the genre of comedy | The Long Road stars in the genre of drama
+    value | Sunil works at Maple Optics | Sunil now works at Harbor Glass
+    value | Runa's favourite tree is rowan | Runa's favourite tree is larch
+    value | Use Heron for uptime checks | Use Egret for uptime checks
+    value | I work at a bank | I am a nurse
+""")
+
+COMPATIBLE = pairs("""
+    User visited Rome | User visited Oslo
+    User likes red wine | User likes white wine
+    User has a red bike | User has a blue bike
+    User speaks French | User speaks German
+    User uses Python | User uses Rust
+    Ticket 412 is closed | Ticket 413 is open
+    User ran 5 km on Monday | User ran 8 km on Thursday
+    User lived in Lyon | User lives in Nantes
+    User plans to move to Bern | User lives in Graz
+    User goes climbing on Tuesdays | User goes climbing on Fridays
+    User has a meeting at 3 pm | User has a meeting at 5 pm
+    The SDK supports Python 3.11 | The SDK supports Python 3.12
+    User has a 4 year old son | User has a 9 year old son
+    User has an older sister | User has a younger sister
+    User doesn't like cats | User's sister likes cats
+    User does not drink | User drinks water all day
+    User has no dog | User has a dog allergy
+    User doesn't eat meat on Fridays | User eats meat
+    Staging runs on Postgres | Production runs on MySQL
+    Use Jest for unit tests | Use Playwright for browser tests
+    User's friend is Tom | User's friend is Ravi
+    My manager is kind | My manager is Priya
+    My job is stressful | My job is remote
+    User sold a painting | User has a painting
+    User is not always on time | User is on time
+    Ann likes Bo | Bo likes Ann
+    User lives in Texas | User lives in Austin
+    User lives in a flat | User lives in Leeds
+    User works at a hospital | User is a nurse
+    Send alerts to Slack | Send invoices to email
+    The cache TTL is 60 seconds in staging | The cache TTL is 600 seconds in production
+    User wakes at 6 am | User wakes at 9 am on weekends
+    User weighed 80 kg in 2020 | User weighs 72 kg
+    User takes the train to work | User takes the bus to the gym
+    Deploy the API with Helm | Deploy the site with Netlify
+    User paid $40 for lunch | User paid $25 for lunch
+    Meet with Alice | Meet with Bob
+    User is learning Spanish | User is learning Japanese
+    Order 55 shipped on 3 May | Order 56 shipped on 9 May
+    User loves dogs | User hates small dogs
+    The office is open on weekdays | The office is closed on weekends
+    User is happy with the laptop | User is unhappy with the phone
+    User is a mother | User is a teacher
+    The user's son is 5 | The user's daughter is 8
+    User is interested in Python | User is interested in Rust
+    User is good at chess | User is bad at poker
+    User studies in the morning | User studies in the evening
+    Write tests in Python | Write docs in Markdown
+    User drives a truck at work | User drives a Mini
+    User is fluent in French | User is fluent in German
+    User travels by train | User travels by bus
+    User commutes 3 days a week | User commutes 40 minutes each way
+    Check the logs in Grafana | Check the logs in Kibana if Grafana is down
+    On 2027-01-04 the Pike queue held 90 jobs | On 2027-01-11 the Pike queue held 55 jobs
+    Ivo has written drivers in C++ | Ivo has written drivers in C#
+    Lena Ost is the chair of the Birch club | Karl Rye is the treasurer of the Birch club
+    Always squash your commits before a merge | Never rewrite commits that are published
+    The soup is not bad | The soup is good
+    Ivo's eyes are blue | Ivo's hair is brown
+    The shelf height is 2 m | The shelf length is 3 m
+    Trip to Rome. The budget is $300 | Trip to Oslo. The budget is $500
+    Is Ivo vegan? | Ivo is not vegan
+    Ivo ran 5 km today | Ivo ran 9 km today
+""")
+
+
+@pytest.mark.parametrize(("kind", "older", "newer"), CLASHES)
+def test_a_contradiction_is_found_with_its_kind(kind, older, newer):
+    assert [(c.older, c.newer, c.kind) for c in conflicts_in([older, newer])] == [(0, 1, kind)]
+
+
+@pytest.mark.parametrize(("a", "b"), COMPATIBLE)
+def test_facts_that_can_both_hold_are_left_alone(a, b):
+    assert conflicts_in([a, b]) == conflicts_in([b, a]) == []
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "words"),
+    [
+        ("Ivo eats fish", "Ivo never eats fish", ['"never eats fish"']),
+        ("The wiki is public", "The wiki is private", ['"public"', '"private"']),
+        ("The fee is 20 euros", "The fee is 35 euros", ['"20 euros"', '"35 euros"']),
+        ("Ivo lives in Graz", "Ivo lives in San Jose", ['"Graz"', '"San Jose"']),
+        ("Ivo owns a canoe", "Ivo sold the canoe", ['"sold"', '"canoe"']),
+        ("Ivo manages Lena", "Lena manages Ivo", ['"Ivo"', '"Lena"', '"manages"']),
+    ],
+)
+def test_the_reason_names_the_words_that_clash(older, newer, words):
+    (conflict,) = conflicts_in([older, newer])
+    assert all(word in conflict.reason for word in words)
+
+
+def test_a_plain_denial_ranks_above_an_inferred_one():
+    (plain,) = conflicts_in(["I have a cat", "I do not have a cat"])
+    (inferred,) = conflicts_in(["My cat sleeps all day", "I have no pets"])
+    assert 1 > plain.confidence > inferred.confidence > 0
+
+
+def test_a_clause_clashes_inside_a_longer_memory():
+    older = "Ivo keeps bees. Ivo lives in Graz, but he travels a lot."
+    assert [c.kind for c in conflicts_in([older, "The roof leaks. Ivo lives in Turku."])] == [
+        "value"
+    ]

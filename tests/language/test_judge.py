@@ -1,0 +1,88 @@
+"""Whole stores: order, scopes, crowds of rivals, and the check of one new text."""
+
+import random
+
+import numpy as np
+import pytest
+
+from tests.language.helpers import conflicts_in, judge_of
+from tests.language.test_clashes import CLASHES, COMPATIBLE
+
+MIXED = list(dict.fromkeys(text for *_, a, b in CLASHES + COMPATIBLE for text in (a, b)))
+
+
+def rows_of(conflicts):
+    return sorted((conflict.older, conflict.newer) for conflict in conflicts)
+
+
+def test_the_later_assertion_is_the_newer_side():
+    judge = judge_of(["Ivo lives in Graz", "Ivo lives in Turku"])
+    assert rows_of(judge.conflicts(np.array([9.0, 1.0]))) == [(1, 0)]
+    assert rows_of(judge.conflicts(np.array([np.nan, np.nan]))) == [(0, 1)]
+
+
+def test_only_the_label_of_a_meaning_takes_part():
+    texts = ["Ivo lives in Graz", "Ivo lives in Turku", "Ivo lives in Graz."]
+    assert rows_of(judge_of(texts).conflicts(np.array([3.0, 2.0, 3.0]))) == [(1, 0)]
+
+
+@pytest.mark.parametrize("size", [5, 2_000])
+@pytest.mark.parametrize("template", ["Ivo lives in Town{}", "The upload limit is {} files"])
+def test_each_older_value_is_paired_with_the_newest_alone(template, size):
+    texts = [template.format(n) for n in range(size)]
+    assert rows_of(conflicts_in(texts)) == [(n, size - 1) for n in range(size - 1)]
+    assert len(judge_of(texts).paraphrases()[0]) < size
+
+
+def test_a_denial_is_found_in_a_crowd_of_numbered_subjects():
+    texts = [f"Locker {n} is reserved" for n in range(500)] + ["Locker 77 is not reserved"]
+    assert rows_of(conflicts_in(texts)) == [(77, 500)]
+
+
+def test_a_scope_is_judged_as_if_it_were_alone():
+    others = random.Random(3).sample(MIXED, 120)
+    alone = conflicts_in(MIXED)
+    beside = conflicts_in(others + MIXED, [0] * len(others) + [1] * len(MIXED))
+    shift = len(others)
+    assert all((c.older < shift) == (c.newer < shift) for c in beside)
+    moved = [c._replace(older=c.older - shift, newer=c.newer - shift) for c in beside]
+    assert len(alone) > 50
+    assert sorted(c for c in moved if c.older >= 0) == sorted(alone)
+
+
+def test_the_check_of_a_new_text_finds_what_a_scan_would():
+    olders = [older for _, older, _ in CLASHES]
+    judge = judge_of(olders + olders, [*range(len(olders)), *[len(olders)] * len(olders)])
+    for scope, (_, _, newer) in enumerate(CLASHES):
+        assert judge.candidates_for(newer, scope) == [scope], newer
+
+
+def test_a_check_offers_few_of_many_rivals():
+    judge = judge_of([f"Ivo lives in Town{n}" for n in range(1_000)])
+    assert 0 < len(judge.candidates_for("Ivo lives in Graz", 0)) < 50
+
+
+def test_an_empty_corpus_has_no_findings():
+    assert conflicts_in([]) == []
+    assert judge_of([]).candidates_for("Ivo keeps bees", 0) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "bound"),
+    [
+        ("Ivo fed the hens today", True),
+        ("Ivo is away this week", True),
+        ("The backup finished just now", True),
+        ("Ivo just left", True),
+        ("Dentist on Friday", True),
+        ("Hoy tomé la pastilla", True),
+        ("Ivo ist diese Woche krank", True),
+        ("我今天吃了药", True),
+        ("Ivo feeds the hens daily", False),
+        ("Choir meets every Friday", False),
+        ("Ivo swims on Sunday mornings", False),
+        ("Ivo now works at Zed", False),
+    ],
+)
+def test_time_bound(text, bound):
+    assert judge_of([text]).time_bound(0) is bound
