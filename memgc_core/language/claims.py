@@ -14,11 +14,11 @@ USER, ANY, NAMED = "user", "any", "named"
 # Starts the measure of a figure that is only a limit: "under 80 characters".
 LIMIT = "limit "
 
-_SPECIAL = t.NUMBER | t.CALENDAR | t.UNIT | t.NEGATION | t.CONDITION
-_COLLECTED = t.TOPIC | _SPECIAL | t.ENDING
+_FIGURE = t.NUMBER | t.CALENDAR
+_COLLECTED = t.TOPIC | _FIGURE | t.UNIT | t.NEGATION | t.CONDITION | t.ENDING
 _TRIMMED = t.MARK | t.BREAK | t.CONJUNCTION | t.ADVERB
 _FRONTS = t.PREPOSITION | t.CONDITION
-_OBJECT_PRONOUNS = frozenset({"it", "them", "him", "everything", "everyone"})
+_STRANDED = frozenset({"on", "it", "them", "him", "everything", "everyone"})
 _BEFORE_A_YEAR = frozenset({"in", "since", "until", "by", "from", "year", ":"})
 _TENSELESS = frozenset({"quit", "no longer", "rid of", "shut down"})
 _INDEFINITE = frozenset({"a", "an", "there", "some", "someone", "somebody", "no", "nobody"})
@@ -168,29 +168,28 @@ def _collect(claim: Claim) -> None:
     for at, token in enumerate(tokens):
         traits, stem = token.traits, token.stem
         if not traits & _COLLECTED or at < resume:
-            # "Likes it" is about something, though we cannot tell what.
-            if at > verb and token.text in _OBJECT_PRONOUNS:
+            if token.text in _STRANDED and at > verb and _is_stranded(tokens, at):
                 topic[stem] = token
             continue
         if traits & t.ENDING and announces_end(tokens, at):
             claim.traits |= t.ENDING
             continue
-        if traits & _SPECIAL:
-            if traits & (t.NUMBER | t.CALENDAR):
-                quantity = read_quantity(tokens, at)
-                resume = quantity.end
-                counted = at and tokens[at - 1].text in ("my", "our")
-                if (counted or not (conditional or at < verb)) and _add_figure(claim, at, quantity):
-                    continue
-                stem = f"{quantity.value} {quantity.unit.name if quantity.unit else ''}"
-            elif traits & t.NEGATION and not conditional:
-                if not _add_negation(claim, at):
-                    break
+        if traits & _FIGURE:
+            quantity = read_quantity(tokens, at)
+            resume = quantity.end
+            counted = at and tokens[at - 1].text in ("my", "our")
+            if (counted or not (conditional or at < verb)) and _add_figure(claim, at, quantity):
                 continue
-            elif traits & t.CONDITION:
-                conditional = at > verb
-                if not traits & t.TOPIC:
-                    continue
+            stem = f"{quantity.value} {quantity.unit.name if quantity.unit else ''}"
+        elif traits & t.NEGATION and not conditional:
+            if not _add_negation(claim, at):
+                break
+            continue
+        elif traits & t.CONDITION:
+            is_limit = traits & t.BOUND and t.traits_of(tokens[at + 1 : at + 2]) & _FIGURE
+            conditional |= at > verb and not is_limit
+            if is_limit or not traits & t.TOPIC:
+                continue
         topic.setdefault(stem, token)
         if conditional:
             claim.condition.add(stem)
@@ -198,10 +197,19 @@ def _collect(claim: Claim) -> None:
             claim.subject.add(stem)
 
 
+def _is_stranded(tokens: list[Token], at: int) -> bool:
+    """Whether a small word says something by itself, as in "likes it" and "the flag is on"."""
+    if tokens[at].text != "on":
+        return True
+    return at + 1 == len(tokens) or bool(tokens[at + 1].traits & t.PREPOSITION)
+
+
 def announces_end(tokens: list[Token], at: int) -> bool:
     """As "stopped" and "no longer" do, but not the order "stop" or "the stopped clock"."""
     token = tokens[at]
     if at and tokens[at - 1].traits & (t.ARTICLE | t.POSSESSIVE | t.DETERMINER):
+        return False
+    if any(after.text == "than" for after in tokens[at + 1 : at + 2]):
         return False
     return bool(token.traits & t.ENDING and (token.traits & t.PAST or token.text in _TENSELESS))
 
@@ -243,7 +251,9 @@ def _add_figure(claim: Claim, at: int, quantity: Quantity) -> bool:
         measure = after.stem
     else:
         measure = AMOUNT
-    if before and before.traits & t.BOUND:
+    # "After an hour" and "until May" only say how long.
+    how_long = before and (before.text, measure) in (("after", "duration"), ("until", DATE))
+    if before and before.traits & t.BOUND and not how_long:
         measure = f"{LIMIT}{before.text} {measure}"
     while measure in claim.figures:
         measure += "+"

@@ -265,7 +265,9 @@ class Lexicon:
 
     def _as_name(self, token: Token) -> Token:
         """A capitalised word inside a sentence: the "Never" of a title negates nothing."""
-        shouted = token.written.isupper() and not token.traits & t.AMBIGUOUS
+        shouted = (
+            token.written.isupper() and token.written != "A" and not token.traits & t.AMBIGUOUS
+        )
         if token.traits & (t.SELF | t.CALENDAR) or (shouted and token.traits & t.FUNCTION):
             return token
         stem = token.stem if token.choice and not token.traits & t.POLAR else self._stem(token.text)

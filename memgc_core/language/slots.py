@@ -12,6 +12,7 @@ from memgc_core.language.tokens import Token
 OCCUPATION = "occup"
 JOBS = frozenset({OCCUPATION, "employ", "industri"})
 _PLACES = frozenset({"resid", "birthplac", "hometown", "locat", "deathplac"})
+_PRODUCTS = frozenset({"phone", "car", "laptop"})
 _TIMELESS = frozenset({"birthplac", "hometown", "creator", "maker", "author"})
 
 LONGEST_VALUE = 12
@@ -60,6 +61,8 @@ class Slot:
             return True
         if Form.CHOSEN in (self.form, other.form):
             return self.value[-1].stem != other.value[-1].stem or self.sort != "thing"
+        if self.attribute in _PRODUCTS:
+            return bool(t.traits_of(self.value) & t.traits_of(other.value) & t.NAME)
         if self.sort != other.sort:
             both_named = self.value[-1].traits & other.value[-1].traits & t.NAME
             return bool(both_named) and self.form is Form.RELATION and self.attribute not in _PLACES
@@ -134,7 +137,9 @@ def _equation(claim: Claim, copula: int) -> Slot | None:
 def _form(subject: list[Token], noun: Token, rest: list[Token]) -> Form | None:
     """Whether the subject stands for one value, which `rest` then gives."""
     traits = t.traits_of(subject)
-    if (noun.traits & t.ENDS_IN_S and noun.stem != "headquart") or subject[0].traits & t.NUMBER:
+    if (noun.traits & t.ENDS_IN_S and noun.stem not in ("headquart", "pronoun")) or subject[
+        0
+    ].traits & t.NUMBER:
         return None
     if subject[0].text == "the" and traits & t.NAME and not noun.traits & t.SEVERAL:
         has_owner = noun is not subject[-1]

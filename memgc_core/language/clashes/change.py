@@ -38,7 +38,7 @@ def _ended(pair: Comparison, news: Claim, claim: Claim, at: int) -> list[Token]:
     # "Sold a painting" and "stopped at the bank" end nothing.
     if rest and rest[0].text in ("a", "an", "at", "by", "to") and cue.traits & t.PAST:
         return []
-    if cue.text == "left" and not claim.head_traits & t.RELATION:
+    if cue.text == "left" and not claim.head_traits & (t.RELATION | t.COPULA):
         return []
     ended = _object(rest)
     if not ended or (
@@ -53,7 +53,8 @@ def _ended(pair: Comparison, news: Claim, claim: Claim, at: int) -> list[Token]:
     if not stems <= claim.topic.keys() or not pair.same_subject():
         return []
     if claim.head_stem not in stems and not claim.head_traits & (t.POSSESSING | t.RELATION):
-        return ended if cue.text == "no longer" and claim.head_traits & t.COPULA else []
+        is_role = cue.text == "no longer" or len(stems) > 1
+        return ended if is_role and claim.head_traits & t.COPULA else []
     return ended if only_adds_detail(news, claim, stems) else []
 
 

@@ -150,11 +150,14 @@ def _covers(pair: Comparison, denial: Claim, claim: Claim) -> bool:
     """Whether `claim` says all that is denied, and only adds detail."""
     said = set(claim.topic)
     matched: set[str] = set()
+    missing = set()
     for stem, token in denial.topic.items():
         found = _matches(pair, stem, said)
-        if not found and not (token.traits & t.MEASURE and not token.traits & t.POLAR):
-            return False
+        if not found and token.traits & (t.MEASURE | t.POLAR) != t.MEASURE:
+            missing.add(stem)
         matched |= found
+    if missing and not _is_other_option(denial, missing):
+        return False
     if not matched or matched & claim.condition - denial.condition:
         return False
     if denial.who == ANY:
@@ -173,6 +176,19 @@ def _covers(pair: Comparison, denial: Claim, claim: Claim) -> bool:
     ):
         return False
     return only_adds_detail(denial, claim, matched)
+
+
+def _is_other_option(denial: Claim, missing: set[str]) -> bool:
+    """Whether the words are one side of an "or": "eats no pork or lamb" denies each."""
+    texts = [token.text for token in denial.tokens]
+    if "or" not in texts:
+        return False
+    at = texts.index("or")
+    sides = denial.tokens[denial.verb : at], denial.tokens[at:]
+    return any(
+        missing == {x.stem for x in side if x.traits & t.TOPIC and x is not denial.head}
+        for side in sides
+    )
 
 
 def only_adds_detail(denial: Claim, claim: Claim, matched: set[str]) -> bool:

@@ -11,7 +11,14 @@ from memgc_core.language.claims import NAMED, USER, Claim, Mode
 from memgc_core.language.clashes.comparison import Clash, Comparison
 from memgc_core.language.clashes.denial import ATTITUDES, denied, hedged
 from memgc_core.language.clashes.figures import rival_figures
-from memgc_core.language.clashes.values import OCCASIONS, is_chosen, opposites, option, rivals
+from memgc_core.language.clashes.values import (
+    OCCASIONS,
+    are_options,
+    is_chosen,
+    opposites,
+    option,
+    rivals,
+)
 from memgc_core.language.roles import swapped
 from memgc_core.language.tokens import Token, quote
 
@@ -158,7 +165,7 @@ def _replaced(pair: Comparison) -> Clash | None:
         clash = opposites(pair) if pair.flipped else rival_figures(pair)
         return clash if clash and _same_matter(pair, []) else None
     mine, theirs = option(a, pair.only_a), option(b, pair.only_b)
-    if not mine or not theirs or mine[-1].choice != theirs[-1].choice:
+    if not are_options(mine, theirs):
         return None
     if not (is_chosen(a, mine) and is_chosen(b, theirs)) or not _same_matter(pair, mine + theirs):
         return None

@@ -14,6 +14,7 @@ _SLOT_CONFIDENCE = {Form.DEFINITE: 0.85, Form.CHOSEN: 0.85, Form.RELATION: 0.8, 
 OCCASIONS = ("time of day", "time of week", "season")
 _TARGETS = ("to", "in", "into", "on", "against", "under")
 _MUTUAL = frozenset({"spous", "partner", "relat", "rival", "alli", "twin", "peer", "fan"})
+_PLACES = ("country", "state", "continent")
 _MEANS = ("with", "as", "using", "via", "use", "through")
 
 
@@ -56,7 +57,9 @@ def _is_asserted(claim: Claim, token: Token) -> bool:
     between = claim.tokens[claim.verb + 1 : at]
     modifies = t.traits_of(claim.tokens[at + 1 : at + 2]) & t.TOPIC
     if any(x.traits & t.PREPOSITION and x.text not in ("as", "to") for x in between):
-        return not modifies and not claim.tokens[at - 1].traits & (t.PREPOSITION | t.ARTICLE)
+        if modifies:
+            return claim.tokens[at + 1].text in ("order", "mode", "tone", "style", "format")
+        return not claim.tokens[at - 1].traits & (t.PREPOSITION | t.ARTICLE)
     if modifies and claim.head_stem == "have":
         return not claim.traits & t.SEVERAL
     return not (modifies and claim.head_traits & t.MANY)
@@ -94,7 +97,7 @@ def alternative(pair: Comparison) -> Clash | None:
     if a.mode is Mode.PAST or (a.traits | b.traits) & t.ADDITIVE:
         return None
     mine, theirs = option(a, pair.only_a), option(b, pair.only_b)
-    if not mine or not theirs or mine[-1].choice != theirs[-1].choice or pair.figures_that_differ():
+    if not are_options(mine, theirs) or pair.figures_that_differ():
         return None
     if not (is_chosen(a, mine) and is_chosen(b, theirs)) or not pair.same_subject():
         return None
@@ -113,6 +116,17 @@ def option(claim: Claim, own: set[str]) -> list[Token]:
     return claim.tokens[at[0] : at[-1] + 1] if at and at[-1] - at[0] == len(at) - 1 else []
 
 
+def are_options(mine: list[Token], theirs: list[Token]) -> bool:
+    """Whether they come from one set, or are names of which the lists know one at most."""
+    if not mine or not theirs:
+        return False
+    a, b = mine[-1], theirs[-1]
+    sets = {a.choice, b.choice}
+    return len(sets) == 1 or (
+        "" in sets and sets.isdisjoint(_PLACES) and bool(a.traits & b.traits & t.NAME)
+    )
+
+
 def is_chosen(claim: Claim, words: list[Token]) -> bool:
     """Whether the claim settles on this option, and does not merely mention it."""
     choice, head = words[-1].choice, claim.head_traits
@@ -126,17 +140,18 @@ def is_chosen(claim: Claim, words: list[Token]) -> bool:
     is_instruction = claim.verb == 0 and not head & (t.ENDS_IN_S | t.PAST | t.COPULA)
     if not choice:
         # A rule or a setting has one target. What people do may have many.
-        is_setting = (
-            claim.who == NAMED and claim.tokens[0].text == "the" and claim.mode is Mode.FACT
-        )
-        has_object = t.traits_of(claim.tokens[claim.verb + 1 : at]) & t.TOPIC
+        is_passive = claim.tokens[claim.verb].traits & t.COPULA and head & t.PAST
+        is_thing = claim.who == NAMED and (claim.tokens[0].text == "the" or is_passive)
+        has_object = is_passive or t.traits_of(claim.tokens[claim.verb + 1 : at]) & t.TOPIC
         is_means = before.text in _MEANS or (before.text in _TARGETS and has_object)
+        is_means = is_means or (before.traits & t.RELATION and before.stem in ("locat", "platform"))
+        is_setting = bool(is_thing) and claim.mode is Mode.FACT
         return (is_instruction or is_setting) and bool(is_means) and not head & t.MANY
     if head & t.COPULA or words[0] is claim.head:
         return not before.traits & t.PREPOSITION or before.text == "on" or choice in OCCASIONS
     if claim.head_stem == "prefer" or any(x.text in ("only", "always") for x in claim.tokens):
         return claim.head_stem == "prefer" or choice not in OCCASIONS
-    if choice in (*OCCASIONS, "country", "state") or before.text == "of":
+    if choice in OCCASIONS + _PLACES or before.text == "of":
         return False
     if choice == "color":
         return bool(claim.traits & t.ATTRIBUTE) and claim.head_stem != "like"

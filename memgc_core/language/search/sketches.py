@@ -89,7 +89,7 @@ def may_clash(a: Sketches, b: Sketches) -> Mask:
     denial_lacks = np.where(a.traits & t.NEGATION, only_a, only_b)
     # "No brothers or sisters" denies any sentence with "my brother" in it.
     of_kin = both & t.SEVERAL != 0
-    is_list = of_kin & ((both | one) & t.CONJUNCTION != 0)
+    is_list = np.where(a.traits & t.NEGATION, a.traits, b.traits) & t.CONJUNCTION != 0
     denied = (denial_lacks <= (is_list | (shared >= 2))) & ((more <= 3 * shared + 1) | of_kin)
 
     ended = ((one | both) & _NEWS != 0) & (fewer <= shared) & (more <= shared + 3)
@@ -99,6 +99,7 @@ def may_clash(a: Sketches, b: Sketches) -> Mask:
     )
     reworded = (
         ((a.opposites ^ b.opposites) & a.kinds & b.kinds != 0)
+        | (a.opposites != b.opposites) & (fewer + more == 1)  # "off" beside "on"
         | (a.figures != b.figures) & (both & (t.NUMBER | t.CALENDAR) != 0)
         | (a.options != b.options) & (renamed | (a.choices & b.choices != 0))
         | (more == 0) & (both & (t.ASYMMETRIC | t.NEGATION) != 0)
