@@ -1,23 +1,26 @@
 """The whole analysis of some complete scopes."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
-from memgc_core.analysis.clustering import Clustering
+from memgc_core.analysis.background import in_background
+from memgc_core.analysis.clustering import Clustering, Group
 from memgc_core.analysis.contradictions import Disputes
 from memgc_core.analysis.duplicates import Duplicates
 from memgc_core.analysis.expiry import Expiries
 from memgc_core.analysis.inputs import Inputs, Progress, no_progress
-from memgc_core.analysis.similarity import SimilarityIndex
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.table import Table
 from memgc_core.flags.scan import Evidence, find_flags
 from memgc_core.health import SURVIVAL_UNITS, Tally
 from memgc_core.language.judge import Judge
-from memgc_core.language.lexicon import load_lexicon
+from memgc_core.language.lexicon import Lexicon, load_lexicon
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Flag, Report
+
+_SECOND_CORE_RECORDS = 5_000
 
 
 def analyse(
@@ -28,20 +31,24 @@ def analyse(
     table = Table(records, inputs)
     lexicon = load_lexicon(inputs.settings.word_lists)
 
-    progress("Finding contradictions", 0.2)
     judge = Judge(table.corpus, lexicon)
     statements = Statements(table, judge.meanings())
-    disputes = Disputes(table, statements, judge)
 
-    progress("Finding duplicates", 0.5)
-    index = SimilarityIndex(table.corpus, lexicon.terms, inputs.settings.dedup.similarity_threshold)
-    duplicates = Duplicates(table, disputes, judge, inputs)
-    duplicates.judge(list(Clustering(table, statements, disputes, judge, index).groups()), index)
+    find_conflicts = partial(judge.conflicts, statements.asserted[statements.of_row])
+    is_large = len(table) >= _SECOND_CORE_RECORDS and inputs.settings.jobs != 1
+    with in_background(find_conflicts, wanted=is_large) as conflicts:
+        progress("Finding duplicates", 0.25)
+        groups = _groups(table, statements, judge, lexicon, inputs)
+        flags = _flags(table, inputs)
+        progress("Finding contradictions", 0.6)
+        disputes = Disputes(table, statements, conflicts())
 
     progress("Scoring", 0.9)
+    duplicates = Duplicates(table, disputes, judge, inputs)
+    for group in groups:
+        duplicates.add(group)
     expiries = Expiries(table, inputs)
     expired = expiries.findings(duplicates, disputes.sides())
-    flags = _flags(table, inputs)
     secret_ids = {flag.id for flag in flags if flag.kind == "secret"}
     contradictions = disputes.findings(duplicates.differs, secret_ids)
     open_flags = [flag for flag in flags if not table.standing.rejects(flag.kind, flag.id)]
@@ -67,6 +74,16 @@ def analyse(
         rejected=rejected + len(flags) - len(open_flags),
         scopes=dict(zip(table.scope_keys, table.scope_states, strict=True)),
     )
+
+
+def _groups(
+    table: Table, statements: Statements, judge: Judge, lexicon: Lexicon, inputs: Inputs
+) -> list[Group]:
+    # Imported here, so that the half second that scikit-learn takes overlaps the background work.
+    from memgc_core.analysis.similarity import SimilarityIndex
+
+    index = SimilarityIndex(table.corpus, lexicon.terms, inputs.settings.dedup.similarity_threshold)
+    return Clustering(table, statements, judge, index).groups()
 
 
 def _flags(table: Table, inputs: Inputs) -> list[Flag]:

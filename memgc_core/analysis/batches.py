@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from itertools import islice
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from memgc_core.analysis.inputs import Inputs, Progress, no_progress
 from memgc_core.errors import UsageError
 from memgc_core.records import MemoryRecord
@@ -93,14 +95,14 @@ def _workers(
         if settings.scheduler:
             stack.enter_context(_dask_client(settings.scheduler))
             stack.enter_context(joblib.parallel_config(backend="dask"))
-        jobs = settings.jobs or -1
+        jobs, alone = settings.jobs or -1, replace(inputs, settings=replace(settings, jobs=1))
         parallel = stack.enter_context(joblib.Parallel(jobs, batch_size=1))
 
         def run(batches: Iterable[list[MemoryRecord]]) -> Iterator[Report]:
             # A round at a time, so that stores are read on this thread and memory stays bounded.
             waiting = iter(batches)
             while round_ := list(islice(waiting, 2 * joblib.effective_n_jobs(jobs))):
-                yield from parallel(joblib.delayed(_analyse)(batch, inputs) for batch in round_)
+                yield from parallel(joblib.delayed(_analyse)(batch, alone) for batch in round_)
 
         yield run
 

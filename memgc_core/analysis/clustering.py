@@ -2,28 +2,36 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from enum import Enum, auto
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from memgc_core.analysis.contradictions import Disputes
-from memgc_core.analysis.similarity import SimilarityIndex
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.table import Table
 from memgc_core.language.judge import Judge, Overlap
+
+if TYPE_CHECKING:
+    from memgc_core.analysis.similarity import SimilarityIndex
 
 # This many look-alikes that all say something else are a template, such as a log line. Comparing
 # each with every other would be quadratic, so only the same wording counts among them.
 _TEMPLATE_SIZE = 200
 
 
+class Likeness(Enum):
+    COPY = auto()
+    COVERED = auto()
+    SIMILAR = auto()
+
+
 class Group(NamedTuple):
-    """Record indexes. Each is matched to the survivor itself, so groups never chain."""
+    """Record indexes. Each member is matched to the survivor itself, so groups never chain."""
 
     survivor: int
-    copies: list[int]
-    covered: list[int]
-    similar: list[int]
+    members: dict[int, Likeness]
+    similarities: list[float]
 
 
 class Clustering:
@@ -33,11 +41,10 @@ class Clustering:
         self,
         table: Table,
         statements: Statements,
-        disputes: Disputes,
         judge: Judge,
-        index: SimilarityIndex,
+        index: "SimilarityIndex",
     ) -> None:
-        self._table, self._judge, self._index, self._disputes = table, judge, index, disputes
+        self._table, self._judge, self._index = table, judge, index
         self._statement_of = statements.of_row
         self._free = np.ones(len(table.corpus), bool)
         self._paraphrases: defaultdict[int, list[int]] = defaultdict(list)
@@ -51,24 +58,34 @@ class Clustering:
         involved[list(self._paraphrases)] = True
         self._waiting = statements.ranked(involved)
 
-    def groups(self) -> Iterator[Group]:
+    def groups(self) -> list[Group]:
+        found = list(self._gather())
+        rows = self._table.rows
+        own = rows[[index for _, members in found for index in members]]
+        survivors = rows[[survivor for survivor, members in found for _ in members]]
+        reworded, cosines = own != survivors, np.ones(len(own))
+        cosines[reworded] = self._index.cosines(own[reworded], survivors[reworded])
+        each = iter(cosines.round(3).tolist())
+        return [Group(s, members, list(islice(each, len(members)))) for s, members in found]
+
+    def _gather(self) -> Iterator[tuple[int, dict[int, Likeness]]]:
         pinned = set(np.flatnonzero(self._table.pinned).tolist())
         for statement in list(self._waiting):
             if statement not in self._waiting:
                 continue
             survivor, *copies = self._take(statement)
-            group = Group(survivor, [i for i in copies if i not in pinned], [], [])
+            members = {index: Likeness.COPY for index in copies if index not in pinned}
             for other, overlap in self._overlapping(statement, self._table.rows.item(survivor)):
                 records = self._waiting[other]
                 if records[0] in pinned:
                     continue
                 if overlap is Overlap.COVERED:
-                    group.covered.extend(self._take(other))
+                    members |= dict.fromkeys(self._take(other), Likeness.COVERED)
                 elif len(records) == 1:
                     # One with copies of its own stays a cluster, in which they are safe to remove.
-                    group.similar.extend(self._take(other))
-            if group.copies or group.covered or group.similar:
-                yield group
+                    members |= dict.fromkeys(self._take(other), Likeness.SIMILAR)
+            if members:
+                yield survivor, members
 
     def _take(self, statement: int) -> list[int]:
         records = self._waiting.pop(statement)
@@ -79,6 +96,8 @@ class Clustering:
     def _overlapping(self, statement: int, row: int) -> Iterator[tuple[int, Overlap]]:
         """Waiting statements that repeat the text in this row."""
         alike = self._index.neighbours(row, self._free) if self._matched[row] else []
+        if not alike and statement not in self._paraphrases:
+            return
         alike = sorted(alike, key=lambda neighbour: -neighbour[1])
         candidates = [(other, True) for other, _ in alike]
         candidates += [(other, False) for other in sorted(self._paraphrases.get(statement, ()))]
@@ -88,9 +107,7 @@ class Clustering:
             if other in seen or other not in self._waiting:
                 continue
             seen.add(other)
-            overlap = Overlap.DISTINCT
-            if not self._disputes.between(statement, other):
-                overlap = self._judge.overlap(row, other_row, is_alike)
+            overlap = self._judge.overlap(row, other_row, is_alike)
             if overlap is not Overlap.DISTINCT:
                 yield other, overlap
             elif (distinct := distinct + 1) == _TEMPLATE_SIZE:

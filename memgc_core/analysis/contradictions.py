@@ -7,7 +7,7 @@ import numpy as np
 
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.table import Mask, Table
-from memgc_core.language.judge import Conflict, Judge
+from memgc_core.language.judge import Conflict
 from memgc_core.report import Contradiction
 from memgc_core.verdicts import CONTRADICTION
 
@@ -15,17 +15,12 @@ from memgc_core.verdicts import CONTRADICTION
 class Disputes:
     """The conflicts between a table's statements."""
 
-    def __init__(self, table: Table, statements: Statements, judge: Judge) -> None:
+    def __init__(self, table: Table, statements: Statements, found: list[Conflict]) -> None:
         self._table, self._statements = table, statements
-        found = judge.conflicts(statements.asserted[statements.of_row])
         involved = np.zeros(len(table.corpus), bool)
         involved[[side for conflict in found for side in (conflict.older, conflict.newer)]] = True
         self._records = statements.ranked(involved)
-        contexts = {
-            statement: {table.records[index].context for index in indexes}
-            for statement, indexes in self._records.items()
-        }
-        self._conflicts = [c for c in found if _can_meet(contexts[c.older], contexts[c.newer])]
+        self._conflicts = list(filter(self._can_meet, found))
         self._opponents: defaultdict[int, set[int]] = defaultdict(set)
         for conflict in self._conflicts:
             self._opponents[conflict.older].add(conflict.newer)
@@ -34,8 +29,9 @@ class Disputes:
         self.contradicted = np.zeros(len(table), bool)
         """Set by `findings`: the records on a side of one."""
 
-    def between(self, statement: int, other: int) -> bool:
-        return other in self._opponents.get(statement, ())
+    def between(self, index: int, other: int) -> bool:
+        statement_of = self._statements.of_record.item
+        return statement_of(other) in self._opponents.get(statement_of(index), ())
 
     def involves(self, index: int) -> bool:
         return self._statements.of_record.item(index) in self._opponents
@@ -91,7 +87,13 @@ class Disputes:
             return False, "The older one is pinned."
         return True, "The newer one is proposed to stay."
 
-
-def _can_meet(contexts: set[str], others: set[str]) -> bool:
-    """Under different headings, opposite rules can both hold."""
-    return "" in contexts or "" in others or not contexts.isdisjoint(others)
+    def _can_meet(self, conflict: Conflict) -> bool:
+        """Under different headings, opposite rules can both hold."""
+        records = self._table.records
+        if not records[self._records[conflict.older][0]].context:
+            return True
+        ours, theirs = (
+            {records[index].context for index in self._records[statement]}
+            for statement in (conflict.older, conflict.newer)
+        )
+        return "" in ours | theirs or not ours.isdisjoint(theirs)

@@ -1,12 +1,14 @@
 """Decides which members of a cluster can go without a person, and says why."""
 
+from functools import lru_cache, reduce
+from operator import or_
+
 import numpy as np
 
 from memgc_core.analysis import losses
-from memgc_core.analysis.clustering import Group
+from memgc_core.analysis.clustering import Group, Likeness
 from memgc_core.analysis.contradictions import Disputes
 from memgc_core.analysis.inputs import Inputs
-from memgc_core.analysis.similarity import SimilarityIndex
 from memgc_core.analysis.statements import survivor_rule
 from memgc_core.analysis.table import Table
 from memgc_core.language.judge import Judge
@@ -14,6 +16,11 @@ from memgc_core.report import Cluster, Hold, Member
 from memgc_core.verdicts import CHOSEN, DUPLICATE, RESTORED
 
 Objection = tuple[Hold, str]
+
+_SAME_TEXT = "The same text as the survivor."
+_SAME_STATEMENT = "The same statement as the survivor, worded differently."
+_COVERED = "Says nothing that the survivor does not."
+_SIMILAR = "Similar to the survivor."
 
 _SAYS_MORE = Hold.DIFFERS, "its wording differs, so it may say something that the survivor does not"
 _OTHER_DAY = Hold.DIFFERS, "it speaks of the time at which it was written, which may be another day"
@@ -37,88 +44,92 @@ class Duplicates:
         self.differs = np.zeros(len(table), bool)
         """Members that may be a fact of their own."""
 
-    def judge(self, groups: list[Group], index: SimilarityIndex) -> None:
-        members = [i for g in groups for part in (g.copies, g.covered, g.similar) for i in part]
-        survivors = [g.survivor for g in groups for _ in (*g.copies, *g.covered, *g.similar)]
-        own_rows, survivor_rows = self._table.rows[members], self._table.rows[survivors]
-        reworded = own_rows != survivor_rows
-        cosines = np.ones(len(members))
-        cosines[reworded] = index.cosines(own_rows[reworded], survivor_rows[reworded])
-        similarity = dict(zip(members, cosines.round(3).tolist(), strict=True))
-        for group in groups:
-            self._add(group, similarity)
-
-    def _add(self, group: Group, similarity: dict[int, float]) -> None:
+    def add(self, group: Group) -> None:
         table = self._table
         survivor = table.records[group.survivor]
         objections = self._objections(group)
-        covered, similar = set(group.covered), set(group.similar)
         members = []
-        for index, against in objections.items():
+        for (index, likeness), cosine in zip(
+            group.members.items(), group.similarities, strict=True
+        ):
+            if (against := objections.get(index)) is None:
+                continue
             record = table.records[index]
-            hold = Hold.NONE
-            for objection, _ in against:
-                hold |= objection
-            if against:
-                self.differs[index] = Hold.DIFFERS in hold
+            if likeness is Likeness.COPY:
+                reason = _SAME_TEXT if record.content == survivor.content else _SAME_STATEMENT
+            else:
+                reason = _COVERED if likeness is Likeness.COVERED else _SIMILAR
+            hold, differs, reason = _verdict(reason, tuple(against))
+            self.differs[index] = differs
             if table.standing.rejects(DUPLICATE, record.id, survivor.id):
                 self.rejected += 1
                 continue
-            if index in similar:
-                reason = f"Similar to the survivor ({similarity[index]:.2f})."
-            elif index in covered:
-                reason = "Says nothing that the survivor does not."
-            elif record.content == survivor.content:
-                reason = "The same text as the survivor."
-            else:
-                reason = "The same statement as the survivor, worded differently."
-            if against:
-                reason += f" Held: {'; '.join(words for _, words in against)}."
             self.survivor_of[index], self.safe[index] = group.survivor, not against
-            members.append(Member(record, similarity[index], hold, reason))
+            members.append(Member(record, cosine, hold, reason))
         if members:
-            pinned = table.pinned.item(group.survivor)
-            runner_up = max((m.record for m in members), key=lambda r: r.access_count or 0)
-            rule = survivor_rule(survivor, runner_up, pinned=pinned)
+            runner_up = members[0].record
+            if len(members) > 1:
+                runner_up = max((m.record for m in members), key=lambda r: r.access_count or 0)
+            rule = survivor_rule(survivor, runner_up, pinned=table.pinned.item(group.survivor))
             self.clusters.append(Cluster(survivor, tuple(members), rule))
 
     def _objections(self, group: Group) -> dict[int, list[Objection]]:
-        table, records, decay = self._table, self._table.records, self._inputs.settings.decay
-        survivor = records[group.survivor]
-        objections: dict[int, list[Objection]] = {i: [] for i in group.copies + group.covered}
-        objections.update((index, [_SAYS_MORE]) for index in group.similar)
-        for index in group.covered + group.similar:
-            if self._disputes.involves(index):
-                objections[index].append(_DISPUTED)
-        disagreement = losses.disagreement([survivor, *(records[index] for index in objections)])
-        for index, against in objections.items():
-            record = records[index]
-            if disagreement:
-                against.append((Hold.DIFFERS, disagreement))
-            if not losses.same_moment(record, survivor) and self._is_time_bound(
-                index, group.survivor
-            ):
-                against.append(_OTHER_DAY)
-            if losses.outlives(record, survivor, decay, self._inputs.now):
-                against.append(_OUTLIVES)
-            if losses.cannot_merge(record, survivor, self._inputs.writable):
-                against.append(_CANNOT_MERGE)
-            kept_by = table.standing.kept.get(record.id)
-            # Copies with no id share one identity, so choosing one must not protect them all.
-            if kept_by and not (kept_by == CHOSEN and record.identity == survivor.identity):
-                against.append((Hold.KEPT, kept_reason(kept_by)))
+        """For each member but those that contradict the survivor, which are no duplicates."""
+        records = self._table.records
+        objections = {
+            index: self._objections_to(index, likeness, group.survivor)
+            for index, likeness in group.members.items()
+            if likeness is Likeness.COPY or not self._disputes.between(index, group.survivor)
+        }
+        if field := losses.disagreement(
+            [records[index] for index in (group.survivor, *objections)]
+        ):
+            for against in objections.values():
+                against.append((Hold.DIFFERS, field))
         safe = [index for index, against in objections.items() if not against]
         if safe and self._disputes.merge_reorders(group.survivor, safe):
             for index in safe:
                 objections[index].append(_REORDERS)
-        if (lifted := table.worn.get(table.scopes.item(group.survivor))) is not None:
+        if (lifted := self._table.worn.get(self._table.scopes.item(group.survivor))) is not None:
             for against in objections.values():
                 if all(hold in lifted for hold, _ in against):
                     against.append(_WORN)
         return objections
 
+    def _objections_to(
+        self, index: int, likeness: Likeness, survivor_index: int
+    ) -> list[Objection]:
+        table, inputs = self._table, self._inputs
+        record, survivor = table.records[index], table.records[survivor_index]
+        against = []
+        if likeness is Likeness.SIMILAR:
+            against.append(_SAYS_MORE)
+        elif not losses.same_moment(record, survivor) and self._is_time_bound(
+            index, survivor_index
+        ):
+            against.append(_OTHER_DAY)
+        elif losses.outlives(record, survivor, inputs.settings.decay, inputs.now):
+            against.append(_OUTLIVES)
+        elif losses.cannot_merge(record, survivor, inputs.writable):
+            against.append(_CANNOT_MERGE)
+        if likeness is not Likeness.COPY and self._disputes.involves(index):
+            against.append(_DISPUTED)
+        kept_by = table.standing.kept.get(record.id)
+        # Copies with no id share one identity, so choosing one must not protect them all.
+        if kept_by and not (kept_by == CHOSEN and record.identity == survivor.identity):
+            against.append((Hold.KEPT, kept_reason(kept_by)))
+        return against
+
     def _is_time_bound(self, *indexes: int) -> bool:
         return any(map(self._judge.time_bound, set(map(self._table.rows.item, indexes))))
+
+
+@lru_cache(maxsize=1024)
+def _verdict(reason: str, against: tuple[Objection, ...]) -> tuple[Hold, bool, str]:
+    """The hold, whether the member may be a fact of its own, and the whole reason."""
+    hold = reduce(or_, (hold for hold, _ in against), Hold.NONE)
+    held = f" Held: {'; '.join(words for _, words in against)}." if against else ""
+    return hold, Hold.DIFFERS in hold, reason + held
 
 
 def kept_reason(kind: str) -> str:

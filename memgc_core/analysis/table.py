@@ -1,10 +1,7 @@
 """Records as columns. A record's position here is its *index*; its text has a corpus *row*."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from itertools import count
+from collections.abc import Collection, Iterable
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,7 +63,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.records)
 
-    def mask(self, ids: Any) -> Mask:
+    def mask(self, ids: Collection[str]) -> Mask:
         if not ids:
             return np.zeros(len(self), bool)
         return np.fromiter((record.id in ids for record in self.records), bool, len(self))
@@ -104,11 +101,13 @@ def _number_texts(
     texts: list[str], scopes: NDArray[np.int32]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Number the distinct (scope, text) pairs as they first occur, and say where that is."""
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    text_numbers = np.fromiter(map(numbers.__getitem__, texts), np.int64, len(texts))
-    pairs = text_numbers << 32 | scopes
-    _, firsts, inverse = np.unique(pairs, return_index=True, return_inverse=True)
-    order = np.argsort(firsts, kind="stable")
-    rows = np.empty_like(order)
-    rows[order] = np.arange(len(order))
-    return rows[inverse], firsts[order]
+    # Only texts whose hashes repeat go through a dict, which is slow at a million entries.
+    hashes = np.fromiter(map(hash, texts), np.int64, len(texts)) + scopes
+    ordered = np.sort(hashes)
+    suspects = np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]]))
+    seen: dict[tuple[int, str], int] = {}
+    first_copy = np.arange(len(texts))
+    pairs = zip(suspects.tolist(), scopes[suspects].tolist(), strict=True)
+    first_copy[suspects] = [seen.setdefault((scope, texts[i]), i) for i, scope in pairs]
+    is_first = first_copy == np.arange(len(texts))
+    return (np.cumsum(is_first) - 1)[first_copy], np.flatnonzero(is_first)

@@ -1,5 +1,8 @@
 """However a store is split up, and wherever the parts are analysed, the report is the same."""
 
+import subprocess
+import sys
+
 import pytest
 
 from memgc_core import MemGC, Settings
@@ -62,3 +65,20 @@ def test_a_dask_cluster(store, whole):
         report = store.gc(settings=Settings(scheduler=cluster.scheduler_address)).scan()
         assert cluster.scheduler.n_tasks > 1
     assert report == whole
+
+
+@pytest.mark.parametrize("child_dies", [False, True])
+def test_a_second_core_in_a_real_process(store, child_dies):
+    script = f"""
+import os, sys
+from memgc_core import MemGC, Settings
+from memgc_core.analysis import analyse
+analyse._SECOND_CORE_RECORDS = 0
+forks = []
+os.register_at_fork(before=lambda: forks.append(1))
+os.register_at_fork(after_in_child=lambda: {child_dies} and os._exit(9))
+forked, alone = (MemGC.open(sys.argv[1], Settings(jobs=n), now={NOW}).scan() for n in (2, 1))
+assert forked == alone and forked.contradictions
+assert len(forks) == (sys.platform == "linux")
+"""
+    subprocess.run([sys.executable, "-c", script, store.path], check=True)
