@@ -205,12 +205,13 @@ def _is_stranded(tokens: list[Token], at: int) -> bool:
 
 
 def announces_end(tokens: list[Token], at: int) -> bool:
-    """As "stopped" and "no longer" do, but not the order "stop" or "the stopped clock"."""
+    """As "stopped" and "no longer" do, but not "cancel it" or "the stopped clock"."""
     token = tokens[at]
     if at and tokens[at - 1].traits & (t.ARTICLE | t.POSSESSIVE | t.DETERMINER):
         return False
-    if any(after.text == "than" for after in tokens[at + 1 : at + 2]):
-        return False
+    for after in tokens[at + 1 : at + 2]:
+        if after.text == "than" or (token.text == "stop" and after.traits & t.ENDS_IN_ING):
+            return after.text != "than"
     return bool(token.traits & t.ENDING and (token.traits & t.PAST or token.text in _TENSELESS))
 
 

@@ -43,7 +43,12 @@ _TWO_WORDS = {"twice": ("two", "times"), "noon": ("twelve", "pm")}
 _RUN_TOGETHER = re.compile(
     "(can)not|(ca|do|does|did|is|are|was|were|has|have|could|should|would)nt"
 )
-_NEGATIVE_PREFIX = re.compile(r"(?:un(?!der|i[^mn])|non-?)([a-z]{4,})")
+_NEGATIVE_AFFIX = re.compile(
+    r"(?:un(?!der|i[^mn])|non-?)([a-z]{4,})"
+    r"|(?:in(?!ter|tra|fra|differ|valu|flam|famous)|im(?=[mp])|ir(?=r)|il(?=l)|dis(?!p|t|c[oru]))"
+    r"([a-z]{3,}(?:[ai]ble|[ae]nt|ous|ical))"
+    r"|(?!price|regard|count)([a-z]{4,})less"
+)
 _ENDINGS = (
     ("s", t.ENDS_IN_S, (("s", ""), ("es", ""), ("ies", "y"))),
     ("ed", t.PAST, (("d", ""), ("ed", ""), ("ied", "y"))),
@@ -114,7 +119,7 @@ class Lexicon:
             # On its own a dot may be an argument, as in "git add .".
             return (replace(mark, text=f" {word}") if word in ".!" else mark,)
         if word.startswith("**") or word.rstrip(_CLOSERS).endswith("**"):
-            pieces = filter(None, re.split(r"(\*\*)", word))
+            pieces = list(filter(None, re.split(r"(\*\*)", word)))
             return tuple(token for piece in pieces for token in self._split(piece))
         start = len(word) - len(word.lstrip(_OPENERS))
         core = word[start:].rstrip(_CLOSERS)
@@ -231,9 +236,9 @@ class Lexicon:
             traits |= t.TOPIC
         axis, opposite = lists.poles.get(text) or lists.poles.get(head) or (head, False)
         traits |= t.POLAR if text in lists.poles or head in lists.poles else 0
-        prefixed = traits & t.TOPIC and head not in lists.poles and _NEGATIVE_PREFIX.fullmatch(text)
+        prefixed = traits & t.TOPIC and head not in lists.poles and _NEGATIVE_AFFIX.fullmatch(text)
         if prefixed and text not in lists.poles:
-            stem, base, _ = self._meaning(prefixed[1])
+            stem, base, _ = self._meaning("".join(prefixed.groups("")))
             return (
                 stem,
                 (base ^ t.OPPOSITE) & (t.OPPOSITE | t.VERB | t.PAST | t.INTENT) | t.TOPIC | t.POLAR,

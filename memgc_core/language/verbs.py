@@ -54,7 +54,19 @@ def _first_finite_verb(tokens: list[Token]) -> int:
             guess = at
         if not traits & TRANSPARENT:
             before = traits
-    return guess or 0
+    return _unlisted_verb(tokens) if guess is None else guess
+
+
+def _unlisted_verb(tokens: list[Token]) -> int:
+    """The "ingests" of "the worker ingests events", in a clause with no listed verb. Else 0."""
+    if tokens and tokens[0].traits & (t.ARTICLE | t.DETERMINER | t.SELF | t.CAPITAL):
+        for at in range(1, len(tokens) - 1):
+            before = tokens[at - 1].traits
+            if before & t.PREPOSITION:
+                break
+            if tokens[at].traits & t.ENDS_IN_S and before & (t.TOPIC | t.ENDS_IN_S) == t.TOPIC:
+                return at
+    return 0
 
 
 def _last_copula(tokens: list[Token], relative: int) -> int:

@@ -20,6 +20,7 @@ _UNSPACED_GAP = re.compile(f" (?=[{UNSPACED_SCRIPTS}。，、])|(?<=[{UNSPACED_S
 _FILE_NAME = re.compile(r"[a-z]{2}[./_][a-z]{2}")
 _BULLET = re.compile(r"\A[-*•] (?=[A-Z][a-z ])")
 _LONGEST_OPENER = 4
+_STARTS_SUBJECT = t.SELF | t.ARTICLE | t.SUBJECT | t.CAPITAL
 _FINAL_STOP = re.compile(r"(?<=[^\s.])[.。।]$")
 # No token has a space in it, so these cannot be mistaken for one.
 _A, _THE = _ARTICLES = ("article a", "article the")
@@ -95,7 +96,7 @@ def _contrasts_spellings(tokens: list[Token]) -> bool:
 
 
 def _literal(words: list[str]) -> Wording:
-    if len(words) > 2 and words[0] in ("The", "the"):
+    if len(words) > 2 and words[0] in ("The", "the", "Please", "please"):
         words = words[1:]
     text = _FINAL_STOP.sub("", " ".join(words))
     if len(words) > 2 and words[0].istitle():
@@ -104,16 +105,20 @@ def _literal(words: list[str]) -> Wording:
 
 
 def _without_opener(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
-    """Drop a leading "Note:", "By the way," or "Remember that"."""
+    """Drop a leading "Note:", "By the way,", "Remember that" or "Be sure to"."""
     start = tokens[0].text == "please"
     for end in range(start + 1, min(start + _LONGEST_OPENER + 1, len(tokens) - 2)):
-        link = tokens[end].text
-        if link in (":", ",", "that"):
+        link, last = tokens[end].text, tokens[end - 1].text
+        if link == "that":
+            # "Make sure that it is locked" does not say that it is.
+            opens = last != "sure" and tokens[end + 1].traits & _STARTS_SUBJECT
+        elif link == "to":
+            opens = last in ("remember", "sure")
+        else:
+            opens = link in (":", ",") and last != "sure"
+        if opens:
             opener = "_".join(token.written.lower() for token in tokens[start:end])
-            has_clause = tokens[end + 1].traits & (t.SELF | t.ARTICLE | t.SUBJECT | t.CAPITAL)
-            if opener in lexicon.lists.classes["opener"] and (link != "that" or has_clause):
-                return tokens[end + 1 :]
-            break
+            return tokens[end + 1 :] if opener in lexicon.lists.classes["opener"] else tokens
     return tokens
 
 
@@ -213,10 +218,11 @@ def _with_phrase_last(sentence: list[Token], lexicon: Lexicon) -> list[Token]:
     if len(phrase) < 2 or len(rest) < 2 or t.traits_of(sentence) & t.QUOTE:
         return sentence
     # It belongs to the first clause: "Every night the cache is reset, so ...".
-    end = next(
-        (at for at, x in enumerate(rest) if x.text == "so" and rest[at - 1].traits & t.COMMA), 0
-    )
-    clause, tail = (rest[: end - 1], rest[end - 1 :]) if end else (rest, [])
+    end = next((at for at, x in enumerate(rest) if x.text in ("so", "because")), len(rest))
+    end -= bool(end and rest[end - 1].traits & t.COMMA)
+    clause, tail = rest[:end], rest[end:]
+    if tail and tail[0].text == "so":
+        return sentence
     return clause + phrase + tail if _is_simple(clause) else sentence
 
 

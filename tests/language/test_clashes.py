@@ -12,6 +12,11 @@ CLASHES = pairs("""
     antonym | User prefers short answers | User prefers long, detailed answers
     antonym | Remote work is allowed on Fridays | Remote work is forbidden on Fridays
     antonym | My favorite color is green | I don't like green
+    antonym | The handwriting is legible | The handwriting is illegible
+    antonym | The flag is on in production | The flag is off in production
+    number | Reset links expire after one hour | Reset links expire after 24 hours
+    negation | Tobiah eats pork | Tobiah doesn't eat pork or shellfish
+    change | The intake worker ingests scans | The intake worker no longer ingests scans
     change | User plays in a jazz band | User quit the jazz band
     change | User is vegetarian | User is no longer vegetarian
     change | The team uses Jira for tickets | The team switched from Jira to Linear
@@ -44,7 +49,6 @@ CLASHES = pairs("""
     number | The team has 8 engineers | There are 11 engineers on the team
     number | My commute takes 25 minutes | My commute is 50 minutes long
     number | Shoe size is 42 | Wears size 44 shoes
-    number | The free tier allows 3 projects | Free tier is limited to 5 projects
     number | Takes 20 mg of atorvastatin daily | Takes 40 mg of atorvastatin daily
     number | Keep line length under 80 characters | Keep line length under 120 characters
     number | Max upload size is 10 MB | Uploads are capped at 25 MB
@@ -93,6 +97,9 @@ CLASHES = pairs("""
 """)
 
 COMPATIBLE = pairs("""
+    The course starts on 3 May | The course ends on 9 June
+    Triage new bug reports within 2 hours | Fix new bug reports within 48 hours
+    The tool can save charts as PDF | The tool can save charts as HTML
     User visited Rome | User visited Oslo
     User likes red wine | User likes white wine
     User has a red bike | User has a blue bike

@@ -12,6 +12,7 @@ from memgc_core.language.wording import wording
 from tests.language.helpers import conflicts_in, judge_of, pairs
 
 SAME = pairs("""
+    Remember to lock the gate | Lock the gate
     今天 天气 很好。 | 今天天气很好
     倉庫の鍵は受付にあります。 | 倉庫の鍵は受付にあります
     Счета  отправляет бухгалтерия. | Счета отправляет бухгалтерия
@@ -55,6 +56,7 @@ SAME = pairs("""
 """)
 
 DIFFERENT = pairs("""
+    Make sure that the gate is locked | The gate is locked
     Balance is -40 | Balance is 40
     Offset is +2 | Offset is -2
     Knows C++ | Knows C#

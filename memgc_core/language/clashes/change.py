@@ -6,6 +6,7 @@ from memgc_core.language import tokens as t
 from memgc_core.language.claims import Claim, Mode, announces_end
 from memgc_core.language.clashes.comparison import Clash, Comparison
 from memgc_core.language.clashes.denial import ATTITUDES, only_adds_detail
+from memgc_core.language.roles import swapped
 from memgc_core.language.tokens import Token, quote
 
 _CONTRASTS = ("instead of", "rather than")
@@ -41,6 +42,8 @@ def _ended(pair: Comparison, news: Claim, claim: Claim, at: int) -> list[Token]:
     if cue.text == "left" and not claim.head_traits & (t.RELATION | t.COPULA):
         return []
     ended = _object(rest)
+    if cue.text == "no longer" and not (pair.only_a or pair.only_b or swapped(news, claim)):
+        return ended if not pair.figures_that_differ() else []
     if not ended or (
         cue is news.head and news.tokens[news.verb].traits & t.COPULA and cue.traits & t.PAST
     ):

@@ -68,7 +68,7 @@ class Comparison:
         if any(token.traits & (t.NAME | t.NUMBER | t.CALENDAR) or token.choice for token in extra):
             return False
         verbs = [token for token in extra if token is a.head or token is b.head]
-        if len(verbs) == 2 and (len(self.shared) < 3 or t.traits_of(verbs) & t.MANY):
+        if len(verbs) == 2 and (len(self.shared) < 3 or not t.traits_of(verbs) & t.POSSESSING):
             return False
         # A word of its own on each side is a replacement, and so another topic.
         if set(mine) - set(verbs) and set(theirs) - set(verbs):

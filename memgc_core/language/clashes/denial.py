@@ -199,6 +199,8 @@ def only_adds_detail(denial: Claim, claim: Claim, matched: set[str]) -> bool:
     if not at:
         # A bare verb: "does not drink" is not about water.
         rest = tokens[tokens.index(claim.head) + 1 :] if claim.head else []
+        if t.traits_of(rest[:2]) & t.NUMBER:
+            return claim.head_stem not in ("drink", "eat", "take")
         return not rest or not rest[0].traits & (t.TOPIC | t.PREPOSITION | t.DETERMINER)
     following = t.traits_of(tokens[at[-1] + 1 : at[-1] + 2])
     if following & (t.TOPIC | t.POSSESSIVE) and not following & (t.PAST | t.NAME):

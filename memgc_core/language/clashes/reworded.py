@@ -33,6 +33,15 @@ def reworded(pair: Comparison) -> Clash | None:
         return None
     if not {a.who, b.who} <= {USER, NAMED} and "there" not in (a.tokens[0].text, b.tokens[0].text):
         return None
+    # "I get an allowance from my parents" and "my parents save the allowance".
+    if (
+        a.who == b.who == USER
+        and a.verb
+        and b.verb
+        and bool(a.subject) != bool(b.subject)
+        and not (a.head_traits | b.head_traits) & t.COPULA
+    ):
+        return None
     if (a.traits ^ b.traits) & (t.ENDING | t.CHANGE):
         clash = _ended(pair)
     elif either & t.RELATIVE or not _overlaps(pair):
@@ -162,6 +171,13 @@ def _replaced(pair: Comparison) -> Clash | None:
     if not _same_deed(a, b):
         return None
     if pair.flipped or pair.figures_that_differ():
+        # To acknowledge in an hour and to resolve in a day are two rules.
+        if (
+            a.head_stem in pair.only_a
+            and b.head_stem in pair.only_b
+            and not (a.head_traits | b.head_traits) & t.POSSESSING
+        ):
+            return None
         clash = opposites(pair) if pair.flipped else rival_figures(pair)
         return clash if clash and _same_matter(pair, []) else None
     mine, theirs = option(a, pair.only_a), option(b, pair.only_b)

@@ -15,6 +15,7 @@ OCCASIONS = ("time of day", "time of week", "season")
 _TARGETS = ("to", "in", "into", "on", "against", "under")
 _MUTUAL = frozenset({"spous", "partner", "relat", "rival", "alli", "twin", "peer", "fan"})
 _PLACES = ("country", "state", "continent")
+_MANNERS = ("order", "mode", "tone", "style", "format")
 _MEANS = ("with", "as", "using", "via", "use", "through")
 
 
@@ -58,7 +59,7 @@ def _is_asserted(claim: Claim, token: Token) -> bool:
     modifies = t.traits_of(claim.tokens[at + 1 : at + 2]) & t.TOPIC
     if any(x.traits & t.PREPOSITION and x.text not in ("as", "to") for x in between):
         if modifies:
-            return claim.tokens[at + 1].text in ("order", "mode", "tone", "style", "format")
+            return any(token.text in _MANNERS for token in claim.tokens[at + 1 : at + 3])
         return not claim.tokens[at - 1].traits & (t.PREPOSITION | t.ARTICLE)
     if modifies and claim.head_stem == "have":
         return not claim.traits & t.SEVERAL
@@ -135,7 +136,9 @@ def is_chosen(claim: Claim, words: list[Token]) -> bool:
     if t.traits_of(claim.tokens[at - 1 : at + len(words) + 1]) & (t.CONJUNCTION | t.COMMA):
         return False
     lead = [token.text for token in claim.tokens[claim.verb : at]]
-    if words[0].stem in claim.condition or {"for", "about", "from"}.intersection(lead):
+    if words[0].stem in claim.condition or {"for", "about", "from", "can", "could"}.intersection(
+        lead
+    ):
         return False
     is_instruction = claim.verb == 0 and not head & (t.ENDS_IN_S | t.PAST | t.COPULA)
     if not choice:

@@ -152,7 +152,7 @@ class Keys:
         first = self._topic_at.searchsorted(positions, "right")
         plain = self._plain_words[self._topic_bounds[owners + 1]] - self._plain_words[first]
         is_short = (ends - positions <= LONGEST_VALUE + 2) & (plain <= _MOST_PLAIN_WORDS)
-        return positions[is_short & (restarts >= ends)]
+        return positions.compress(is_short & (restarts >= ends))
 
     @cached_property
     def _plain_words(self) -> Positions:
