@@ -1,6 +1,7 @@
 """Scopes are independent, so a large store is analysed a batch of scopes at a time."""
 
 import gc
+import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -47,25 +48,29 @@ def analyse_batches(
     progress: Progress,
 ) -> list[Report]:
     """`load` gives a batch's records, and is called only shortly before they are needed."""
+    reports: list[Report] = []
     total = sum(map(len, batches))
     is_large = len(batches) > 1 and total >= _PARALLEL_RECORDS and inputs.settings.jobs != 1
     if batches and (inputs.settings.scheduler or is_large):
-        reports = []
         with _workers(inputs) as run:
             for report in run(map(load, batches)):
                 reports.append(report)
                 progress("Analysing scopes", len(reports) / len(batches))
         return reports
 
-    def progress_in(number: int) -> Progress:
-        return lambda stage, done: progress(stage, (number + done) / len(batches))
+    def progress_in_batch(stage: str, done: float) -> None:
+        progress(stage, (len(reports) + done) / len(batches))
 
-    return [_analyse(load(batch), inputs, progress_in(n)) for n, batch in enumerate(batches)]
+    for batch in batches:
+        if reports:
+            gc.collect(0)  # The last batch's indexes hold cycles, and the collector is paused.
+        reports.append(_analyse(load(batch), inputs, progress_in_batch))
+    return reports
 
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A scan makes millions of objects and no cycles, so collecting is wasted time."""
+    """A scan makes millions of objects and few cycles, so collecting is wasted time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -82,6 +87,12 @@ def _analyse(
         from memgc_core.analysis.analyse import analyse
 
         return analyse(records, inputs, progress)
+
+
+def _analyse_pickled(batch: bytes, inputs: Inputs) -> bytes:
+    """joblib's own pickler makes a Python call for each record, which takes twice as long."""
+    with collector_paused():
+        return pickle.dumps(_analyse(pickle.loads(batch), inputs))
 
 
 @contextmanager
@@ -102,7 +113,8 @@ def _workers(
             # A round at a time, so that stores are read on this thread and memory stays bounded.
             waiting = iter(batches)
             while round_ := list(islice(waiting, 2 * joblib.effective_n_jobs(jobs))):
-                yield from parallel(joblib.delayed(_analyse)(batch, alone) for batch in round_)
+                tasks = (joblib.delayed(_analyse_pickled)(pickle.dumps(b), alone) for b in round_)
+                yield from map(pickle.loads, parallel(tasks))
 
         yield run
 

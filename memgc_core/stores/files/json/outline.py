@@ -138,8 +138,9 @@ class Outline:
         if len(spot.path) > _MAX_DEPTH:
             return
         if kind_of(value) == ARRAY:
-            items = split_array(value)
-            self._add_items(items, cache(lambda: locate_array(self._data, *span(), items)), spot)
+            # Closures take the data and not `self`: a cycle would keep the whole file in memory.
+            items, data = split_array(value), self._data
+            self._add_items(items, cache(lambda: locate_array(data, *span(), items)), spot)
         elif kind_of(value) == OBJECT:
             self._visit_object(split_object(value), span, spot)
 
@@ -186,7 +187,8 @@ class Outline:
         ]
         self._refuse_parallel_lists(fields)
         if self._is_map_of_memories(fields, nested, wrappers, spot):
-            locate = cache(lambda: locate_object(self._data, *span()))
+            data = self._data
+            locate = cache(lambda: locate_object(data, *span()))
             items, scope = list(fields.values()), "/".join(spot.scope)
             self.groups.append(Group(spot.path, scope, items, locate, list(fields)))
             return
@@ -220,10 +222,11 @@ class Outline:
 
     def _member_spans(self, span: Span) -> Callable[[str], Span]:
         spans: dict[str, tuple[int, int]] = {}
+        data = self._data
 
         def span_of(key: str) -> tuple[int, int]:
             if not spans:
-                found = locate_object(self._data, *span())
+                found = locate_object(data, *span())
                 offsets = zip(found.value_starts, found.ends, strict=True)
                 spans.update(zip(found.keys, offsets, strict=True))
             return spans[key]
