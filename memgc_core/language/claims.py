@@ -14,6 +14,8 @@ USER, ANY, NAMED = "user", "any", "named"
 # Starts the measure of a figure that is only a limit: "under 80 characters".
 LIMIT = "limit "
 
+# A longer run without a stop is data, not a statement. Only its start is read.
+_LONGEST_CLAUSE = 200
 _FIGURE = t.NUMBER | t.CALENDAR
 _COLLECTED = t.TOPIC | _FIGURE | t.UNIT | t.NEGATION | t.CONDITION | t.ENDING
 _TRIMMED = t.MARK | t.BREAK | t.CONJUNCTION | t.ADVERB
@@ -81,7 +83,7 @@ class Claim:
 def read_claim(tokens: list[Token], opening: Callable[[], Claim] | None = None) -> Claim:
     """`opening` reads the first clause of the same text, if this is a later one."""
     traits = t.traits_of(tokens) & ~t.ENDING
-    tokens = _in_plain_order(tokens)
+    tokens = _in_plain_order(tokens[:_LONGEST_CLAUSE])
     verb = find_verb(tokens)
     head, group = verb_group(tokens, verb)
     claim = Claim(

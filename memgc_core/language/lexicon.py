@@ -36,7 +36,7 @@ _MARKS = {
 }
 _NUMBER = re.compile(r"([$€£¥₹]?)([-+]?\d+(?:[.,:/-]\d+)*)-?([A-Za-zµ°%€]*)")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-_CONTRACTION = re.compile(r"(.+?)(n't|'s|'m|'re|'ve|'ll|'d)", re.IGNORECASE)
+_CONTRACTION = re.compile(r"(.{1,40}?)(n't|'s|'m|'re|'ve|'ll|'d)", re.IGNORECASE)
 _CLITICS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "'d"}
 _CLIPPED = {"ca": "can", "wo": "will", "sha": "shall"}
 _TWO_WORDS = {"twice": ("two", "times"), "noon": ("twelve", "pm")}
@@ -44,10 +44,10 @@ _RUN_TOGETHER = re.compile(
     "(can)not|(ca|do|does|did|is|are|was|were|has|have|could|should|would)nt"
 )
 _NEGATIVE_AFFIX = re.compile(
-    r"(?:un(?!der|i[^mn])|non-?)([a-z]{4,})"
+    r"(?:un(?!der|i[^mn])|non-?)([a-z]{4,20})"
     r"|(?:in(?!ter|tra|fra|differ|valu|flam|famous)|im(?=[mp])|ir(?=r)|il(?=l)|dis(?!p|t|c[oru]))"
-    r"([a-z]{3,}(?:[ai]ble|[ae]nt|ous|ical))"
-    r"|(?!price|regard|count)([a-z]{4,})less"
+    r"([a-z]{3,20}(?:[ai]ble|[ae]nt|ous|ical))"
+    r"|(?!price|regard|count)([a-z]{4,20})less"
 )
 _ENDINGS = (
     ("s", t.ENDS_IN_S, (("s", ""), ("es", ""), ("ies", "y"))),
@@ -151,6 +151,8 @@ class Lexicon:
             return (self.word(core),)
         if lower in self.lists.spellings or lower in self.lists.grammar or core in self.lists.units:
             return (self.word(core),)
+        if lower.startswith("n'") and core[2:].isalpha():
+            return self.word("ne"), self.word(core[2:])
         if contraction := _CONTRACTION.fullmatch(core):
             return self._contraction(contraction[1], contraction[2].lower())
         if (number := _NUMBER.fullmatch(core)) and (found := self._number(*number.groups())):

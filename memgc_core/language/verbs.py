@@ -54,7 +54,18 @@ def _first_finite_verb(tokens: list[Token]) -> int:
             guess = at
         if not traits & TRANSPARENT:
             before = traits
-    return _unlisted_verb(tokens) if guess is None else guess
+    return _unlisted_verb(tokens) if guess is None else _past_a_participle(tokens, guess)
+
+
+def _past_a_participle(tokens: list[Token], guess: int) -> int:
+    """In "the file kept in the vault is old", the verb is "is"."""
+    if guess > 1 and tokens[guess].traits & t.PAST and tokens[0].traits & t.ARTICLE:
+        for at in range(guess + 1, len(tokens)):
+            if tokens[at].traits & (t.PRONOUN | t.SELF | t.CONJUNCTION | t.CONDITION | t.MARK):
+                break
+            if tokens[at].traits & t.COPULA:
+                return at
+    return guess
 
 
 def _unlisted_verb(tokens: list[Token]) -> int:

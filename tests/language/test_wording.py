@@ -244,3 +244,14 @@ def test_any_texts_get_consistent_answers(texts):
     for row, text in enumerate(texts):
         assert row in judge.candidates_for(text, 0)
         assert judge.overlap(row, labels[row], False) is Overlap.COVERED
+
+
+@pytest.mark.parametrize(
+    "word",
+    ["a" + "'s" * 2_000, "un" * 2_000 + "happy", "*" * 3_001, "9" * 5_000, "\ud800"],
+    ids=len,
+)
+def test_an_endless_or_broken_word_is_one_more_word(word):
+    judge = judge_of([f"Ivo has {word} km", f"Ivo has {word} km.", f"Ivo has {word} miles"])
+    assert judge.meanings().tolist() == [0, 0, 2]
+    assert judge.overlap(0, 2, True) is not Overlap.COVERED

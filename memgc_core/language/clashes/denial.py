@@ -120,7 +120,8 @@ def hedged(denial: Claim, claim: Claim) -> bool:
     at = denial.tokens.index(denial.negations[0])
     said = {token.text for token in claim.tokens}
     limits = {x.text for x in denial.tokens[at:] if x.traits & t.PARTIAL} - {"very", "much", "some"}
-    return bool(t.traits_of(denial.tokens[:at]) & t.SOMETIMES or limits - said or said & _SELDOM)
+    lead = [x for i, x in enumerate(denial.tokens[:at]) if i == 0 or x.text != "some"]
+    return bool(t.traits_of(lead) & t.SOMETIMES or limits - said or said & _SELDOM)
 
 
 def _same_verb(denial: Claim, claim: Claim) -> bool:

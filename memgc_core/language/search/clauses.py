@@ -167,7 +167,9 @@ class Clauses:
         # "If it rains, I stay in" is one statement.
         fronted = (opening & (t.PREPOSITION | t.CONDITION) != 0) & (here & t.COMMA != 0)
         restarts = (after & (t.SUBJECT | t.SELF) != 0) & ~fronted
-        restarts |= (after & t.FINITE != 0) & (here & t.CONJUNCTION != 0)
+        # "Is sitting and is reading" is one scene.
+        goes_on = self.traits_at(at + 2) & t.ENDS_IN_ING != 0
+        restarts |= (after & t.FINITE != 0) & (here & t.CONJUNCTION != 0) & ~goes_on
         restarts |= (here & t.COMMA != 0) & (
             self.reads(at + 1, "sinc") | self.reads(at + 1, "where")
         )

@@ -22,7 +22,7 @@ from memgc_core.language.search.groups import (
     with_leaders,
 )
 from memgc_core.language.search.keys import Keys
-from memgc_core.language.search.sketches import MOODS, may_agree, may_clash, share_most
+from memgc_core.language.search.sketches import MOODS, Mask, may_agree, may_clash, share_most
 
 _MOST_CANDIDATES = 2 * SMALL_GROUP
 
@@ -62,6 +62,8 @@ class Index:
         left, right = joined([self._neighbours[0], self._with_newest(age)])
         left, right = distinct(left, right, self.clauses.scopes)
         wanted = (np.minimum(age[left], age[right]) >= 0) & (age[left] != age[right])
+        left, right = left[wanted], right[wanted]
+        wanted = self._in_one_context(left, right) & self._in_one_context(right, left)
         left, right = left[wanted], right[wanted]
         in_order = age[left] < age[right]
         return np.where(in_order, left, right), np.where(in_order, right, left)
@@ -134,6 +136,15 @@ class Index:
             clashing.append((left[clash], right[clash]))
             agreeing.append((left[agree], right[agree]))
         return joined(clashing), joined(agreeing)
+
+    def _in_one_context(self, mine: Positions, theirs: Positions) -> Mask:
+        """A later clause about "he" or "it" only meets its like, in a text that opens alike."""
+        clauses, sketches = self.clauses, self._sketches
+        my_opening, their_opening = (clauses.of_row[clauses.rows[side]] for side in (mine, theirs))
+        traits = sketches.traits[mine]
+        depends = (mine != my_opening) & (traits & (t.SELF | t.NAME | t.SUBJECT) == t.SUBJECT)
+        a, b = sketches.words[my_opening], sketches.words[their_opening]
+        return np.asarray(~depends | (theirs != their_opening) & ((a & ~b == 0) | (b & ~a == 0)))
 
     def _with_newest(self, age: Positions) -> Pairs:
         """In large groups, each clause and the newest about the same subject, in the same tense."""

@@ -175,7 +175,8 @@ class Keys:
     def _if_near(self, found: Positions, origins: Positions, within: int) -> Positions:
         near = np.abs(found - origins) <= within
         found, origins = found[near], origins[near]
-        return found.compress(self._clause_at(found) == self._clause_at(origins))
+        in_clause: Positions = found[self._clause_at(found) == self._clause_at(origins)]
+        return in_clause
 
     def _through(self, positions: Positions) -> Keyed:
         """The topic words of the clause up to and including each position."""

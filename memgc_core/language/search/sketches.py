@@ -36,7 +36,9 @@ class Sketches:
     first: Hashes
     """A hash of the first two topic words."""
     opening: Hashes
-    """The traits of the first token."""
+    """The traits of the first token, with the tense of the second."""
+    lead: Hashes
+    """The bit of the word that opens the subject, where that is plain to see."""
 
     @classmethod
     def of(cls, clauses: Clauses, first: Hashes) -> "Sketches":
@@ -57,9 +59,7 @@ class Sketches:
             (np.add, stems * (traits & (t.NUMBER | t.CALENDAR | t.UNIT) != 0)),
             (np.add, stems * (is_choice | (traits & t.NAME != 0))),
         ]
-        folded = np.empty((len(columns) + 2, len(clauses)), np.uint64)
-        folded[-2] = first
-        folded[-1] = clauses.traits_at(clauses.bounds[:-1])
+        folded = np.empty((len(columns), len(clauses)), np.uint64)
         # In blocks, which stay in the processor's cache.
         for start in range(0, len(clauses), _BLOCK):
             bounds = clauses.bounds[start : start + _BLOCK + 1]
@@ -67,10 +67,23 @@ class Sketches:
             starts, out = bounds[:-1] - bounds[0], folded[:, start : start + _BLOCK]
             for row, (operation, values) in enumerate(columns):
                 operation.reduceat(values.take(ids), starts, out=out[row])
-        return cls(*folded)
+        sketches: list[Hashes] = [*folded, first, *_openings(clauses, words)]
+        return cls(*sketches)
 
     def take(self, clauses: Positions) -> "Sketches":
         return Sketches(*(column.take(clauses) for column in vars(self).values()))
+
+
+def _openings(clauses: Clauses, words: Hashes) -> tuple[Hashes, Hashes]:
+    starts = clauses.bounds[:-1]
+    opening, second = clauses.traits_at(starts), clauses.traits_at(starts + 1)
+    lead_at = np.minimum(
+        starts + (opening & (t.ARTICLE | t.DETERMINER) != 0), clauses.bounds[1:] - 1
+    )
+    lead = words.take(clauses.ids.take(lead_at))
+    lead[clauses.traits_at(lead_at) & (t.VERB | t.POLAR | t.MEASURE | t.SELECTOR) != 0] = 0
+    is_person = opening & (t.SUBJECT | t.NAME) != 0
+    return opening & ~np.uint64(t.PAST) | (second & t.PAST) * is_person, lead
 
 
 def share_most(a: Hashes, b: Hashes) -> Mask:
@@ -92,22 +105,31 @@ def may_clash(a: Sketches, b: Sketches) -> Mask:
     is_list = np.where(a.traits & t.NEGATION, a.traits, b.traits) & t.CONJUNCTION != 0
     denied = (denial_lacks <= (is_list | (shared >= 2))) & ((more <= 3 * shared + 1) | of_kin)
 
-    ended = ((one | both) & _NEWS != 0) & (fewer <= shared) & (more <= shared + 3)
-    close = (3 * fewer <= 2 * shared + 3) & (more <= 2 * shared + 2)
+    ended = ((one | both) & _NEWS != 0) & (fewer < np.maximum(shared, 2)) & (more <= shared + 3)
+    close = (3 * fewer <= 2 * shared + 2) & (more <= 2 * shared + 1)
     renamed = (both & t.NAME != 0) & (
         (a.opening | b.opening) & (t.VERB | t.PREPOSITION | t.ARTICLE | t.ADVERB) != 0
     )
+    reordered = (a.first != b.first) | (a.lead != b.lead) | ((a.opening ^ b.opening) & t.SELF != 0)
     reworded = (
         ((a.opposites ^ b.opposites) & a.kinds & b.kinds != 0)
         | (a.opposites != b.opposites) & (fewer + more == 1)  # "off" beside "on"
         | (a.figures != b.figures) & (both & (t.NUMBER | t.CALENDAR) != 0)
         | (a.options != b.options) & (renamed | (a.choices & b.choices != 0))
-        | (more == 0) & (both & (t.ASYMMETRIC | t.NEGATION) != 0)
-        | (more == 0) & (both & t.COPULA != 0) & (a.first != b.first)
+        | (more == 0) & (both & (t.ASYMMETRIC | t.COPULA) != 0) & reordered
         | (more <= 2) & (both & t.SELECTOR != 0)
     )
     clash = np.where(one & t.NEGATION, denied, ended | close & reworded)
-    return np.asarray(clash & (one & MOODS == 0))
+    return np.asarray(clash & (one & MOODS == 0) & ~_apart(a, b))
+
+
+def _apart(a: Sketches, b: Sketches) -> Mask:
+    """Whether they plainly have two subjects, or only one is about the past."""
+    mine, theirs = a.lead & ~b.kinds != 0, b.lead & ~a.kinds != 0
+    apart = mine & (theirs | ((a.opening & t.NAME | b.opening & t.SELF & ~a.traits) != 0))
+    apart |= theirs & ((b.opening & t.NAME | a.opening & t.SELF & ~b.traits) != 0)
+    tenses = (a.opening & ~b.traits | b.opening & ~a.traits) & t.PAST != 0
+    return np.asarray(apart | tenses & ((a.traits | b.traits) & _NEWS == 0))
 
 
 def may_agree(a: Sketches, b: Sketches) -> Mask:
@@ -121,7 +143,9 @@ def may_agree(a: Sketches, b: Sketches) -> Mask:
         (np.bitwise_count(a.words ^ b.words) <= spare)
         & ((one & t.NEGATION == 0) | flipped)
         & ((a.figures == b.figures) | converts)
-        & (one & (t.QUESTION | t.RELATIVE) == 0)
+        & (one & (t.QUESTION | t.RELATIVE | t.INTENT) == 0)
+        & ((a.options == b.options) | (a.words == b.words))
+        & ~_apart(a, b)
     )
 
 
