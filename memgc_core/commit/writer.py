@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 import msgspec
 
@@ -11,10 +10,7 @@ from memgc_core.commit.recovery import changes_in, recover, unwritten_entries
 from memgc_core.errors import MemgcError, StoreChangedError, StoreError
 from memgc_core.state.journal import Commit, Entry, Journal
 from memgc_core.stores.base import Store, Transaction
-
-T = TypeVar("T")
-
-_ATTEMPTS = 8
+from memgc_core.stores.retry import retrying
 
 
 class Draft(msgspec.Struct, frozen=True):
@@ -88,11 +84,3 @@ class Writer:
             entries = self.journal.entries(commit)
             if len(unwritten_entries(self.store, self.journal, commit, entries)) == len(entries):
                 self.journal.abandon(commit)
-
-
-def retrying(attempt: Callable[[], T]) -> T:
-    """Start over whenever another program gets its write in first."""
-    for _ in range(_ATTEMPTS - 1):
-        with suppress(StoreChangedError):
-            return attempt()
-    return attempt()

@@ -5,13 +5,14 @@ import msgspec
 from memgc_core.commit.forward import carry_out
 from memgc_core.commit.merge import without_pin
 from memgc_core.commit.plan import Outcome, Plan
-from memgc_core.commit.writer import Writer, retrying
+from memgc_core.commit.writer import Writer
 from memgc_core.errors import UsageError
 from memgc_core.records import MemoryRecord
 from memgc_core.state.decisions import Decisions
 from memgc_core.state.journal import Commit
 from memgc_core.state.recalls import Recalls, with_recalls
 from memgc_core.stores.base import Changes
+from memgc_core.stores.retry import retrying
 from memgc_core.times import now_ms
 from memgc_core.verdicts import EDITED, PINNED, Reference, Standing, Verdict
 

@@ -37,6 +37,8 @@ class Place(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """How many of the items before it stayed."""
     anchor: str
     """The fingerprint of the last of those."""
+    previous: str = ""
+    """The fingerprint of the item just before it, if that left too. It may come back first."""
 
 
 def pack(value: object) -> bytes:
@@ -64,9 +66,11 @@ def remember_places(
     """The place of each item that is about to be removed from a sequence."""
     places: dict[int, Place] = {}
     for gone, index in enumerate(sorted(removed)):
-        previous = places.get(index - 1)
-        anchor = previous.anchor if previous else fingerprint(index - 1) if index else ""
-        places[index] = Place(index, index - gone, anchor)
+        before = fingerprint(index - 1) if index else ""
+        if neighbour := places.get(index - 1):
+            places[index] = Place(index, index - gone, neighbour.anchor, before)
+        else:
+            places[index] = Place(index, index - gone, before)
     return places
 
 
@@ -78,10 +82,17 @@ def find_places(
     for index, fingerprint in enumerate(fingerprints, start=1):
         followers[fingerprint].append(index)
     found = defaultdict(list)
+    indexes: dict[int, int] = {}
     for place, item in sorted(items, key=lambda pair: pair[0].index):
         if candidates := followers.get(place.anchor):
             index = candidates[min(bisect_left(candidates, place.rank), len(candidates) - 1)]
         else:
             index = min(place.rank, len(fingerprints))
+        if place.previous and place.index - 1 in indexes:
+            index = indexes[place.index - 1]
+        elif returned := followers.get(place.previous):
+            reach = index + place.index - place.rank
+            index = next((after for after in returned if index < after <= reach), index)
+        indexes[place.index] = index
         found[index].append(item)
     return found

@@ -55,6 +55,11 @@ def test_each_container_gives_the_same_memories(store_of, document):
         {"memories": {"dana": [TEA], "eli": [TEA]}, "version": 1},
         {"dana": {"age": 3, "facts": ["Likes tea"]}, "eli": {"facts": ["Likes tea"]}},
         [{"user_id": "dana", "memories": [TEA]}, {"user_id": "eli", "memories": [TEA]}],
+        {name: {"summary": "A user", "facts": ["Likes tea"]} for name in ("dana", "eli")},
+        [{"name": n, "description": "A user", "notes": ["Likes tea"]} for n in ("dana", "eli")],
+        '{"from": "dana", "to": "eli", "description": "Friends"}\n'
+        '{"name": "dana", "observations": ["Likes tea"]}\n'
+        '{"name": "eli", "observations": ["Likes tea"]}',
         {"entities": [{"name": name, "observations": ["Likes tea"]} for name in ("dana", "eli")]},
     ],
 )
@@ -62,6 +67,11 @@ def test_groups_are_scopes_with_distinct_ids(store_of, document):
     records = records_of(store_of(document))
     assert [(r.scope, r.content) for r in records] == [("dana", "Likes tea"), ("eli", "Likes tea")]
     assert records[0].id != records[1].id
+
+
+def test_lists_of_strings_beside_other_values_are_read_if_their_names_say_so(store_of):
+    document = {"version": 1, "short_term": ["Likes tea"], "userFacts": ["Runs"], "labels": ["x"]}
+    assert texts_of(store_of(document)) == ["Likes tea", "Runs"]
 
 
 def test_a_key_that_carries_meaning_keeps_equal_values_apart(store_of):
@@ -183,6 +193,20 @@ def test_a_torn_last_line_does_not_block_the_rest(store_of):
         ([{"id": "a", "learning": "Likes green tea"}], "--field content=learning"),
         ([{"role": r, "content": "ok"} for r in ("user", "assistant")], "chat transcript"),
         ({"conversations": [{"user": "hi", "bot": "hello"}]}, "chat transcript"),
+        (["User: yes", "AI: Done"] * 2, "chat transcript"),
+        ([{"speaker": name, "text": "ok"} for name in ("Dana", "Eli")], "chat transcript"),
+        ([{"isUser": flag, "text": "ok"} for flag in (True, False)], "chat transcript"),
+        ({"chat_log": [{"text": "ok"}] * 2}, "chat transcript"),
+        (
+            {
+                "dana": [{"role": role, "content": "ok"} for role in ("user", "assistant")],
+                "eli": [{"role": "user", "content": "ok"}] * 2,
+            },
+            "chat transcript",
+        ),
+        ({"command_history": ["ls", "ls"]}, "command_history.*--collection"),
+        ({"sides": ["left", "left"], "scores": [1, 2]}, "sides.*--collection"),
+        ([TEA | {"metadata": "{}"}] * 2, "--field metadata=$"),
         ({"ids": ["a"], "documents": ["Likes tea"]}, "parallel lists"),
     ],
     ids=lambda value: str(value)[:20],

@@ -109,6 +109,7 @@ def test_instructions_have_no_times(store_of):
         ("- a\r\n- x", "- a"),
         ("x\n\nb.\n", "b.\n"),
         ("A.\n- x\n---\n", "A.\n\n---\n"),
+        ("x\n\n---\n- a\n\n---\n", "\n---\n- a\n\n---\n"),
         ("<!-- sorted -->\n- x\n- b\n", "<!-- sorted -->\n- b\n"),
         ("- a\n<!-- observed: 2025-01-01 | status: active -->\n- x\n- b\n", "- a\n- b\n"),
     ],
@@ -140,6 +141,34 @@ def test_any_removal_keeps_the_rest_and_can_be_undone(store_of, ending):
             assert meanings() == [*before, ("New", "Since")]
         else:
             assert store.path.read_bytes() == original
+
+
+@pytest.mark.parametrize("parent", ["- b\n<!-- why -->\n", "1. b\n"])
+def test_a_bullet_takes_its_loosely_nested_child_and_not_the_next_bullet(store_of, parent):
+    store = store_of(f"- a\n{parent}  - only on Fridays\n- c\n", "notes.md")
+    remove(store, records_of(store)[1])
+    assert store.path.read_text() == "- a\n- c\n"
+
+
+@pytest.mark.parametrize("text", ["- a\n\nApart.\n\n  - b\n", "Never:\n\nApart.\n\n- a\n- b\n"])
+def test_a_paragraph_whose_removal_would_regroup_a_list_is_no_entry(store_of, text):
+    assert texts_of(store_of(text, "notes.md")) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Editors\n- x\n\n## Next\n",
+        "- a\n\n<!-- by the tool -->\n- x\n\n## Next\n",
+        "- x\n<!-- by the tool -->\n- a\n\n## Next\n",
+        "- a\n\n@docs/more.md\n\n- x\n\n## Next\n",
+    ],
+)
+def test_an_entry_returns_to_its_side_of_a_caption_comment_or_import(store_of, text):
+    store = store_of(text, "notes.md")
+    removed, _ = remove(store, "x")
+    write(store, restore=removed)
+    assert store.path.read_text().split() == text.split()
 
 
 def test_an_entry_comes_back_with_its_heading_if_that_has_gone(store_of):

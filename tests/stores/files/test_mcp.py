@@ -36,9 +36,7 @@ def call(tmp_path):
         return json.loads(server.stdout.readline())["result"]
 
     def call_tool(name, **arguments):
-        return json.loads(
-            request("tools/call", name=name, arguments=arguments)["content"][0]["text"]
-        )
+        return request("tools/call", name=name, arguments=arguments)["structuredContent"]
 
     with subprocess.Popen([executable], env=environment, **pipes) as server:
         client = {"name": "test", "version": "1"}
@@ -63,6 +61,10 @@ def test_the_running_server_sees_a_prune_and_its_undo(call, tmp_path):
     edit(store, "New", content='Says "hi"\ntwice')
     assert observations() == [["Tea", "Tea", "Line\u2028break", 'Says "hi"\ntwice'], ["Tea"]]
     assert len(call("search_nodes", query="tea")["entities"]) == 2
+    removed, _ = remove(store, records_of(store)[-1])
+    call("delete_entities", entityNames=["eli"])
+    write(store, restore=removed)
+    assert call("read_graph")["entities"][-1] == ENTITIES[1]
 
 
 @pytest.mark.parametrize("name", ["memory.jsonl", "memory.json"])
@@ -79,12 +81,15 @@ def test_one_of_two_equal_observations_goes_and_no_other_byte(store_of):
     assert store.path.read_bytes().decode() == GRAPH.replace('"Tea", "Tea"', '"Tea"')
 
 
-def test_an_entity_that_the_agent_deleted_is_not_brought_back(store_of):
+def test_an_entity_that_the_agent_deleted_returns_with_the_restored_alone(store_of):
     store = store_of(GRAPH)
     removed, receipt = remove(store, "Tea")
     store.path.write_text(GRAPH.split("\n")[1])
-    (reason,) = write(store, restore=removed, reverts=receipt).refused.values()
-    assert reason == "dana.observations is no longer in the file"
+    assert write(store, restore=removed, reverts=receipt).refused == {}
+    assert [json.loads(line) for line in store.path.read_text().split("\n")] == [
+        {"type": "entity"} | ENTITIES[1],
+        {"type": "entity"} | ENTITIES[0] | {"observations": ["Tea"]},
+    ]
 
 
 def test_a_broken_line_is_reported(store_of):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from memgc_core.errors import StoreChangedError, StoreError
+from memgc_core.errors import StoreError
 from memgc_core.records import MemoryRecord
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.base import Changes, Page
@@ -18,8 +18,7 @@ from memgc_core.stores.files.text import (
     read_start,
 )
 from memgc_core.stores.files.writing import Rewrite, replace_files, require_writable
-
-_ATTEMPTS = 5
+from memgc_core.stores.retry import retrying
 
 
 class JsonAdapter(FileStore):
@@ -69,23 +68,16 @@ class JsonAdapter(FileStore):
         self._edit(lambda document: document.draft_contents(contents), create=True)
 
     def _edit(self, draft: Callable[[JsonDocument], Draft], *, create: bool = False) -> None:
-        for attempts_left in reversed(range(_ATTEMPTS)):
-            try:
-                with self.lock():
-                    return self._edit_once(draft, create)
-            except StoreChangedError:
-                if not attempts_left:
-                    raise
-        return None
+        with self.lock():
+            retrying(lambda: self._edit_once(draft, create))
 
     def _edit_once(self, draft: Callable[[JsonDocument], Draft], create: bool) -> None:
         before = None if create and not self.path.exists() else read_file(self.path)
         file = before or TextFile(self.path, b"")
         if not file.data.strip() and self.path.suffix.lower() not in LINES_SUFFIXES:
             file = TextFile(self.path, b"[]\n", file.traits)
-        edits = draft(self.parse({self.key: file}, decode_vectors=True).require_store()).edits[
-            self.key
-        ]
+        document = self.parse({self.key: file}, decode_vectors=True).require_store()
+        edits = draft(document).edits[self.key]
         after = TextFile(self.path, apply_edits(file.data, edits)[0], file.traits)
         if after != before:
             require_writable(self.path)

@@ -16,16 +16,18 @@ from memgc_core.limits import MAX_NESTING
 from memgc_core.records import MemoryRecord, Problem, digest
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.base import Changes, Page, Removed
-from memgc_core.stores.files.container import Container, Layout
-from memgc_core.stores.files.journaled import Place, find_places, pack, remember_places, unpack
+from memgc_core.stores.files.container import Container
+from memgc_core.stores.files.journaled import find_places, pack, remember_places, unpack
 from memgc_core.stores.files.json.fields import IN_METADATA, Names
 from memgc_core.stores.files.json.outline import Group, Outline, is_id
 from memgc_core.stores.files.json.reading import Reader, Result
+from memgc_core.stores.files.json.rebuilding import Rebuilder, SavedItem
 from memgc_core.stores.files.json.syntax import (
     OBJECT,
     STRING,
     kind_of,
     mask_flaws,
+    split_lines,
     split_object,
 )
 from memgc_core.stores.files.json.updating import Writer
@@ -36,18 +38,6 @@ from memgc_core.stores.ids import assign_unique_ids
 _FIRST_LINE = re.compile(rb"\s*([^\r\n]*)")
 _ESCAPED_LETTER = re.compile(rb"\\u(?!00[01])")
 _NOT_JSON = {b"/": "a comment", b"```": "a Markdown code fence", b"'": "a single quote"}
-
-
-class SavedItem(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """A removed item, as the journal holds it."""
-
-    path: tuple[str, ...]
-    key: str | None
-    is_line: bool
-    text: bytes
-    """In a map, the key and the value."""
-    place: Place
-    layout: Layout
 
 
 class JsonDocument(Snapshot):
@@ -66,6 +56,7 @@ class JsonDocument(Snapshot):
         names = Names(config.fields)
         outline, flaws = _outline(file, names, config.collection, entities)
         self._groups, self.refusal = outline.groups, outline.refusal
+        self._is_lines = outline.is_lines
         self._firsts = [0, *accumulate(len(group.items) for group in self._groups)]
         reader = Reader(names, decode_vectors=decode_vectors)
         self._results = reader.read([item for group in self._groups for item in group.items])
@@ -93,14 +84,21 @@ class JsonDocument(Snapshot):
             removed[number][index] = id_
         for number, ids in removed.items():
             draft.saved.update(self._save(number, ids))
-        restored = self._sort_restores(changes.restore, draft.refused)
+        restored, rebuilder = self._sort_restores(changes.restore, draft.refused)
+        rebuilt = rebuilder.insertions() if rebuilder else {}
         for number in removed.keys() | restored.keys():
             saved = restored.get(number, [])
             count = len(self._groups[number].items) if saved else 0
             prints = [self._fingerprint(self._firsts[number] + index) for index in range(count)]
             inserted = find_places(((item.place, item.text) for item in saved), prints)
             layout = saved[0].layout if saved else None
-            edits += self._container(number).splice(removed[number], inserted, layout)
+            container = self._container(number)
+            for twin in [other for other in rebuilt if other.start == container.start]:
+                inserted.setdefault(len(container.starts), []).extend(rebuilt.pop(twin))
+            edits += container.splice(removed[number], inserted, layout)
+        for container, members in rebuilt.items():
+            edits += container.splice((), {len(container.starts): members})
+        edits += rebuilder.new_document() if rebuilder else []
         return draft
 
     def draft_contents(self, records: Sequence[MemoryRecord]) -> Draft:
@@ -221,15 +219,18 @@ class JsonDocument(Snapshot):
         for index, place in remember_places(ids, lambda i: self._fingerprint(first + i)).items():
             key = group.keys[index] if group.keys else None
             text = self._file.data[container.starts[index] : container.ends[index]]
-            item = SavedItem(group.path, key, group.is_lines, text, place, container.layout)
+            way_back = container.layout, group.route, self._is_lines
+            item = SavedItem(group.path, key, group.is_lines, text, place, *way_back)
             saved[ids[index]] = pack(item)
         return saved
 
     def _sort_restores(
         self, restores: list[Removed], refused: dict[str, str]
-    ) -> dict[int, list[SavedItem]]:
+    ) -> tuple[dict[int, list[SavedItem]], Rebuilder | None]:
+        """The items that go back to each group, and those whose group has gone."""
         if not restores:
-            return {}
+            return {}, None
+        rebuilder = None
         numbers = {(g.path, g.keys is None, g.is_lines): n for n, g in enumerate(self._groups)}
         used_ids = {(r.scope, r.lasting_id) for r in self.page.records}
         used_keys = {(g.path, key) for g in self._groups for key in g.keys or ()}
@@ -241,14 +242,16 @@ class JsonDocument(Snapshot):
             is_reused = record.stored_id is None and (record.scope, record.id) in used_ids
             if is_reused or (item.path, item.key) in used_keys:
                 refused[record.id] = "its id is in use again"
-            elif number is None:
-                refused[record.id] = f"{'.'.join(item.path) or 'its list'} is no longer in the file"
-            else:
+                continue
+            if number is not None:
                 restored[number].append(item)
-                used_ids.add((record.scope, record.id))
-                if item.key is not None:
-                    used_keys.add((item.path, item.key))
-        return restored
+            elif reason := (rebuilder := rebuilder or Rebuilder(self._file)).add(item):
+                refused[record.id] = reason
+                continue
+            used_ids.add((record.scope, record.id))
+            if item.key is not None:
+                used_keys.add((item.path, item.key))
+        return restored, rebuilder
 
 
 def _outline(
@@ -282,8 +285,7 @@ def _outline_of(
         if is_one_line and outline.is_line(split_object(root), expected=expected):
             root = None
     if root is None:
-        lines = list(map(Raw, filter(None, map(bytes.strip, data.splitlines()))))
-        outline.add_lines(lines, file.newline, owners=entities)
+        outline.add_lines(split_lines(data), file.newline, owners=entities)
     else:
         outline.add_document(root, data.index(kind_of(root)), collection)
     return outline
@@ -330,7 +332,8 @@ def _explain_no_records(problems: list[Problem], names: Names) -> str:
     """One field in a form of its own is the usual reason why not a single record can be read."""
     first = problems[0]
     field = first.message.partition('":')[0].rpartition(".")[2].lstrip('"')
-    options = [f"--field {name}=" for name in IN_METADATA if names.find(name, [field])]
+    optional = (*IN_METADATA, "id", "metadata")
+    options = [f"--field {name}=" for name in optional if names.find(name, [field])]
     hint = f" To read the rest without that field, use {options[0]}" if options else ""
     return f"No record can be read. {first.where}: {first.message}.{hint}"
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from itertools import islice
+from itertools import filterfalse, islice
 
 import msgspec
 from msgspec import Raw
@@ -25,7 +25,7 @@ from memgc_core.stores.files.json.syntax import (
     split_array,
     split_object,
 )
-from memgc_core.stores.files.json.transcripts import TRANSCRIPT_KEY, is_transcript
+from memgc_core.stores.files.json.transcripts import TRANSCRIPT_KEY, is_transcript, is_turn
 
 _MAX_DEPTH = 6
 _OWNED_LISTS = {"memories", "observations"}
@@ -33,7 +33,13 @@ _WRAPPERS = {*_OWNED_LISTS, "memory", "facts", "notes", "entities"}
 _GENERIC_WRAPPERS = {"results", "records", "items", "entries", "data"}
 _OWNER_FIELDS = {*map(plain, SCOPE_FIELDS), "name", "id", "user", "username", "agent", "character"}
 _OWNER_TEXT = {"description", "summary", "note"}
+_OWNER_KINDS = {"type", "entitytype", "kind"}
+_MEMORY_KEY = re.compile(r".*(memor(y|ies)|facts|(short|long)term|preferences|learnings|lessons)")
+_SEQUENCE_KEY = re.compile(
+    r"(.*[\s_-])?(history|log|path|queue|stack|moves|commands|actions|steps|events)|.*(History|Log)"
+)
 _PARALLEL_LISTS = {"ids", "embeddings", "vectors", "metadatas", "timestamps"}
+_NUMBERS = re.compile(rb"\[\s*-?\d")
 _ID_KEY = re.compile(
     r"(?:(?:m|mem|memory|id|f|fact|n|note|k|key|item|r|rec|record|e|entry)[-_:#]?)?"
     r"(?:[\da-f]*\d[\da-f_.:-]*|(?=[a-z]*\d)[a-z\d]{16,})|[a-z]",
@@ -42,6 +48,17 @@ _ID_KEY = re.compile(
 
 Span = Callable[[], tuple[int, int]]
 """Gives a value's offsets. Only a write needs them, so they are worked out on demand."""
+
+
+class Owner(msgspec.Struct, frozen=True, array_like=True):
+    """A user or entity in a list, with the members that say who it is. Stored in journals."""
+
+    name: str
+    fields: tuple[bytes, ...]
+
+
+Route = tuple[str | Owner, ...]
+"""The keys and owners that lead from the top of a file to a group."""
 
 
 class Group(msgspec.Struct):
@@ -53,6 +70,7 @@ class Group(msgspec.Struct):
     locate: Callable[[], Container]
     keys: list[str] | None = None
     is_lines: bool = False
+    route: Route = ()
 
 
 class _Spot(msgspec.Struct, frozen=True):
@@ -62,9 +80,12 @@ class _Spot(msgspec.Struct, frozen=True):
     scope: tuple[str, ...] = ()
     named: bool = True
     """Whether it was called a list of memories, so that bare strings in it count."""
+    route: Route = ()
 
-    def into(self, key: str, *, scopes: bool, named: bool) -> "_Spot":
-        return _Spot((*self.path, key), (*self.scope, key) if scopes else self.scope, named)
+    def into(self, step: str | Owner, *, scopes: bool, named: bool) -> "_Spot":
+        key = step if isinstance(step, str) else step.name
+        scope = (*self.scope, key) if scopes else self.scope
+        return _Spot((*self.path, key), scope, named, (*self.route, step))
 
 
 def is_id(key: str) -> bool:
@@ -81,6 +102,7 @@ class Outline:
         self.problems: list[Problem] = []
         self.refusal: str | None = None
         """Why the file is no store. Only reading refuses it: an undo must work on what is left."""
+        self.is_lines = False
         self._unread: list[Group] = []
         self._name, self._data, self._names = name, data, names
         self._transcript = False
@@ -88,6 +110,7 @@ class Outline:
         self._other_lists: list[str] = []
 
     def add_lines(self, lines: list[Raw], newline: bytes, *, owners: bool = False) -> None:
+        self.is_lines = True
         locate = cache(partial(locate_lines, self._data, lines, newline))
         if owners:
             self._add_owners(lines, locate, _Spot())
@@ -117,15 +140,22 @@ class Outline:
     def is_record(self, fields: dict[str, Raw]) -> bool:
         """Whether an object is a memory, and not something that holds them."""
         text = self._names.find("content", fields)
-        if text is None or (plain(text) in _OWNER_TEXT and _owned_lists(fields, _OWNED_LISTS)):
+        if text is None or (plain(text) in _OWNER_TEXT and self._is_owner_or_link(fields)):
             return False
         if kind_of(fields[text]) == OBJECT:
             return self.is_record(fields_of(fields[text]))
         return kind_of(fields[text]) == STRING
 
+    def _is_owner_or_link(self, fields: dict[str, Raw]) -> bool:
+        """A description of a user, an entity or a relation is not a memory."""
+        if _owned_lists(fields, _OWNED_LISTS) or fields.keys() >= {"from", "to"}:
+            return True
+        is_dated = self._names.find("created_at", fields) is not None
+        return bool(_owned_lists(fields, _WRAPPERS - {"entities"})) and not is_dated
+
     def is_line(self, fields: dict[str, Raw], *, expected: bool) -> bool:
         """Tell a JSON Lines file that is down to one line from a document on one line."""
-        if _owned_lists(fields, {"observations"}) and _owner_name(fields):
+        if _owned_lists(fields, {"observations"}) and owner_name(fields):
             return True
         if not self.is_record(fields):
             return False
@@ -150,7 +180,7 @@ class Outline:
         if "content" not in self._names.chosen and is_transcript(items):
             self._transcript = True
             return
-        group = Group(spot.path, "/".join(spot.scope), items, locate, None, is_lines)
+        group = Group(spot.path, "/".join(spot.scope), items, locate, None, is_lines, spot.route)
         has_objects = False
         for fields in filter(None, map(fields_of, items)):
             has_objects = True
@@ -174,7 +204,8 @@ class Outline:
                 where = f"{self._name}, {'/'.join(spot.path) or 'entry'} {index + 1}"
                 self.problems.append(Problem(where, "it is not a valid JSON object"))
             lists = _owned_lists(fields, _WRAPPERS)
-            owner = spot.into(_owner_name(fields) or f"#{index + 1}", scopes=True, named=True)
+            who = Owner(owner_name(fields) or f"#{index + 1}", _identity(fields))
+            owner = spot.into(who, scopes=True, named=True)
             span_of = self._member_spans(partial(_item_span, locate, index))
             for key in lists:
                 inner = owner.into(key, scopes=len(lists) > 1, named=True)
@@ -190,10 +221,12 @@ class Outline:
             data = self._data
             locate = cache(lambda: locate_object(data, *span()))
             items, scope = list(fields.values()), "/".join(spot.scope)
-            self.groups.append(Group(spot.path, scope, items, locate, list(fields)))
+            self.groups.append(
+                Group(spot.path, scope, items, locate, list(fields), False, spot.route)
+            )
             return
         span_of = self._member_spans(span)
-        only_groups = len(nested) == len(fields)
+        only_groups = len(nested) == len(fields) and not any(map(_NUMBERS.match, fields.values()))
         for key in nested:
             if TRANSCRIPT_KEY.fullmatch(plain(key)) and "content" not in self._names.chosen:
                 self._transcript = True
@@ -204,7 +237,9 @@ class Outline:
                 self._report_passed_over(fields[key], (*spot.path, key))
             else:
                 # Strings in a map count as memories only right under a wrapper's name.
-                named = only_groups and kind_of(fields[key]) == ARRAY
+                is_group = only_groups and not _SEQUENCE_KEY.fullmatch(key)
+                is_named = is_group or _MEMORY_KEY.fullmatch(plain(key)) is not None
+                named = is_named and kind_of(fields[key]) == ARRAY
                 self._visit(fields[key], span_of(key), spot.into(key, scopes=True, named=named))
 
     def _is_map_of_memories(
@@ -263,6 +298,8 @@ class Outline:
             self._other_lists.append(".".join(group.path))
 
     def _conclude(self) -> None:
+        if self._transcript:
+            self.groups = list(filterfalse(_is_one_sided_chat, self.groups))
         if not any(group.items for group in self.groups):
             self.refusal = self._explain_emptiness()
             self.groups += self._unread if self.refusal else []
@@ -301,7 +338,17 @@ def _owned_lists(fields: dict[str, Raw], names: set[str]) -> list[str]:
     return [key for key, value in fields.items() if plain(key) in names and kind_of(value) == ARRAY]
 
 
-def _owner_name(fields: dict[str, Raw]) -> str:
+def _is_one_sided_chat(group: Group) -> bool:
+    is_wrapped = any(plain(key) in _WRAPPERS for key in group.path[-1:])
+    return not is_wrapped and any(map(is_turn, group.items[:1]))
+
+
+def _identity(fields: dict[str, Raw]) -> tuple[bytes, ...]:
+    keys = (key for key in fields if plain(key) in _OWNER_FIELDS or plain(key) in _OWNER_KINDS)
+    return tuple(msgspec.json.encode({key: fields[key]})[1:-1] for key in keys)
+
+
+def owner_name(fields: dict[str, Raw]) -> str:
     keys = sorted(key for key in fields if plain(key) in _OWNER_FIELDS)
     return "/".join(str(decode(fields[key])) for key in keys)
 

@@ -38,6 +38,10 @@ def fields_of(item: Raw) -> dict[str, Raw]:
         return {}
 
 
+def split_lines(data: bytes) -> list[Raw]:
+    return list(map(Raw, filter(None, map(bytes.strip, data.splitlines()))))
+
+
 def mask_flaws(data: bytes) -> tuple[bytes, dict[int, str]]:
     """Overwrite what Python and JavaScript write but JSON forbids, so that the rest can be read.
 

@@ -1,6 +1,8 @@
 """A Markdown file's entries: its bullets and paragraphs, each with the lines that it owns."""
 
 import re
+from collections import defaultdict
+from copy import copy
 from functools import cache
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
@@ -28,6 +30,14 @@ _BULLET = re.compile(rb"(?:[ \t]|\xc2\xa0)*(?:[-*+]|\d+[.)])(?:[ \t]|\xc2\xa0)*"
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_\n]+\1:?")
 _REGION = re.compile(r"<!--\s*+(.{0,100}?)[\s:-]{0,8}\b(start|begin|end)\s*-->", re.IGNORECASE)
 _IMPORTS = re.compile(r"(@\S++\s*+)++")
+_PROCEDURE = re.compile(
+    r"\b(steps|procedure|process|routine|runbook|checklist|how to|in (this )?order)\b",
+    re.IGNORECASE,
+)
+_IN_SEQUENCE = re.compile(
+    rb"[*_]*(then\b|next,|finally\b|afterwards\b|after that\b|(user|assistant|human|q|a)[*_]*:)",
+    re.IGNORECASE,
+)
 # Below the six heading levels come the things that people use as headings.
 _REGION_LEVEL, _BOLD_LEVEL, _LABEL_LEVEL = 0, 7, 8
 
@@ -55,6 +65,8 @@ class Entry(msgspec.Struct, gc=False):
     is_bullet: bool = False
     step: str = ""
     """Its number, in a numbered list."""
+    passage: int = 0
+    """Which of its section's passages it is in. Only within one is a repeat sure to be idle."""
 
 
 class Blocks:
@@ -65,15 +77,18 @@ class Blocks:
 
         front_matter = FRONT_MATTER.match(data)
         start = front_matter.end() if front_matter else 0
+        self._data = data
         # Unlike str, bytes split at exactly the line ends that Markdown knows.
         self._lines = data[start:].splitlines(keepends=True)
         self._offsets = list(accumulate(map(len, self._lines), initial=start))
         self.entries: list[Entry] = []
         self.landmarks: list[Entry] = []
-        """What is no entry but stands among them: a label with its list, or code on its own."""
+        """What is no entry but stands among them: a label with its list, code, a comment."""
         self.sections: dict[Section, int] = {(): start}
         """Where each section's own content begins."""
         self.title: Heading | None = None
+        self._passage = 0
+        self._passages: dict[Section, dict[int, int]] = defaultdict(dict)
         # Text pasted from a web page has no-break spaces after its bullets.
         tokens = _parser("block").parse(data[start:].decode(errors="replace").replace("\xa0", " "))
         if any(token.level >= _MAX_LEVEL - 1 for token in tokens):
@@ -81,18 +96,41 @@ class Blocks:
         self._read(self._nest_by_eye(SyntaxTreeNode(tokens).children))
 
     def _nest_by_eye(self, nodes: list["Node"]) -> list["Node"]:
-        """People indent two spaces under "1.", where Markdown wants three. It is nested still."""
+        """People indent two spaces under "1.", where Markdown wants three. It is nested still.
+
+        So is what an unindented comment parts from its bullet.
+        """
         kept: list[Node] = []
+        last = -1  # The last node that is no comment.
         for node in nodes:
-            item = kept[-1].children[-1] if kept and kept[-1].type in _LISTS else None
-            if item and node.type in _LISTS and self._indent(node) > self._indent(item):
+            item = kept[last].children[-1] if last >= 0 and kept[last].type in _LISTS else None
+            is_plain = node.type != "heading" and not _is_comment(node)
+            if item and is_plain and self._indent(node) > self._indent(item):
+                del kept[last + 1 :]
+                rest = self._split_off_outer_items(node, self._indent(item))
                 item.children.append(node)
-                for outer in (item, kept[-1]):
-                    assert outer.nester_tokens and outer.map and node.map
-                    outer.nester_tokens.opening.map = [outer.map[0], node.map[1]]
+                for outer in (item, kept[last]):
+                    _set_lines(outer, self._line_range(outer)[0], self._line_range(node)[1])
+                if rest:
+                    last = len(kept)
+                    kept.append(rest)
             else:
+                last = last if _is_comment(node) else len(kept)
                 kept.append(node)
         return kept
+
+    def _split_off_outer_items(self, node: "Node", indent: int) -> "Node | None":
+        """Markdown takes a loosely nested list and the outer bullets after it for one list."""
+        items = node.children if node.type in _LISTS else []
+        cut = next((n for n, item in enumerate(items) if self._indent(item) <= indent), None)
+        if cut is None:
+            return None
+        rest, (first, last) = copy(node), self._line_range(node)
+        node.children, rest.children = items[:cut], items[cut:]
+        middle = self._line_range(items[cut])[0]
+        _set_lines(node, first, middle)
+        _set_lines(rest, middle, last)
+        return rest
 
     def _indent(self, node: "Node") -> int:
         line = self._lines[self._line_range(node)[0]]
@@ -102,18 +140,20 @@ class Blocks:
         section: Section = ()
         label: Node | None = None
         lists: list[Node] = []
-        after_label = False
+        after_label, run = False, ""
         has_title = sum(node.type == "heading" and node.tag == "h1" for node in nodes) == 1
         for node, following in pairwise([*nodes, None]):
             assert node is not None
             text, before_list = _text(node), following is not None and following.type in _LISTS
+            run = self._follow_passage(run, node, following)
             if node.type == "heading" or _BOLD_LINE.fullmatch(text):
                 level = int(node.tag[1]) if node.type == "heading" else _BOLD_LEVEL
                 section, after_label = self._enter(section, level, node), False
                 if has_title and level == 1 and not self.entries:
                     self.title = section[-1]
             elif node.type == "html_block":
-                section = self._cross_region(section, node)
+                before, section = section, self._cross_region(section, node)
+                self._add_landmark(node, node, min(before, section, key=len))
             elif node.type in _LISTS and label:
                 lists.append(node)  # A change of bullet starts another list under the same label.
                 if not before_list:
@@ -121,26 +161,51 @@ class Blocks:
                     label, lists, after_label = None, [], True
             elif node.type in _LISTS:
                 self._read_list(node, section)
-            # Without a paragraph that parts it from a labelled list, a list would join that one.
-            elif node.type == "paragraph" and before_list and (after_label or _is_caption(text)):
+            elif _IMPORTS.fullmatch(text):
+                self._add_landmark(node, node, section)
+            elif node.type == "paragraph" and self._heads_list(text, following, after_label):
                 label = node
-            elif node.type == "paragraph" and not _IMPORTS.fullmatch(text):
+            elif node.type == "paragraph":
+                after_label = after_label or _is_label(text)
                 self._read_paragraph(node, following, section)
             elif not (node.type in _INTRODUCED and self._extend_paragraph(node)):
                 self._add_landmark(node, node, section)
 
+    def _heads_list(self, text: str, following: "Node | None", after_label: bool) -> bool:
+        """Also true of a paragraph without which the list would join a label or bullet above."""
+        if following is None or following.type not in _LISTS:
+            return False
+        return after_label or _is_caption(text) or self._indent(following) > 0
+
+    def _follow_passage(self, run: str, node: "Node", following: "Node | None") -> str:
+        """A passage is a run of bullets or of plain paragraphs. Returns the kind that can go on.
+
+        Whatever parts two runs may change what the second is about: a lead-in, a rule, a tag.
+        """
+        if _is_comment(node) or (run == "list" and node.type in _INTRODUCED):
+            return run
+        kind, text = "list" if node.type in _LISTS else node.type, _text(node)
+        leads_in = following is not None and following.type in (*_LISTS, *_INTRODUCED)
+        if kind == "paragraph" and (leads_in or text.endswith("?") or _BOLD_LINE.fullmatch(text)):
+            kind = ""
+        self._passage += not kind or kind != run
+        return kind
+
     def _read_paragraph(self, node: "Node", following: "Node | None", section: Section) -> None:
-        if not _is_label(_text(node)):
-            self._add(node, section)
-        elif following is not None and following.type in _INTRODUCED:
+        if _is_label(_text(node)) and not (following and following.type in _INTRODUCED):
+            self._read_labelled(node, [], section)
+        else:
             self._enter(section, _LABEL_LEVEL, node)  # Its list may have been removed, and return.
             self._add(node, section)
-        else:
-            self._read_labelled(node, [], section)
 
     def _read_list(self, node: "Node", section: Section) -> None:
+        numbers = {item.info for item in node.children}
+        is_procedure = bool(section and _PROCEDURE.search(section[-1].text))
+        # Some people write "1." before every step.
+        are_steps = len(numbers) < len(node.children) if node.type == _LISTS[1] else is_procedure
         for item in node.children:
             first, *rest = item.children or [item]
+            self._passage += are_steps or bool(_BOLD_LINE.fullmatch(_text(first)))
             is_label = _is_label(_text(first)) or (rest and _BOLD_LINE.fullmatch(_text(first)))
             if is_label and all(child.type in _LISTS for child in rest):
                 self._read_labelled(first, rest, section)
@@ -169,8 +234,15 @@ class Blocks:
         while first and self._offsets[first] > floor and _is_markers(self._lines[first - 1]):
             first -= 1
         start, end, step = self._offsets[first], self._offsets[last], node.info if bullet else ""
-        if start >= floor:
-            self.entries.append(Entry(start, text_start, end, section, indent, bool(bullet), step))
+        if start < floor:
+            return
+        while self.landmarks and self.landmarks[-1].start >= start:
+            self.landmarks.pop()  # Its own markers.
+        self._passage += _IN_SEQUENCE.match(self._data, text_start) is not None
+        passages = self._passages[section]
+        passage = passages.setdefault(self._passage, len(passages))
+        entry = Entry(start, text_start, end, section, indent, bool(bullet), step, passage)
+        self.entries.append(entry)
 
     def _extend_paragraph(self, node: "Node") -> bool:
         """Code, a table or a quote belongs to the paragraph that leads into it."""
@@ -230,6 +302,17 @@ def _parser(depth: str) -> "MarkdownIt":
 
 def _text(node: "Node") -> str:
     return node.children[0].content if node.type in ("heading", "paragraph") else ""
+
+
+def _set_lines(node: "Node", first: int, last: int) -> None:
+    assert node.nester_tokens
+    opening = node.nester_tokens.opening.copy(map=[first, last])
+    node.nester_tokens = node.nester_tokens._replace(opening=opening)
+
+
+def _is_comment(node: "Node") -> bool:
+    is_html = node.type == "html_block"
+    return is_html and node.content.lstrip().startswith("<!--") and not _REGION.search(node.content)
 
 
 def _is_label(text: str) -> bool:

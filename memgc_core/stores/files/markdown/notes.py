@@ -153,7 +153,9 @@ class MarkdownNotes(Notes):
         context, dates, day = self._setting(entry.section)
         metadata = dict(_marker_fields(data[entry.start : entry.end].decode()))
         # The same words on another day, in another file or as another step may be another fact.
-        position = " › ".join(filter(None, (self.name, dates, entry.step and f"step {entry.step}")))
+        passage = f"passage {entry.passage + 1}" if entry.passage else ""
+        step = entry.step and f"step {entry.step}"
+        position = " › ".join(filter(None, (self.name, dates, passage, step)))
         record = MemoryRecord(
             "", text, metadata=metadata, extra={"stands in": position}, context=context
         )
@@ -209,6 +211,8 @@ class MarkdownNotes(Notes):
             if before and not data.endswith((b"\n", b"\r")):
                 before = len(data[:before].rstrip(b"\r\n"))
             return before, end, b""
+        if start == 0 and data.startswith(b"---", after):
+            return start, after, self.file.newline  # On the first line, a rule opens front matter.
         if start == 0 or start - before > after - end:
             return start, after, b""
         would_make_heading = after == end and _UNDERLINE.match(data, end)
