@@ -11,7 +11,7 @@ from typing import NamedTuple
 import psutil
 
 # Sampling takes processor time from what is measured, so it is not done more often.
-_SAMPLE_SECONDS = 0.05
+_SAMPLE_SECONDS = 0.5
 _MAXRSS_UNIT = 1 if psutil.MACOS else 1024
 
 
@@ -51,5 +51,7 @@ def measure(command: list[str], environment: dict[str, str]) -> Run:
 def _sample(process: psutil.Process, samples: list[int], ended: threading.Event) -> None:
     while not ended.wait(_SAMPLE_SECONDS):
         with suppress(psutil.Error):  # A process may end between being listed and being read.
-            tree = [process, *process.children(recursive=True)]
-            samples.append(sum(member.memory_info().rss for member in tree))
+            if children := process.children(recursive=True):
+                # On Linux, the proportional size counts pages shared with a fork only once.
+                sizes = [member.memory_full_info() for member in (process, *children)]
+                samples.append(sum(getattr(size, "pss", size.rss) for size in sizes))
