@@ -23,6 +23,8 @@ _FRONTS = t.PREPOSITION | t.CONDITION
 _STRANDED = frozenset({"on", "it", "them", "him", "everything", "everyone"})
 _BEFORE_A_YEAR = frozenset({"in", "since", "until", "by", "from", "year", ":"})
 _TENSELESS = frozenset({"quit", "no longer", "rid of", "shut down"})
+# A note that opens with one of these is about the present.
+_STATES = frozenset({"based in", "located in", "married to", "married", "preferred", "employed by"})
 _INDEFINITE = frozenset({"a", "an", "there", "some", "someone", "somebody", "no", "nobody"})
 
 
@@ -134,8 +136,12 @@ def _mode(tokens: list[Token], traits: int, group: list[Token], head: Token | No
         return Mode.QUESTION
     if t.traits_of(group) & (t.UNREAL | t.INTENT) or (traits & t.UNREAL and _ends_unreal(tokens)):
         return Mode.PLAN
-    if head and head.traits & (t.CHANGE | t.ENDING):
+    if head and (
+        head.traits & (t.CHANGE | t.ENDING) or (head is tokens[0] and head.text in _STATES)
+    ):
         return Mode.FACT
+    if traits & t.PAST and any(x.traits & t.ADVERB and x.traits & t.PAST for x in group):
+        return Mode.PAST
     for token in group:
         if token.traits & t.PAST:
             return Mode.PAST
@@ -170,6 +176,8 @@ def _collect(claim: Claim) -> None:
     for at, token in enumerate(tokens):
         traits, stem = token.traits, token.stem
         if not traits & _COLLECTED or at < resume:
+            if claim.negations and token.text == "only" and tokens[at - 1].traits & t.COMMA:
+                break  # "no tea, only coffee"
             if token.text in _STRANDED and at > verb and _is_stranded(tokens, at):
                 topic[stem] = token
             continue

@@ -17,7 +17,13 @@ from memgc_core.language.overlap import Overlap, facts_agree, facts_differ, only
 from memgc_core.language.search.groups import Pairs, Positions, distinct
 from memgc_core.language.search.index import Index
 from memgc_core.language.slots import Slot, read_slot
-from memgc_core.language.wording import Wording, articles_agree, without_articles, wording
+from memgc_core.language.wording import (
+    Wording,
+    articles_agree,
+    only_lacks_case,
+    without_articles,
+    wording,
+)
 
 __all__ = ["Conflict", "Judge", "Overlap"]
 
@@ -64,6 +70,9 @@ class Judge:
         if bare.get(keep, keep) == bare.get(other, other) and articles_agree(
             self._wording(keep), self._wording(other)
         ):
+            return Overlap.COVERED
+        texts, keys = self._corpus.texts, self._clauses.wording_keys
+        if keys[keep] == keys[other] and only_lacks_case(texts[other], texts[keep], self._lexicon):
             return Overlap.COVERED
         if alike and only_adds_words(*map(self._clauses.row_tokens, (keep, other))):
             return Overlap.SIMILAR

@@ -32,14 +32,15 @@ _MARKS = {
     **dict.fromkeys('"「」', ('"', t.QUOTE)),
     "'": ("'", t.QUOTE),
     "`": ("`", t.QUOTE),
-    **{mark: (mark, 0) for mark in [*"()[]（）—–…¿¡•-*", "**"]},
+    **{mark: (mark, 0) for mark in [*"()[]（）—–…¿¡•-*=", "**"]},
 }
 _NUMBER = re.compile(r"([$€£¥₹]?)([-+]?\d+(?:[.,:/-]\d+)*)-?([A-Za-zµ°%€]*)")
+_SETTING = re.compile(r"([A-Za-z][\w.]*)=([\w.]+)")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _CONTRACTION = re.compile(r"(.{1,40}?)(n't|'s|'m|'re|'ve|'ll|'d)", re.IGNORECASE)
 _CLITICS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "'d"}
 _CLIPPED = {"ca": "can", "wo": "will", "sha": "shall"}
-_TWO_WORDS = {"twice": ("two", "times"), "noon": ("twelve", "pm")}
+_TWO_WORDS = {"twice": ("two", "times"), "noon": ("twelve", "pm"), "midnight": ("twelve", "am")}
 _RUN_TOGETHER = re.compile(
     "(can)not|(ca|do|does|did|is|are|was|were|has|have|could|should|would)nt"
 )
@@ -146,7 +147,7 @@ class Lexicon:
             if joined := _RUN_TOGETHER.fullmatch(lower):
                 verb = joined[1] or joined[2]
                 return self.word(_CLIPPED.get(verb, verb)), self.word("not")
-            if lower in _TWO_WORDS:
+            if core in _TWO_WORDS:
                 return tuple(map(self.word, _TWO_WORDS[lower]))
             return (self.word(core),)
         if lower in self.lists.spellings or lower in self.lists.grammar or core in self.lists.units:
@@ -157,6 +158,8 @@ class Lexicon:
             return self._contraction(contraction[1], contraction[2].lower())
         if (number := _NUMBER.fullmatch(core)) and (found := self._number(*number.groups())):
             return found
+        if setting := _SETTING.fullmatch(core):
+            return self.word(setting[1]), self._marks["="], *self._core(setting[2])
         parts = core.split("-")
         if all(map(str.isalpha, parts)) and min(map(len, parts)) > 1 and parts[0].lower() != "non":
             return tuple(map(self.word, parts))
@@ -177,7 +180,7 @@ class Lexicon:
     def _number(self, currency: str, digits: str, suffix: str) -> tuple[Token, ...]:
         """A number with its unit, or nothing if the letters make it an identifier."""
         text = digits.replace(",", "") if _THOUSANDS.fullmatch(digits) else digits
-        if suffix.lower() in ("st", "nd", "rd", "th"):
+        if suffix.lower() == _ordinal_ending(digits):
             digits, text, suffix = digits + suffix, text + "th", ""
         elif currency and suffix in ("k", "K") and text.isdecimal():
             digits, text, suffix = digits + suffix, text + "000", ""
@@ -265,7 +268,7 @@ class Lexicon:
                 if len(bare) > 3 and bare[-1] == bare[-2]:
                     guesses.append(bare[:-1])
                 lemma = next(
-                    (guess for guess in guesses if len(guess) > 1 and guess in known), text
+                    (guess for guess in guesses if len(guess) > 2 and guess in known), text
                 )
                 return lemma, trait if lemma != text or len(bare) > 2 else 0
         return text, 0
@@ -301,6 +304,11 @@ class Lexicon:
         if traits & t.VERB:
             traits |= first.traits & (t.PAST | t.ENDS_IN_S | t.ENDS_IN_ING | t.ONCE | t.CHANGE)
         return Token(written, written.lower(), head.stem, traits, None, head.choice)
+
+
+def _ordinal_ending(digits: str) -> str:
+    is_teen = digits[-2:-1] == "1"
+    return "th" if is_teen else {"1": "st", "2": "nd", "3": "rd"}.get(digits[-1], "th")
 
 
 def _is_identifier(written: str, text: str) -> bool:

@@ -11,6 +11,7 @@ from memgc_core.language.roles import swapped
 from memgc_core.language.tokens import Token
 
 _MOST_FIGURES = 50
+_CONTRASTS = ("rather than", "instead of")
 _HABITUAL = frozenset({"very", "only", "too", "much"})
 _OPPOSED_SMALL_WORDS = (
     ({"to", "into"}, {"from"}),
@@ -195,7 +196,26 @@ def _claims_differ(a: Claim, b: Claim) -> bool:
         a.subject - b.topic.keys() or b.subject - a.topic.keys()
     ):
         return True
-    return swapped(a, b) is not None
+    return swapped(a, b) is not None or _cross(a, b)
+
+
+def _cross(a: Claim, b: Claim) -> bool:
+    """Whether words change sides around "before", "than" or the like, however the rest parses."""
+    sides = []
+    for claim in (a, b):
+        at = next(
+            (i for i, x in enumerate(claim.tokens) if x.traits & t.BOUND or x.text in _CONTRASTS), 0
+        )
+        sides.append(
+            [
+                {x.stem for x in side if x.traits & t.TOPIC}
+                for side in (claim.tokens[:at], claim.tokens[at + 1 :])
+            ]
+            if at
+            else [set(), set()]
+        )
+    (my_left, my_right), (their_left, their_right) = sides
+    return bool((my_left - my_right) & their_right and (my_right - my_left) & their_left)
 
 
 def only_adds_words(a: Sequence[Token], b: Sequence[Token]) -> bool:

@@ -13,7 +13,11 @@ def _roles(claim: Claim) -> dict[str, str]:
     for at, token in enumerate(claim.tokens):
         if token is claim.head and at >= claim.verb:
             role = "object"
-        elif token.traits & (t.PREPOSITION | t.CONDITION | t.BOUND) or token.text == "then":
+        elif token.traits & (t.PREPOSITION | t.CONDITION | t.BOUND) or token.text in (
+            "then",
+            "rather than",
+            "instead of",
+        ):
             role = "doer" if passive and token.text == "by" else token.text
         elif token.traits & (t.TOPIC | t.NUMBER | t.CALENDAR):
             owns = at + 1 < len(claim.tokens) and claim.tokens[at + 1].traits & t.POSSESSIVE

@@ -64,8 +64,12 @@ class Slot:
         if self.attribute in _PRODUCTS:
             return bool(t.traits_of(self.value) & t.traits_of(other.value) & t.NAME)
         if self.sort != other.sort:
+            if self.attribute == "platform":
+                return False  # a job runs on a service, and also on a system
             both_named = self.value[-1].traits & other.value[-1].traits & t.NAME
             return bool(both_named) and self.form is Form.RELATION and self.attribute not in _PLACES
+        if self.attribute == "platform" and self.sort == "phone":
+            return False
         if self.sort == "word":
             return self.form is Form.RELATION or self.attribute in ("name", "surnam", "nicknam")
         return self.sort != "thing"
@@ -210,7 +214,8 @@ def _slot(claim: Claim, attribute: str, form: Form, start: int, end: int = 0) ->
     about = _stems(lead + rest) | {attribute}
     about = about - JOBS | {OCCUPATION} if attribute in JOBS else about - {""}
     who = USER if claim.who == NAMED else claim.who
-    mode = Mode.FACT if claim.mode is Mode.PAST and timeless else claim.mode
+    is_history = any(token.traits & t.ADVERB and token.traits & t.PAST for token in lead)
+    mode = Mode.FACT if claim.mode is Mode.PAST and timeless and not is_history else claim.mode
     key = (frozenset(about), who, mode, claim.context)
     return Slot(key, attribute, form, value, _stems(value), _sort(value))
 

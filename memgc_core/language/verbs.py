@@ -24,7 +24,7 @@ def _first_finite_verb(tokens: list[Token]) -> int:
     guess, before = None, 0
     for at, token in enumerate(tokens):
         traits = token.traits
-        if traits & t.FINITE:
+        if traits & t.FINITE and not (token.text == "am" and before & t.NUMBER):
             return at
         if guess is None:
             if (

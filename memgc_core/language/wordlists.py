@@ -10,7 +10,7 @@ from memgc_core.language.tokens import Unit
 
 _BUNDLED = Path(__file__).with_name("words")
 # Classes that are looked up by name, and so need no trait.
-_PLAIN_CLASSES = ("filler", "opener", "pointer", "period", "abbreviation")
+_PLAIN_CLASSES = ("filler", "opener", "pointer", "period", "abbreviation", "international")
 _VERB_TRAITS = tokens.LIGHT | tokens.INTENT | tokens.ENDING | tokens.CHANGE
 
 

@@ -16,6 +16,10 @@ CLASHES = pairs("""
     antonym | The flag is on in production | The flag is off in production
     number | Reset links expire after one hour | Reset links expire after 24 hours
     negation | Tobiah eats pork | Tobiah doesn't eat pork or shellfish
+    date | Gets up at 7am | Gets up at 9:15
+    value | Based in Lyon | Lives in Nantes
+    number | POOL_SIZE=4 | POOL_SIZE=16
+    role | Ivo coaches Lena | Ivo is coached by Lena
     change | The intake worker ingests scans | The intake worker no longer ingests scans
     change | User plays in a jazz band | User quit the jazz band
     change | User is vegetarian | User is no longer vegetarian
@@ -97,6 +101,15 @@ CLASHES = pairs("""
 """)
 
 COMPATIBLE = pairs("""
+    I do not like heights | I like my job
+    The printer works with Linux | The printer works with Windows
+    The player is available on iOS | The player is available on Android
+    Guests can enable captions | Guests can disable captions
+    The desk costs $9 per day | The desk costs $150 per month
+    Trains 3 days a week | Trains 6 hours a week
+    Uptime is 98% | Uptime should be 99%
+    The tool was originally written in Perl | The tool is written in Rust
+    Lena's anniversary is 3 July | Anniversary is 9 March
     The course starts on 3 May | The course ends on 9 June
     Triage new bug reports within 2 hours | Fix new bug reports within 48 hours
     The tool can save charts as PDF | The tool can save charts as HTML

@@ -21,6 +21,8 @@ ADDITIONS = pairs("""
     倉庫の鍵は受付の棚にあります | 倉庫の鍵は受付の机にあります
 """)
 OTHER_FACTS = pairs("""
+    Backup runs before cleanup | Cleanup runs before backup
+    Ivo cycles rather than walks | Ivo walks rather than cycles
     Ivo walks the dog after dinner | Ivo walks the dog before dinner
     Ivo walks the dog after dinner | Lena walks the dog after dinner
     Ivo is ill | Ivo's dog is ill

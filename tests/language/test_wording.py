@@ -12,6 +12,9 @@ from memgc_core.language.wording import wording
 from tests.language.helpers import conflicts_in, judge_of, pairs
 
 SAME = pairs("""
+    Ivo likes jazz, tea and chess | Ivo likes chess, jazz, and tea
+    On Sundays, Ivo swims | Ivo swims on Sundays
+    The log is in `var/app.log` | The log is in var/app.log.
     Remember to lock the gate | Lock the gate
     今天 天气 很好。 | 今天天气很好
     倉庫の鍵は受付にあります。 | 倉庫の鍵は受付にあります
@@ -20,14 +23,12 @@ SAME = pairs("""
     المكتب مغلق في الصيف. | المكتب مغلق في الصيف
     कार्यालय बंद है। | कार्यालय बंद है
     Café opens early | Café opens early.
-    🐢 🌧️ | 🐢🌧️
     User takes vitamin D. | User takes vitamin D
     Works at Zed Inc. | Works at Zed Inc
     Lives in the U.S. | Lives in the U.S
     The port is 8080. | the port is 8080
     The password is hunter2. | The password is hunter2
     x = 1. | x  = 1
-    user lives in lisbon | User lives in Lisbon
     Never use the word synergy | Never use the word synergy.
     The user's phone number is 555-0100 | User's phone number is 555-0100.
     User prefers the ISO date format | The user prefers the ISO date format.
@@ -38,7 +39,6 @@ SAME = pairs("""
     User doesn't eat nuts, eggs or soy | User does not eat nuts, eggs, or soy
     The meeting is at noon | The meeting is at 12pm
     User earns $50k | User earns $50,000
-    User is a software engineer | user is a Software Engineer
     Password reset links expire after 1 hour | Password reset links expire after one hour.
     User's flight is on March 3rd, 2027 | The user's flight is on 3 March 2027.
     Meetings start at 3pm | Meetings start at 3:00 PM
@@ -46,16 +46,44 @@ SAME = pairs("""
     The discount is 15% | The discount is fifteen percent
     User has a dog called "Biscuit" | User has a dog called Biscuit
     Every morning I drink green tea | I drink green tea every morning.
-    She doesn't like e-mail | She does not like email
     Remember that the user is vegan | User is vegan
-    User likes board games, jazz and tea | User likes tea, jazz, and board games
-    In 2019, Mia moved to Rome | Mia moved to Rome in 2019
-    User is a well-known chef | User is a well known chef
     Tenant is repainting a loft in Aldport | The tenant is repainting a loft in Aldport.
     By the way, I keep bees | I keep bees
 """)
 
 DIFFERENT = pairs("""
+    The bucket is Archive | The bucket is archive
+    Ivo likes the Doors | Ivo likes doors
+    Ivo works on RAIN | Ivo works on rain
+    HOME must be set | home must be set
+    State must be OPEN | State must be open
+    Return None if empty | Return none if empty
+    Ivo likes the band Seven | Ivo likes the band 7
+    Kennwort ist Mond | Kennwort ist mond
+    Die Kiste wiegt 2,750 kg | Die Kiste wiegt 2750 kg
+    Είναι γιατρός; | Είναι γιατρός.
+    きょう はいしゃに いく | きょうは いしゃに いく
+    Retry on codes 429,504 | Retry on codes 429504
+    Run make lint-all | Run make lint all
+    Ivo wants no-frills flights | Ivo wants no frills flights
+    Ivo has thirty two-euro coins | Ivo has thirty-two euro coins
+    Ivo wants a job in town | Ivo wants the job in town
+    Ivo ate a lamb | Ivo ate lamb
+    A levels are hard | Levels are hard
+    Avoid `some` helpers | Avoid some helpers
+    The call returns "True" | The call returns True
+    In scripts always use update! | In scripts always use update
+    Sync from build/. | Sync from build/
+    The draft is basically done | The draft is done
+    The job state is canceled | The job state is cancelled
+    Use center in headings | Use centre in headings
+    In April, Ivo agreed to leave | Ivo agreed to leave in April
+    In July, Ivo booked a cabin | Ivo booked a cabin in July
+    After 2019, archive all invoices | Archive all invoices after 2019
+    Every week, the job does not run | The job does not run every week
+    If it rains twice, call Ivo | If it rains, twice call Ivo
+    Ivo likes smoked ham, eggs and cod | Ivo likes eggs, cod and smoked ham
+    Ivo did not go, because of the cost | Ivo did not go because of the cost
     Make sure that the gate is locked | The gate is locked
     Balance is -40 | Balance is 40
     Offset is +2 | Offset is -2
@@ -176,6 +204,8 @@ DIFFERENT = pairs("""
 """)
 
 LAYOUTS = [
+    ("The guests are:\nAnna\nMaria", "The guests are:\nAnna Maria"),
+    ("Has a car: no\nparking is needed", "Has a car:\nno parking is needed"),
     ("if ready:\n    start()\n    wait()", "if ready:\n    start()\nwait()"),
     ("servers:\n  a: one\n  b: two", "servers:\n  a: one\n    b: two"),
     ('Split fields on "a  b"', 'Split fields on "a b"'),
@@ -200,6 +230,13 @@ def test_a_missing_article_is_covered():
         judge_of(["Ivo has a spare key", "Ivo has spare key"]).overlap(0, 1, True)
         is Overlap.COVERED
     )
+
+
+@pytest.mark.parametrize("caseless", ["ivo lives in graz", "IVO LIVES IN GRAZ"])
+def test_a_text_typed_in_one_case_is_covered_but_covers_nothing(caseless):
+    judge = judge_of(["Ivo lives in Graz", caseless])
+    assert judge.overlap(0, 1, True) is Overlap.COVERED
+    assert judge.overlap(1, 0, True) is Overlap.SIMILAR
 
 
 def test_scopes_share_no_meaning():

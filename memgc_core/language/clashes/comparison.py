@@ -75,7 +75,10 @@ class Comparison:
             return False
         # "Is at nine" and "starts at ten" differ in no more than the time.
         free = len(verbs) == 2 or (
-            verbs and (a.head_traits | b.head_traits) & t.COPULA and a.figures
+            verbs
+            and (a.head_traits | b.head_traits) & (t.COPULA | t.LIGHT)
+            and a.subject
+            and a.figures
         )
         return 2 * (len(extra) - bool(free)) <= len(self.shared)
 

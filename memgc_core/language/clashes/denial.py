@@ -157,6 +157,9 @@ def _covers(pair: Comparison, denial: Claim, claim: Claim) -> bool:
         if not found and token.traits & (t.MEASURE | t.POLAR) != t.MEASURE:
             missing.add(stem)
         matched |= found
+    # "Dislikes heights" is about heights, though the word often only names a measure.
+    if matched <= denial.subject | {denial.head_stem}:
+        missing = denial.topic.keys() - said
     if missing and not _is_other_option(denial, missing):
         return False
     if not matched or matched & claim.condition - denial.condition:
@@ -200,8 +203,9 @@ def only_adds_detail(denial: Claim, claim: Claim, matched: set[str]) -> bool:
     if not at:
         # A bare verb: "does not drink" is not about water.
         rest = tokens[tokens.index(claim.head) + 1 :] if claim.head else []
-        if t.traits_of(rest[:2]) & t.NUMBER:
-            return claim.head_stem not in ("drink", "eat", "take")
+        if rest and (t.traits_of(rest[:2]) & t.NUMBER or not rest[0].traits & t.PREPOSITION):
+            has_object = t.traits_of(rest[:2]) & (t.TOPIC | t.NUMBER)
+            return not (has_object and (claim.head_traits & t.MANY or claim.head_stem == "run"))
         return not rest or not rest[0].traits & (t.TOPIC | t.PREPOSITION | t.DETERMINER)
     following = t.traits_of(tokens[at[-1] + 1 : at[-1] + 2])
     if following & (t.TOPIC | t.POSSESSIVE) and not following & (t.PAST | t.NAME):

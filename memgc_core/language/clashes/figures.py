@@ -1,5 +1,7 @@
 """The same fact with another number or date."""
 
+from itertools import pairwise
+
 from memgc_core.language import tokens as t
 from memgc_core.language.claims import LIMIT, USER, Claim, Figure, Mode
 from memgc_core.language.clashes.comparison import Clash, Comparison
@@ -26,7 +28,11 @@ def rival_figures(pair: Comparison) -> Clash | None:
     occasions = {DATE, CLOCK, WEEKDAY} if is_amount else {WEEKDAY}
     if any(x in occasions or x.startswith(LIMIT) for x in a.figures.keys() ^ b.figures.keys()):
         return None
-    if _far_apart(mine.quantity.unit, theirs.quantity.unit):
+    if (_per(a) and _per(b) and _per(a) != _per(b)) or (
+        ("should" in _texts(a)) != ("should" in _texts(b)) and a.verb and b.verb
+    ):
+        return None
+    if _far_apart(mine.quantity.unit, theirs.quantity.unit, recurs="week" in pair.shared):
         return None
     if not (_is_single(a, mine) and _is_single(b, theirs)):
         return None
@@ -35,10 +41,21 @@ def rival_figures(pair: Comparison) -> Clash | None:
     return Clash(kind, 0.7 if pair.only_a or pair.only_b else 0.85, reason)
 
 
-def _far_apart(a: Unit | None, b: Unit | None) -> bool:
+def _texts(claim: Claim) -> list[str]:
+    return [token.text for token in claim.tokens]
+
+
+def _per(claim: Claim) -> set[str]:
+    """What a rate is per."""
+    return {noun.stem for link, noun in pairwise(claim.tokens) if link.text == "per"}
+
+
+def _far_apart(a: Unit | None, b: Unit | None, *, recurs: bool) -> bool:
     """Days and minutes measure different things, where hours and minutes may not."""
     if not a or not b or a.dimension != "duration":
         return False
+    if {a.name, b.name} == {"hour", "day"} and recurs:
+        return True
     return max(a.size, b.size) > _WIDEST_STEP * min(a.size, b.size)
 
 
@@ -63,6 +80,10 @@ def _is_single(claim: Claim, figure: Figure) -> bool:
 
 def _is_single_amount(claim: Claim, figure: Figure) -> bool:
     before = figure.introduced_by
+    if claim.tokens[-1].text == "too" or (claim.head_stem == "allow" and not claim.verb):
+        return False
+    if before and before.text == "type":
+        return False
     if claim.traits & t.ADDITIVE and (figure.quantity.unit or claim.head_stem != "have"):
         return False
     if before and before.text in ("a", "an") and claim.head_stem == "have":
@@ -79,6 +100,6 @@ def _is_personal_habit(claim: Claim) -> bool:
         return bool(claim.verb or claim.head_traits & t.ENDS_IN_S)
     return (
         claim.verb == 1
-        and not claim.head_traits & (t.COPULA | t.ONCE)
+        and not claim.head_traits & (t.COPULA | t.ONCE | t.CHANGE)
         and not (claim.tokens[0].traits & t.ENDS_IN_S)
     )

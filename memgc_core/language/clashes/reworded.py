@@ -58,6 +58,9 @@ def _overlaps(pair: Comparison) -> bool:
     a, b = pair.a, pair.b
     if any(map(_is_roundabout, (a, b), (pair.only_a, pair.only_b))) or not pair.same_measure():
         return False
+    # "PRs that touch billing" are only some PRs.
+    if any(x.tokens[1:2] and x.tokens[1].text in ("that", "who") for x in (a, b)):
+        return False
     own = min(len(_own(a, pair.only_a)), len(_own(b, pair.only_b)))
     weight = len(pair.shared) + bool(a.figures.keys() & b.figures.keys() or pair.flipped)
     plain = sum(not a.topic[stem].traits & t.CAPITAL for stem in pair.shared)
@@ -95,7 +98,7 @@ def _same_matter(pair: Comparison, but: list[Token]) -> bool:
         own = [token for token in _own(claim, stems) if token not in but]
         if any(x.stem in claim.condition or x.choice in OCCASIONS for x in own):
             return False
-        if _has_own_subject(claim, own, other):
+        if _has_own_subject(claim, own, other) or _has_own_owner(claim, own):
             return False
         places.append((_places(claim, own, pair.shared), t.traits_of(own) & _SPECIFIC))
     (mine, my_names), (theirs, their_names) = places
@@ -111,12 +114,18 @@ def _has_own_subject(claim: Claim, own: list[Token], other: Claim) -> bool:
         return False
     if t.traits_of(in_subject) & (_SPECIFIC | t.SEVERAL | t.OCCUPATION) or len(in_subject) > 2:
         return True
+    if any(token.text in ("that", "who", "with") for token in claim.tokens[: claim.verb]):
+        return True
     shared = claim.subject & other.topic.keys()
     if not shared:
         return bool(other.verb) or bool(t.traits_of(in_subject) & t.CAPITAL and claim.verb == 1)
     return any(
         x in in_subject and y.stem in shared for x, y in pairwise(claim.tokens[: claim.verb])
     )
+
+
+def _has_own_owner(claim: Claim, own: list[Token]) -> bool:
+    return any(x in own and mark.traits & t.POSSESSIVE for x, mark in pairwise(claim.tokens))
 
 
 def _places(claim: Claim, own: list[Token], shared: set[str]) -> set[tuple[str, str]]:

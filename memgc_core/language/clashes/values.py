@@ -37,6 +37,10 @@ def opposites(pair: Comparison) -> Clash | None:
         return None if pair.only_a or pair.only_b else Clash("negation", 0.7, reason)
     if not (_is_asserted(a, mine) and _is_asserted(b, theirs)):
         return None
+    if mine is a.head and all(any(x.text == "can" for x in claim.tokens) for claim in (a, b)):
+        return None  # one may be able to do both
+    if sum(token.stem == stem and token.text != "on" for token in a.tokens) > 1:
+        return None  # "press Lock to lock it"
     # A door that was opened may also have been closed.
     if a.mode is Mode.PAST and mine is a.head and a.tokens[a.verb] is mine and stem != "like":
         return None
@@ -139,6 +143,12 @@ def is_chosen(claim: Claim, words: list[Token]) -> bool:
     if words[0].stem in claim.condition or {"for", "about", "from", "can", "could"}.intersection(
         lead
     ):
+        return False
+    # "Works with" and "is available on" list what is supported.
+    if (t.traits_of(claim.tokens[claim.verb : at]) & t.MANY and head & t.COPULA) or (
+        claim.head_stem,
+        before.text,
+    ) == ("work", "with"):
         return False
     is_instruction = claim.verb == 0 and not head & (t.ENDS_IN_S | t.PAST | t.COPULA)
     if not choice:

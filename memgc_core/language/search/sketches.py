@@ -110,7 +110,11 @@ def may_clash(a: Sketches, b: Sketches) -> Mask:
     renamed = (both & t.NAME != 0) & (
         (a.opening | b.opening) & (t.VERB | t.PREPOSITION | t.ARTICLE | t.ADVERB) != 0
     )
-    reordered = (a.first != b.first) | (a.lead != b.lead) | ((a.opening ^ b.opening) & t.SELF != 0)
+    reordered = (
+        (a.first != b.first)
+        | (a.lead != b.lead)
+        | ((a.opening ^ b.opening) & t.SELF | one & t.COPULA != 0)
+    )
     reworded = (
         ((a.opposites ^ b.opposites) & a.kinds & b.kinds != 0)
         | (a.opposites != b.opposites) & (fewer + more == 1)  # "off" beside "on"

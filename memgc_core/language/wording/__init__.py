@@ -1,0 +1,79 @@
+"""Canonical wording. Texts that share it are merged unattended, so no rule may lose meaning."""
+
+import re
+import unicodedata
+
+from memgc_core.language import tokens as t
+from memgc_core.language.lexicon import Lexicon
+from memgc_core.language.tokens import Token
+from memgc_core.language.wording.literal import as_written, is_code, is_literal, literal
+from memgc_core.language.wording.order import in_plain_order, without_opener
+from memgc_core.language.wording.spelling import ARTICLES, spell, tokens_of
+
+Wording = tuple[str, ...]
+
+_BULLET = re.compile(r"\A[-*•] (?=[A-Z][a-z ])")
+
+
+def wording(text: str, lexicon: Lexicon) -> Wording:
+    """What is left of a text without the differences that never change its meaning."""
+    text = _BULLET.sub("", unicodedata.normalize("NFC", text).strip())
+    if is_code(text):
+        return ("", as_written(text))
+    tokens = tokens_of(text, lexicon)
+    if is_literal(tokens, lexicon):
+        return ("", literal(text))
+    exact = bool(t.traits_of(tokens) & t.CASED)
+    words: list[str] = []
+    for sentence, stop in _sentences(without_opener(tokens, lexicon)):
+        ordered = in_plain_order(sentence, lexicon)
+        words += spell(ordered, sentence[:1] + ordered[:1], lexicon, exact=exact)
+        words += stop
+    return tuple(words[:-1] if words[-1:] == ["."] else words)
+
+
+def _sentences(tokens: list[Token]) -> list[tuple[list[Token], list[str]]]:
+    """Each sentence, and the mark that ends it."""
+    sentences, start = [], 0
+    for at, token in enumerate(tokens):
+        if token.traits & t.STOP:
+            # The "!" of "always use save!" may be part of the name.
+            ends_value = at - start > 1 and tokens[at - 2].traits & (
+                t.VERB | t.COPULA | t.PREPOSITION
+            )
+            stop = "!" if token.written == "!" and ends_value else token.text
+            sentences.append((tokens[start:at], [stop]))
+            start = at + 1
+    return [*sentences, (tokens[start:], [])]
+
+
+def without_articles(words: Wording) -> Wording:
+    return tuple(word for word in words if word not in ARTICLES)
+
+
+def articles_agree(a: Wording, b: Wording) -> bool:
+    """Whether one only leaves articles out, given that the other words are the same."""
+    theirs = _articles(b)
+    return all(theirs.get(at, article) == article for at, article in _articles(a).items())
+
+
+def _articles(words: Wording) -> dict[int, str]:
+    """Each article, by the number of other words before it."""
+    found = [(at, word) for at, word in enumerate(words) if word in ARTICLES]
+    return {at - count: word for count, (at, word) in enumerate(found)}
+
+
+def only_lacks_case(text: str, cased: str, lexicon: Lexicon) -> bool:
+    """Whether `text` is `cased` typed all in one case, and so says nothing more."""
+    if not (text.islower() or text.isupper()) or not cased[:2].istitle():
+        return False
+    tokens = tokens_of(cased, lexicon)
+    if t.traits_of(tokens) & (t.CASED | t.QUOTE) or not wording(cased, lexicon)[0]:
+        return False
+    for token in tokens[1:]:
+        is_plain = token.written == token.written.lower() or token.written.istitle()
+        if not is_plain or (token.traits & t.AMBIGUOUS and token.traits & t.CAPITAL):
+            return False
+        if text.isupper() and token.traits & (t.AMBIGUOUS | t.NAME | t.UNIT):
+            return False
+    return wording(text.lower(), lexicon) == wording(cased.lower(), lexicon)

@@ -1,0 +1,162 @@
+"""Spell each word of a sentence one way."""
+
+import re
+from collections.abc import Sequence
+
+from memgc_core.language import tokens as t
+from memgc_core.language.lexicon import Lexicon
+from memgc_core.language.quantities import DATE, Quantity, read_quantity
+from memgc_core.language.tokens import Token
+
+# No token has a space in it, so these cannot be mistaken for one.
+_A, _THE = ARTICLES = ("article a", "article the")
+_NEW_LINE = Token("\n", "\n", "\n", t.MARK | t.STOP)
+_JOINED = Token("-", "joined -", "-", t.MARK)
+_COMPOUND = re.compile(r"\w+(?:[-‐‑]\w+)+")
+_FIGURE = t.NUMBER | t.MONTH
+_CASELESS = t.FUNCTION | t.CALENDAR | t.UNIT
+_INTRODUCES_A_VALUE = t.VERB | t.COPULA | t.NEGATION | t.PREPOSITION
+
+
+def tokens_of(text: str, lexicon: Lexicon) -> list[Token]:
+    """Unlike a claim, wording tells "no-reply" from "no reply", and one line from two."""
+    tokens: list[Token] = []
+    for line in text.splitlines():
+        if tokens and not tokens[-1].traits & t.STOP:
+            tokens.append(_NEW_LINE)
+        for word in line.split():
+            parts = lexicon.tokens(word)
+            compound = len(parts) > 1 and not word.isalnum() and _COMPOUND.search(word)
+            tokens += _with_hyphens(parts, compound[0]) if compound else parts
+    return tokens
+
+
+def _with_hyphens(parts: Sequence[Token], compound: str) -> Sequence[Token]:
+    inner = [at for at, x in enumerate(parts) if not x.traits & (t.MARK | t.POSSESSIVE)]
+    words = [parts[at] for at in inner]
+    if len(words) < 2 or all(word.traits & t.NUMBER and word.written.isalpha() for word in words):
+        return parts
+    before, after = parts[: inner[0]], parts[inner[-1] + 1 :]
+    if words[0].traits & t.NUMBER:
+        return [*before, _JOINED, *words, _JOINED, *after]
+    written = "-".join(word.written for word in words)
+    traits = t.TOPIC | t.traits_of(words) & (t.NOTATION | t.LITERAL | t.CASED)
+    return [*before, Token(written, written.lower(), compound, traits), *after]
+
+
+def spell(
+    sentence: list[Token], opening: list[Token], lexicon: Lexicon, *, exact: bool
+) -> list[str]:
+    """`opening` has the tokens that begin it, as written and as ordered.
+
+    `exact` keeps British spellings too."""
+    sentence = _without_idle_quotes(sentence)
+    filler = lexicon.lists.classes["filler"]
+    words: list[str] = []
+    at, quoted = 0, False
+    while at < len(sentence):
+        token = sentence[at]
+        traits = token.traits
+        end = at + 1
+        if traits & t.QUOTE:
+            quoted = not quoted
+            words.append(token.text)
+        elif quoted:
+            words.append(token.written)
+        elif traits & _FIGURE and (quantity := _quantity(sentence, at, opens=token in opening)):
+            kind, value, unit, end = quantity
+            words.append(f"{kind} {value} {unit.name if unit else ''}")
+        elif traits & t.COMMA:
+            words += [","] if _comma_matters(sentence, at) else []
+        elif traits & t.ARTICLE:
+            words += _article(sentence, at)
+        elif token.text not in filler or not _is_aside(sentence, at):
+            is_value = (
+                exact
+                or bool(traits & t.NUMBER)
+                or (at > 0 and bool(sentence[at - 1].traits & _INTRODUCES_A_VALUE))
+            )
+            words.append(_spelling(token, opens=token in opening, is_value=is_value))
+        at = end
+    return words
+
+
+def _spelling(token: Token, *, opens: bool, is_value: bool) -> str:
+    """A capital inside a sentence may make a name: the Eagles are not eagles."""
+    traits, written = token.traits, token.written
+    if traits & t.MARK:
+        return token.text
+    if opens and written[1:] == written[1:].lower() and not traits & t.NAME:
+        written = written.lower()
+    elif written != written.lower():
+        stresses = written.isupper() and traits & (t.NEGATION | t.SELF)
+        is_plain = traits & _CASELESS and not traits & t.AMBIGUOUS
+        if not is_plain or (is_value and not stresses and not traits & t.CALENDAR):
+            return written
+        written = written.lower()
+    # "Jan" may be a person, and a status may have to be spelled "canceled".
+    return (
+        written
+        if traits & t.MONTH or (is_value and (written == "&" or not traits & _CASELESS))
+        else token.text
+    )
+
+
+def _without_idle_quotes(sentence: list[Token]) -> list[Token]:
+    """Quotes add nothing to a path or after "called", but much to `any` or to "sick"."""
+    marks = [at for at, token in enumerate(sentence) if token.traits & t.QUOTE]
+    idle = set()
+    for start, end in zip(marks[::2], marks[1::2], strict=False):
+        inside = sentence[start + 1 : end]
+        is_path = len(inside) == 1 and inside[0].traits & t.NAME and not inside[0].text.isalnum()
+        is_name = start and sentence[start - 1].text in ("called", "named")
+        if (is_path and sentence[start].text == "`") or (
+            is_name and all(token.traits & t.CAPITAL for token in inside)
+        ):
+            idle |= {start, end}
+    return [token for at, token in enumerate(sentence) if at not in idle] if idle else sentence
+
+
+def _quantity(sentence: list[Token], at: int, *, opens: bool) -> Quantity | None:
+    """None for the Seven of a title, the Jan of "gave Jan 5 books", and "status 502,503"."""
+    token = sentence[at]
+    quantity = read_quantity(sentence, at)
+    counts = t.traits_of(sentence[quantity.end : quantity.end + 1]) & (t.UNIT | t.ENDS_IN_S)
+    if token.traits & t.MONTH and not t.traits_of(sentence[at + 1 : at + 2]) & t.NUMBER:
+        return None
+    if quantity.kind == DATE:
+        return None if counts else quantity
+    if token.traits & t.CAPITAL and not opens:
+        return None
+    return quantity if "," not in token.written or quantity.unit or counts else None
+
+
+def _is_aside(sentence: list[Token], at: int) -> bool:
+    """A filler word is none in "say please" or "hard to please"."""
+    after_word = at and sentence[at - 1].traits & (t.VERB | t.PREPOSITION)
+    return len(sentence) > 1 and not after_word
+
+
+def _comma_matters(sentence: list[Token], at: int) -> bool:
+    """Only the one before "and", "but" and their like is a matter of taste."""
+    after = sentence[min(at + 1, len(sentence) - 1)]
+    is_optional = after.traits & (t.CONJUNCTION | t.BREAK) and after.text != "which"
+    denied = sentence[:at] if after.text == "because" else sentence[at - 1 : at]
+    return not is_optional or bool(t.traits_of(denied) & t.NEGATION)
+
+
+def _article(sentence: list[Token], at: int) -> list[str]:
+    """Mark an article as one that may be left out, unless it is a name or counts ("a few")."""
+    token = sentence[at]
+    after = sentence[at + 1] if at + 1 < len(sentence) else None
+    if at and not token.written.islower():
+        return [token.written]
+    if not after or after.traits & (t.FUNCTION & ~t.SELF | t.COMMA) or len(after.text) < 2:
+        return [token.text]
+    # "Ate a chicken" is not "ate chicken".
+    if at and sentence[at - 1].traits & t.VERB and at + 2 == len(sentence) and after.text != "user":
+        return [token.text]
+    if token.text == "the":
+        return [] if at == 0 or after.text == "user" else [_THE]
+    follows_a_verb = at and sentence[at - 1].traits & (t.VERB | t.FUNCTION | t.UNIT)
+    return [_A if follows_a_verb and after.text not in ("few", "little", "bit") else "a"]
