@@ -72,6 +72,9 @@ def facts_agree(mine: Sequence[Claim], theirs: Sequence[Claim]) -> bool:
         for token in extra
     ):
         return False
+    # The same sentence with more in it is a duplicate only by the user's cosine threshold.
+    if extra and only_adds_words(a.tokens, b.tokens):
+        return False
     if any(_narrows(text, token, shared) for text in (a, b) for token in extra):
         return False
     if len(a.figures) != len(b.figures) or a.words(t.RELATIVE) != b.words(t.RELATIVE):

@@ -62,3 +62,8 @@ def test_another_fact_is_no_duplicate_however_alike(a, b, alike):
 @pytest.mark.parametrize("narrower", ["Ivo likes iced coffee", "Ivo's son likes coffee"])
 def test_without_a_high_cosine_an_added_word_is_another_fact(narrower):
     assert judge_of(["Ivo likes coffee", narrower]).overlap(0, 1, False) is Overlap.DISTINCT
+
+
+def test_without_a_high_cosine_an_added_phrase_is_no_paraphrase():
+    text = "Ivo stores spare bicycle tyres and tools in crates"
+    assert judge_of([text, f"{text} behind the shed"]).overlap(0, 1, False) is Overlap.DISTINCT

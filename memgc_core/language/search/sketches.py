@@ -140,7 +140,7 @@ def may_agree(a: Sketches, b: Sketches) -> Mask:
     """Whether the figures and polarity are the same, and the topic words nearly so."""
     one = a.traits ^ b.traits
     shared = np.bitwise_count(a.words & b.words)
-    spare = shared // 2
+    spare = np.minimum(shared // 2, 3)
     flipped = (a.opposites != b.opposites) | (one & t.ENDING != 0)
     converts = (a.traits | b.traits) & (t.UNIT | t.CALENDAR) != 0
     return np.asarray(
