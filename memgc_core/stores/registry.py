@@ -95,7 +95,8 @@ def _explain_unknown(location: str) -> str:
         for kind, answer in _ask_each(location, StoreConfig())
         if isinstance(answer, Exception)
     ]
+    inside = f"`memgc stores {shown}` lists those in it. " if Path(shown).is_dir() else ""
     return (
-        f"{shown} is not a memory store that memgc recognises. "
+        f"{shown} is not a memory store that memgc recognises. {inside}"
         f"Name its kind with --kind: {', '.join(kinds())}.{''.join(broken)}"
     )

@@ -91,8 +91,8 @@ def find_places(
         if place.previous and place.index - 1 in indexes:
             index = indexes[place.index - 1]
         elif returned := followers.get(place.previous):
-            reach = index + place.index - place.rank
-            index = next((after for after in returned if index < after <= reach), index)
+            after = returned[min(bisect_left(returned, index + 1), len(returned) - 1)]
+            index = after if index < after <= index + place.index - place.rank else index
         indexes[place.index] = index
         found[index].append(item)
     return found

@@ -127,6 +127,13 @@ def test_an_update_touches_only_what_differs(store_of):
     assert store.path.read_text() == template % ("", 1)
 
 
+@pytest.mark.parametrize("style", [{}, {"indent": 2}, {"separators": (",", ":")}])
+def test_a_list_of_tags_keeps_its_layout(store_of, style):
+    store = store_of(json.dumps([{"text": "a", "tags": ["x", "y"]}], **style))
+    edit(store, "a", tags=["x", "y", "z"])
+    assert store.path.read_text() == json.dumps([{"text": "a", "tags": ["x", "y", "z"]}], **style)
+
+
 def test_fields_in_metadata_and_comma_separated_tags_stay_as_they_are(store_of):
     store = store_of([{"content": "a", "tags": "x,y", "metadata": {"access_count": 1}}])
     edit(store, "a", access_count=2, tags=["x", "y", "z"], metadata={"pinned": True})

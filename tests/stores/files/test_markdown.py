@@ -158,13 +158,16 @@ def test_a_paragraph_whose_removal_would_regroup_a_list_is_no_entry(store_of, te
 @pytest.mark.parametrize(
     "text",
     [
+        "## Good\n- a\n## Bad\n- b\n## Good\n- x\n",
+        "## Good\n- x\n## Bad\n- b\n## Good\n- a\n",
+        "Do:\n- a\n\nAvoid:\n- b\n\nDo:\n- x\n- c\n",
         "Editors\n- x\n\n## Next\n",
         "- a\n\n<!-- by the tool -->\n- x\n\n## Next\n",
         "- x\n<!-- by the tool -->\n- a\n\n## Next\n",
         "- a\n\n@docs/more.md\n\n- x\n\n## Next\n",
     ],
 )
-def test_an_entry_returns_to_its_side_of_a_caption_comment_or_import(store_of, text):
+def test_an_entry_returns_to_its_side_of_a_heading_comment_or_import(store_of, text):
     store = store_of(text, "notes.md")
     removed, _ = remove(store, "x")
     write(store, restore=removed)

@@ -11,7 +11,15 @@ from memgc_core.errors import StoreError
 from memgc_core.records import MemoryRecord
 from memgc_core.stores.files.json.fields import ATTRIBUTES, NATIVE_NAMES, TIMES, FieldPath, plain
 from memgc_core.stores.files.json.reading import VECTOR, VECTOR_NAME, Reader, Shape
-from memgc_core.stores.files.json.syntax import OBJECT, STRING, decode, locate_object
+from memgc_core.stores.files.json.syntax import (
+    ARRAY,
+    OBJECT,
+    STRING,
+    decode,
+    locate_array,
+    locate_object,
+    split_array,
+)
 from memgc_core.stores.files.text import Edit, apply_edits
 from memgc_core.times import milliseconds_per_unit, parse_time, to_datetime
 
@@ -117,12 +125,20 @@ class Writer:
                 removed.add(indexes[key])
             else:
                 start, end = members.value_starts[indexes[key]], members.ends[indexes[key]]
-                descend = isinstance(value, _Nested) and item[start] == OBJECT
-                new = self._assign(item[start:end], value) if descend else self._dump(value)
-                edits.append((start, end, new))
+                edits.append((start, end, self._in_place_of(item[start:end], value)))
         if removed or added:
             edits += members.splice(removed, {len(members.keys): added} if added else {})
         return apply_edits(item, edits)[0]
+
+    def _in_place_of(self, old: bytes, value: Any) -> bytes:
+        """A new value, laid out like the one that it replaces."""
+        if isinstance(value, _Nested) and old[0] == OBJECT:
+            return self._assign(old, value)
+        if isinstance(value, list) and value and old[0] == ARRAY:
+            layout = locate_array(old, 0, len(old), split_array(old)).layout
+            items = layout.separator.join(map(self._dump, value))
+            return b"[" + layout.lead + items + layout.trail + b"]"
+        return self._dump(value)
 
     def _dump(self, value: Any) -> bytes:
         try:

@@ -86,6 +86,7 @@ class Blocks:
         """What is no entry but stands among them: a label with its list, code, a comment."""
         self.sections: dict[Section, int] = {(): start}
         """Where each section's own content begins."""
+        self.repeated_headings: set[int] = set()
         self.title: Heading | None = None
         self._passage = 0
         self._passages: dict[Section, dict[int, int]] = defaultdict(dict)
@@ -148,7 +149,7 @@ class Blocks:
             run = self._follow_passage(run, node, following)
             if node.type == "heading" or _BOLD_LINE.fullmatch(text):
                 level = int(node.tag[1]) if node.type == "heading" else _BOLD_LEVEL
-                section, after_label = self._enter(section, level, node), False
+                section, after_label = self._open_section(section, level, node), False
                 if has_title and level == 1 and not self.entries:
                     self.title = section[-1]
             elif node.type == "html_block":
@@ -213,7 +214,7 @@ class Blocks:
                 self._add(item, section)
 
     def _read_labelled(self, label: "Node", lists: list["Node"], section: Section) -> None:
-        inner = self._enter(section, _LABEL_LEVEL + label.level, label)
+        inner = self._open_section(section, _LABEL_LEVEL + label.level, label)
         for node in lists:
             self._read_list(node, inner)
         self._add_landmark(label, (lists or [label])[-1], section)
@@ -256,6 +257,15 @@ class Blocks:
                 entry.end = self._offsets[last]
                 return True
         return False
+
+    def _open_section(self, outer: Section, level: int, node: "Node") -> Section:
+        """A heading that comes again is a landmark, so that entries return under the right one."""
+        count = len(self.sections)
+        section = self._enter(outer, level, node)
+        if len(self.sections) == count:
+            self._add_landmark(node, node, section)
+            self.repeated_headings.add(self.landmarks[-1].start)
+        return section
 
     def _enter(self, section: Section, level: int, node: "Node") -> Section:
         first, last = self._line_range(node)

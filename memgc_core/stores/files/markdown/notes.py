@@ -228,13 +228,13 @@ class MarkdownNotes(Notes):
                 + newline.join([*saved.text.splitlines(), b""])
                 for number, saved in enumerate(run)
             )
-            if rank == 0 and members:
+            if rank == 0 and members and members[0].start not in self._blocks.repeated_headings:
                 following = members[0]
                 is_tight = run[-1].is_bullet and following.is_bullet and not run[-1].blank_after
                 lead = b"" if run[0].is_bullet else self._gap_needed_at(following.start)
                 yield following.start, lead + text + (b"" if is_tight else newline)
                 continue
-            at = members[rank - 1].end if members else self._blocks.sections.get(section, -1)
+            at = members[rank - 1].end if rank else self._blocks.sections.get(section, -1)
             lead = newline if at and (run[0].blank_before or not run[0].is_bullet) else b""
             if at < 0:
                 lead = self._headings(section) + lead

@@ -44,13 +44,15 @@ class Topic:
         updated = (self.file.traits.modified_ns or 0) // 1_000_000 or None
         with suppress(ValueError):
             updated = max(updated or 0, parse_time(fields.get("modified")) or 0) or None
+        # Without a description, only the file's name says what the body is about.
+        subject = {"description": description} if description else {"file": self.name}
         return MemoryRecord(
             self.name,
             self._body or description,
             metadata={key: value for key, value in fields.items() if key not in _BOOKKEEPING},
             tags=tags if isinstance(tags, list) else re.findall(r"[^\s,\[\]]+", tags or ""),
             updated_at=updated,
-            extra={"description": description} if description and self._body else {},
+            extra=subject if self._body else {},
         )
 
     def rewrite(self, text: str) -> Edit:
