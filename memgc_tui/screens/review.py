@@ -1,6 +1,7 @@
 """The main screen. It shows the desk, and turns keys into moves and commands."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -96,6 +97,13 @@ class ReviewScreen(Screen[None]):
         self._status.redraw()
         self._keys.redraw()
 
+    def _hold_frame_for(self, widget: PaneList) -> None:
+        """Draw nothing until it has asked for its layout, or a second frame has to follow."""
+        batch = ExitStack()
+        batch.callback(lambda: self.app.screen.check_idle())
+        batch.enter_context(self.app.batch_update())
+        widget.call_later(self.call_later, batch.close)
+
     def _store_label(self) -> Content:
         name = line(self._session.name)
         name = name if len(name) <= 48 else "…" + name[-47:]
@@ -159,6 +167,7 @@ class ReviewScreen(Screen[None]):
             desk.pane = desk.panes[number]
             self.set_focus(self._lists[number])
             self.redraw()
+            self._hold_frame_for(self._lists[number])
 
     def action_turn(self, step: int) -> None:
         if desk := self.desk:

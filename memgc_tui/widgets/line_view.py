@@ -6,6 +6,8 @@ here is at most key presses.
 
 from textual import events
 from textual.content import Content
+from textual.geometry import Size
+from textual.reactive import Reactive
 from textual.strip import Strip
 from textual.style import Style
 from textual.widget import Widget
@@ -20,6 +22,9 @@ _THUMB = Content.styled("▐", MUTED)
 class LineView(Widget, can_focus=True):
     BINDINGS = MOVE_BINDINGS
     ALLOW_SELECT = False
+
+    # Textual's own asks for a second layout after each resize, which shows two frames later.
+    virtual_size = Reactive(Size(0, 0), layout=False, repaint=False)
 
     def __init__(self, *, id: str) -> None:
         super().__init__(id=id)
@@ -43,15 +48,19 @@ class LineView(Widget, can_focus=True):
         return max(self.size.width - 2, 1)
 
     def scroll_to_line(self, top: int) -> None:
-        self.top = max(0, min(top, self.line_count - self.size.height))
+        self.top = self.clamped(top)
         self.refresh()
 
+    def clamped(self, top: int) -> int:
+        return max(0, min(top, self.line_count - self.size.height))
+
     def render_line(self, y: int) -> Strip:
+        width = self.size.width
         content, style = self.line_at(y, self.text_width)
         strip = Strip(content.render_segments(style))
         if y not in self._thumb:
-            return strip.adjust_cell_length(self.size.width, style.rich_style)
-        strip = strip.adjust_cell_length(self.size.width - 1, style.rich_style)
+            return strip.adjust_cell_length(width, style.rich_style)
+        strip = strip.adjust_cell_length(width - 1, style.rich_style)
         return strip + Strip(_THUMB.render_segments(style), 1)
 
     def on_mouse_scroll_down(self) -> None:

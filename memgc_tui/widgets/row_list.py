@@ -5,7 +5,9 @@ from typing import ClassVar, Generic, Protocol, TypeVar
 
 from textual import events
 from textual.content import Content
+from textual.geometry import Region
 from textual.message import Message
+from textual.strip import Strip
 from textual.style import Style
 
 from memgc_tui.desk.cursor import Cursor
@@ -66,6 +68,7 @@ class RowList(LineView):
     def __init__(self, rows: Rows = NO_ROWS, *, id: str, active: bool = True) -> None:
         super().__init__(id=id)
         self.rows = rows
+        self._fitted_height = 0
         self.set_class(active, "-active")
 
     @property
@@ -75,9 +78,14 @@ class RowList(LineView):
     def show(self, rows: Rows | None = None) -> None:
         """Draw these rows, or the same ones again, with the cursor in view."""
         self.rows = self.rows if rows is None else rows
-        position, page = self.rows.cursor.position, self._page_rows
-        margin = min(2, (page - 1) // 2)
-        self.scroll_to_line(max(min(self.top, position - margin), position + margin + 1 - page))
+        self._bring_cursor_into_view()
+        self.refresh()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Not on Resize, which arrives after this frame and so would cost another.
+        if self.size.height != self._fitted_height:
+            self._bring_cursor_into_view()
+        return super().render_lines(crop)
 
     def line_at(self, y: int, width: int) -> tuple[Content, Style]:
         style, rows = self.visual_style, self.rows
@@ -107,9 +115,6 @@ class RowList(LineView):
     def announce_move(self) -> None:
         self.post_message(self.Moved(self))
 
-    def on_resize(self) -> None:
-        self.show()
-
     def pressed(self, x: int, y: int, event: events.MouseDown) -> None:
         # On the press, as the panes may have changed size by the time of the release.
         position, cursor = self.top + y - self._heading_lines, self.rows.cursor
@@ -131,6 +136,12 @@ class RowList(LineView):
     @property
     def _page_rows(self) -> int:
         return max(self.size.height - self._heading_lines, 1)
+
+    def _bring_cursor_into_view(self) -> None:
+        position, page = self.rows.cursor.position, self._page_rows
+        margin = min(2, (page - 1) // 2)
+        top = max(min(self.top, position - margin), position + margin + 1 - page)
+        self.top, self._fitted_height = self.clamped(top), self.size.height
 
     def _move_to(self, position: int) -> None:
         self.rows.cursor.move_to(position)
