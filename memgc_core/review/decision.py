@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import msgspec
 
 from memgc_core.records import MemoryRecord
-from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Flag, records_in
+from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Flag, Hold, records_in
 from memgc_core.verdicts import CONTRADICTION, DUPLICATE, EXPIRED, Answer, Reference, Verdict
 
 
@@ -83,7 +83,7 @@ def decide(
     kind = kind_of(finding)
     if answer == "reject":
         return Decision(key, kind, answer, keep=records_in(finding))
-    if isinstance(finding, Expiry | Flag):
+    if isinstance(finding, (Expiry, Flag)):
         return Decision(key, kind, answer, (finding.record,))
     if isinstance(finding, Cluster):
         chosen = chosen or finding.survivor
@@ -96,3 +96,40 @@ def decide(
             remove, winners = winners, remove
         chosen, keep = winners[0], winners[1:] if answer == "approve" else ()
     return Decision(key, kind, answer, remove if answer == "approve" else (), keep, chosen)
+
+
+def decide_safely(key: str, finding: Finding, lifted: Hold = Hold.NONE) -> Decision | None:
+    """The approval of what is held for nothing but `lifted`, member by member."""
+    if isinstance(finding, Cluster):
+        held = {m.record.id for m in finding.members if m.hold not in lifted}
+        if len(held) < len(finding.members):
+            return decide(key, finding, "approve", undecided=held)
+    elif isinstance(finding, Expiry) and finding.hold in lifted:
+        return decide(key, finding, "approve")
+    return None
+
+
+def revise(
+    old: Decision | None,
+    key: str,
+    finding: Finding,
+    answer: Answer | None,
+    chosen: MemoryRecord | None = None,
+    toggled: str | None = None,
+) -> Decision | None:
+    """The decision on a finding with one part changed, and the person's other choices kept."""
+    spared: set[str] = set()
+    undecided: set[str] = set()
+    if old and old.answer != "reject":
+        ids = {record.id for record in records_in(finding)}
+        spared = {record.id for record in old.keep}
+        if answer is None and old.answer == "approve" and old.chosen:
+            # Members that the approval left out must not be swept in by a later adjustment.
+            undecided = ids - {record.id for record in (old.chosen, *old.remove, *old.keep)}
+        if chosen is None and old.chosen and old.chosen.id in ids:
+            chosen = old.chosen
+        answer = answer or old.answer
+    if isinstance(finding, Contradiction) and not (chosen or finding.has_winner):
+        return None
+    spared ^= {toggled} if toggled else set()
+    return decide(key, finding, answer or "open", chosen, spared, undecided)

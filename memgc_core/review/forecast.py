@@ -1,7 +1,6 @@
 """The health that a store would have after a commit, kept up to date decision by decision."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -9,15 +8,16 @@ from memgc_core.commit.merge import merged_usage
 from memgc_core.decay import survival_of
 from memgc_core.health import SURVIVAL_UNITS, Health, Tally
 from memgc_core.records import MemoryRecord
-from memgc_core.report import Contradiction, Report, records_in
-from memgc_core.review.decision import key_of
-from memgc_core.review.ledger import Ledger
+from memgc_core.report import Report
+from memgc_core.review.decision import Decision
+from memgc_core.review.ledger import Change, Ledger
+from memgc_core.review.open_pairs import OpenPairs
 from memgc_core.settings import DecayConfig
 from memgc_core.verdicts import EXPIRED, PINNED
 
-# One memory's part in each count of a Tally, but for `contradictions`.
-Share = tuple[int, int, int, int, int, int]
-_NO_SHARE: Share = (0, 0, 0, 0, 0, 0)
+# One memory's part in the counts of a Tally, up to `duplicates`.
+Share = tuple[int, int, int, int, int]
+_NO_SHARE: Share = (0, 0, 0, 0, 0)
 
 
 class Forecast:
@@ -26,80 +26,82 @@ class Forecast:
     def __init__(
         self,
         report: Report,
+        records: Mapping[str, MemoryRecord],
         ledger: Ledger,
         decay: DecayConfig,
         is_pinned: Callable[[MemoryRecord], bool],
     ) -> None:
-        self._report, self._ledger, self._decay, self._is_pinned = report, ledger, decay, is_pinned
+        self._report, self._records, self._ledger = report, records, ledger
+        self._decay, self._is_pinned = decay, is_pinned
         self._expired = {finding.record.id for finding in report.expired}
         self._members = {m.record.id for cluster in report.duplicates for m in cluster.members}
-        self._pairs = report.contradictions
-        self._pairs_of: defaultdict[str, list[int]] = defaultdict(list)
-        for number, pair in enumerate(self._pairs):
-            for record in records_in(pair):
-                self._pairs_of[record.id].append(number)
-        self._open_pairs = {id: len(numbers) for id, numbers in self._pairs_of.items()}
-        self._closed: set[int] = set()
+        self._pairs = OpenPairs(report.contradictions, ledger)
+        self._scanned: dict[str, Share] = {}
         self._shares: dict[str, Share] = {}
+        self._merges: dict[str, tuple[list[MemoryRecord], float | None]] = {}
+        """A survivor's survival, were these members merged into it."""
         self._change = [0] * len(_NO_SHARE)
 
+    def prepare(self, likely: Iterable[Decision]) -> None:
+        """Work out now what following these decisions would need."""
+        for decision in likely:
+            self._meet(record.id for record in decision.remove)
+            if decision.chosen:
+                self._meet([decision.chosen.id])
+                members = list(decision.remove)
+                self._merges[decision.chosen.id] = members, self._chance(decision.chosen, members)
+
     def health(self) -> Health:
-        counts = [*self._change, -len(self._closed)]
+        counts = [*self._change, -self._pairs.cleared_count, -self._pairs.closed_count]
         return (self._report.tally + Tally(*counts)).health()
 
-    def update(self, ids: set[str], records: Mapping[str, MemoryRecord]) -> None:
-        """Follow a change in the ledger that touched these ids."""
-        numbers = {number for id in ids & self._pairs_of.keys() for number in self._pairs_of[id]}
-        before, after = [_NO_SHARE], [_NO_SHARE]
-        for id in ids.union(self._update_pairs(numbers)):
-            record = records[id]
-            before.append(self._shares.get(id) or self._scanned_share(record))
-            self._shares[id] = share = self._share(record)
-            after.append(share)
-        columns = zip(
-            self._change, zip(*before, strict=True), zip(*after, strict=True), strict=True
-        )
-        self._change = [change - sum(old) + sum(new) for change, old, new in columns]
+    def follow(self, change: Change) -> None:
+        self._pairs.follow(change)
+        ids, shares = change.ids, self._shares
+        self._meet(ids.difference(shares))
+        before = _total(map(shares.__getitem__, ids))
+        going = ids & self._ledger.removed
+        staying = {id: self._share(id) for id in ids - going}
+        shares |= dict.fromkeys(going, _NO_SHARE)
+        shares |= staying
+        columns = zip(self._change, before, _total(staying.values()), strict=True)
+        self._change = [change - old + new for change, old, new in columns]
 
-    def _update_pairs(self, numbers: Iterable[int]) -> set[str]:
-        affected = set()
-        for number in numbers:
-            closed = self._is_closed(self._pairs[number])
-            if closed != (number in self._closed):
-                self._closed ^= {number}
-                for record in records_in(self._pairs[number]):
-                    self._open_pairs[record.id] += -1 if closed else 1
-                    affected.add(record.id)
-        return affected
+    def _meet(self, ids: Iterable[str]) -> None:
+        for id in ids:
+            if id not in self._scanned:
+                record = self._records[id]
+                timed, survival = _units(self._chance(record), pinned=self._is_pinned(record))
+                share = 1, timed, survival, id in self._expired, id in self._members
+                self._scanned[id] = self._shares[id] = share
 
-    def _is_closed(self, pair: Contradiction) -> bool:
-        decision, removed = self._ledger.decisions.get(key_of(pair)), self._ledger.removed
-        return (decision is not None and decision.answer == "reject") or any(
-            all(record.id in removed for record in side)
-            for side in (pair.older_side, pair.newer_side)
-        )
-
-    def _scanned_share(self, record: MemoryRecord) -> Share:
-        id = record.id
-        timed, survival = self._survival(record, pinned=self._is_pinned(record))
-        return 1, timed, survival, id in self._expired, id in self._members, id in self._pairs_of
-
-    def _share(self, record: MemoryRecord) -> Share:
-        id, ledger = record.id, self._ledger
-        if id in ledger.removed:
-            return _NO_SHARE
-        if members := ledger.merging_into(id):
-            record = replace(record, **merged_usage([record, *members]))
-        pinned = f"{PINNED}:{id}" in ledger.decisions or self._is_pinned(record)
-        timed, survival = self._survival(record, pinned=pinned)
-        answer = ledger.decisions.get(f"{EXPIRED}:{id}")
+    def _share(self, id: str) -> Share:
+        """That of a memory which stays."""
+        ledger = self._ledger
+        members, is_kept = ledger.merging_into(id), ledger.is_kept(id)
+        if not (members or is_kept):
+            return self._scanned[id]
+        record = self._records[id]
+        merge = self._merges.get(id)
+        chance = merge[1] if merge and merge[0] == members else self._chance(record, members)
+        pinned = (is_kept and f"{PINNED}:{id}" in ledger.decisions) or self._is_pinned(record)
+        timed, survival = _units(chance, pinned=pinned)
         expired = id in self._expired and survival < self._decay.threshold * SURVIVAL_UNITS
-        expired = expired and not (answer and answer.answer == "reject")
-        duplicate = id in self._members and not (members or pinned or ledger.is_kept(id))
-        return 1, timed, survival, expired, duplicate, self._open_pairs.get(id, 0) > 0
+        if expired and (answer := ledger.decisions.get(f"{EXPIRED}:{id}")):
+            expired = answer.answer != "reject"
+        return 1, timed, survival, expired, False
 
-    def _survival(self, record: MemoryRecord, *, pinned: bool) -> tuple[int, int]:
-        chance = survival_of(record, self._decay, self._report.now)
-        if chance is None:
-            return 0, 0
-        return 1, SURVIVAL_UNITS if pinned else int(chance * SURVIVAL_UNITS)
+    def _chance(self, record: MemoryRecord, members: Sequence[MemoryRecord] = ()) -> float | None:
+        if members:
+            record = replace(record, **merged_usage([record, *members]))
+        return survival_of(record, self._decay, self._report.now)
+
+
+def _units(chance: float | None, *, pinned: bool) -> tuple[int, int]:
+    if chance is None:
+        return 0, 0
+    return 1, SURVIVAL_UNITS if pinned else int(chance * SURVIVAL_UNITS)
+
+
+def _total(shares: Iterable[Share]) -> list[int]:
+    return list(map(sum, zip(_NO_SHARE, *shares, strict=True)))

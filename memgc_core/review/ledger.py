@@ -1,15 +1,46 @@
 """Settles decisions that overlap. Whenever they disagree, the memory stays."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
 
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Contradiction
 from memgc_core.review.decision import Decision
-from memgc_core.verdicts import CONTRADICTION, DUPLICATE, EXPIRED
+from memgc_core.verdicts import CONTRADICTION, DUPLICATE, EDITED, EXPIRED, PINNED
 
 # Proposals that rest on the store's other contents. A flag or a manual prune is about the memory.
 _RULE_KINDS = frozenset({EXPIRED, DUPLICATE, CONTRADICTION})
+
+
+class Fate(StrEnum):
+    """What a commit would do to one memory."""
+
+    UNDECIDED = "undecided"
+    PRUNE = "prune"
+    KEEP = "keep"
+    PIN = "pin"
+    EDIT = "edit"
+    BLOCKED = "blocked"
+    """Approved for removal, but it stays: see `Review.obstacle`."""
+
+
+@dataclass
+class Change:
+    """What some steps may have altered. Whatever it does not name is as it was."""
+
+    ids: set[str] = field(default_factory=set)
+    """Memories whose fate, or whose merged members, may differ."""
+    flipped: set[str] = field(default_factory=set)
+    """Those of them that have started or stopped going."""
+    keys: set[str] = field(default_factory=set)
+    """Decisions that were made or cleared, or that remove a flipped memory."""
+
+    def add(self, later: "Change") -> None:
+        self.ids |= later.ids
+        self.flipped |= later.flipped
+        self.keys |= later.keys
 
 
 class Ledger:
@@ -26,33 +57,49 @@ class Ledger:
         self._removers: dict[str, dict[str, Decision]] = {}
         self._keepers: Counter[str] = Counter()
         self._survivor_in: defaultdict[str, dict[str, Decision]] = defaultdict(dict)
-        self._newer_in: defaultdict[str, list[Contradiction]] = defaultdict(list)
-        self._opposed_by: defaultdict[str, list[str]] = defaultdict(list)
-        for pair in contradictions:
-            self._newer_in[pair.newer].append(pair)
+        self._pairs = list(contradictions)
+        self._older_in: dict[str, list[int]] = {}
+        self._copy_of: dict[str, set[str]] = {}
+        for number, pair in enumerate(self._pairs):
+            for record in pair.newer_side[1:]:
+                self._copy_of.setdefault(record.id, set()).add(pair.newer)
             for record in pair.older_side:
-                self._opposed_by[record.id].append(pair.newer)
+                self._older_in.setdefault(record.id, []).append(number)
+        self._doomed_olders: set[str] = set()
+        self._unopposed_in: defaultdict[str, set[int]] = defaultdict(set)
+        """By newer memory: its pairs in which the whole older side is doomed."""
 
-    def update(self, changes: Iterable[tuple[str, Decision | None]]) -> set[str]:
-        """Set or clear the decisions with these keys. Returns the ids whose fate may differ."""
+    def update(self, step: Mapping[str, Decision | None]) -> Change:
+        """Set or clear the decisions with these keys."""
         touched: set[str] = set()
-        for key, decision in changes:
+        for key, decision in step.items():
             if old := self.decisions.pop(key, None):
                 self._withdraw(old, touched)
             if decision:
                 self.decisions[key] = decision
                 self._enter(decision, touched)
-        for id in list(touched):
-            touched.update(self._opposed_by.get(id, ()))
-            for decision in self._removers.get(id, _NONE).values():
-                if decision.chosen:
-                    touched.add(decision.chosen.id)
-        for id in touched:
-            if id in self._removers and not self.obstacle(id):
-                self.removed.add(id)
-            else:
-                self.removed.discard(id)
-        return touched
+        removers = self._removers
+        touched |= self._follow_older_sides(touched)
+        touched.update(*map(self._copy_of.__getitem__, touched & self._copy_of.keys()))
+        proposals = (d for id in touched & removers.keys() for d in removers[id].values())
+        touched |= {decision.chosen.id for decision in proposals if decision.chosen}
+        going = {id for id in touched & removers.keys() if not self.obstacle(id)}
+        flipped = going ^ (touched & self.removed)
+        self.removed ^= flipped
+        keys = set(step).union(*map(removers.__getitem__, flipped & removers.keys()))
+        return Change(touched, flipped, keys)
+
+    def fate(self, id: str) -> Fate:
+        if id in self.removed:
+            return Fate.PRUNE
+        is_kept = self.is_kept(id)
+        if is_kept and f"{PINNED}:{id}" in self.decisions:
+            return Fate.PIN
+        if is_kept and f"{EDITED}:{id}" in self.decisions:
+            return Fate.EDIT
+        if id in self._removers:
+            return Fate.BLOCKED
+        return Fate.KEEP if is_kept else Fate.UNDECIDED
 
     def proposed(self) -> Iterator[tuple[MemoryRecord, list[Decision]]]:
         """Each memory that some decision would remove, with those decisions."""
@@ -69,8 +116,9 @@ class Ledger:
         return id in self._removers
 
     def merging_into(self, id: str) -> list[MemoryRecord]:
-        decisions = self._survivor_in.get(id, _NONE).values()
-        return [record for d in decisions for record in d.remove if record.id in self.removed]
+        if not (merges := self._survivor_in.get(id)):
+            return []
+        return [r for d in merges.values() for r in d.remove if r.id in self.removed]
 
     def obstacle(self, id: str) -> str | None:
         """Why a memory that some decision would remove has to stay."""
@@ -80,7 +128,7 @@ class Ledger:
             return "another decision keeps it"
         if id in self._survivor_in and self._is_relied_on(id):
             return "it is the survivor of duplicates that go"
-        if id in self._newer_in and any(map(self._would_lose_both, self._newer_in[id])):
+        if id in self._unopposed_in and self._would_lose_both(id):
             return "the other side of its contradiction goes"
         return None
 
@@ -97,30 +145,48 @@ class Ledger:
             for member in decision.remove
         )
 
-    def _would_lose_both(self, pair: Contradiction) -> bool:
-        if not all(map(self._is_doomed, pair.older_side)):
+    def _would_lose_both(self, newer: str) -> bool:
+        if any(decision.kind not in _RULE_KINDS for decision in self._removers[newer].values()):
             return False
-        decisions = self._removers[pair.newer].values()
-        if any(decision.kind not in _RULE_KINDS for decision in decisions):
-            return False
-        return all(map(self._is_doomed, pair.newer_side[1:]))
+        copies = (self._pairs[number].newer_side[1:] for number in self._unopposed_in[newer])
+        return any(all(map(self._is_doomed, records)) for records in copies)
+
+    def _follow_older_sides(self, touched: set[str]) -> set[str]:
+        """Returns the newer memory of each pair whose older side has changed."""
+        olders = touched & self._older_in.keys()
+        doomed = {id for id in olders & self._removers.keys() if self._is_doomed(self._records[id])}
+        turned = doomed ^ (olders & self._doomed_olders)
+        self._doomed_olders ^= turned
+        newers = set()
+        for number in {number for id in turned for number in self._older_in[id]}:
+            pair = self._pairs[number]
+            newers.add(pair.newer)
+            if all(record.id in self._doomed_olders for record in pair.older_side):
+                self._unopposed_in[pair.newer].add(number)
+            else:
+                self._unopposed_in[pair.newer].discard(number)
+        return newers
 
     def _enter(self, decision: Decision, touched: set[str]) -> None:
         for record in decision.remove:
-            self._records[record.id] = record
-            self._removers.setdefault(record.id, {})[decision.key] = decision
-            touched.add(record.id)
-        self._count_keeps(decision, 1, touched)
+            id = record.id
+            self._records[id] = record
+            self._removers.setdefault(id, {})[decision.key] = decision
+            touched.add(id)
+        if decision.keep or decision.chosen:
+            self._count_keeps(decision, 1, touched)
         if decision.chosen and decision.kind == DUPLICATE:
             self._survivor_in[decision.chosen.id][decision.key] = decision
 
     def _withdraw(self, decision: Decision, touched: set[str]) -> None:
         for record in decision.remove:
-            del self._removers[record.id][decision.key]
-            if not self._removers[record.id]:
+            removers = self._removers[record.id]
+            del removers[decision.key]
+            if not removers:
                 del self._removers[record.id]
             touched.add(record.id)
-        self._count_keeps(decision, -1, touched)
+        if decision.keep or decision.chosen:
+            self._count_keeps(decision, -1, touched)
         if decision.chosen and decision.kind == DUPLICATE:
             del self._survivor_in[decision.chosen.id][decision.key]
 
@@ -133,6 +199,3 @@ class Ledger:
             touched.add(decision.chosen.id)
             if decision.kind == CONTRADICTION and decision.answer == "approve":
                 self._keepers[decision.chosen.id] += step
-
-
-_NONE: dict[str, Decision] = {}

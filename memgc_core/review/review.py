@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from enum import StrEnum
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -16,10 +15,11 @@ from memgc_core.errors import UsageError
 from memgc_core.health import Health
 from memgc_core.limits import MAX_MEMORY_CHARS
 from memgc_core.records import MemoryRecord
-from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Hold, Report, records_in
-from memgc_core.review.decision import Decision, decide, key_of, revive
+from memgc_core.report import Cluster, Contradiction, Finding, Hold, Report, records_in
+from memgc_core.review.decision import Decision, decide, key_of, kind_of, revise, revive
+from memgc_core.review.drafts import Drafts
 from memgc_core.review.forecast import Forecast
-from memgc_core.review.ledger import Ledger
+from memgc_core.review.ledger import Change, Fate, Ledger
 from memgc_core.review.planner import make_plan
 from memgc_core.scopes import Scoping
 from memgc_core.settings import Settings
@@ -38,18 +38,6 @@ from memgc_core.verdicts import (
 )
 
 Step = dict[str, Decision | None]
-
-
-class Fate(StrEnum):
-    """What a commit would do to one memory."""
-
-    UNDECIDED = "undecided"
-    PRUNE = "prune"
-    KEEP = "keep"
-    PIN = "pin"
-    EDIT = "edit"
-    BLOCKED = "blocked"
-    """Approved for removal, but it stays: see `Review.obstacle`."""
 
 
 class Review:
@@ -79,9 +67,10 @@ class Review:
         self._writer, self._saves = writer, saves
         self._decisions = Decisions(writer.journal.database)
         self._ledger = Ledger(report.contradictions, self.is_pinned)
-        self._forecast = Forecast(report, self._ledger, settings.decay, self.is_pinned)
-        self._unforecast: set[str] = set()
-        self._touched: set[str] = set()
+        self._forecast = Forecast(report, records, self._ledger, settings.decay, self.is_pinned)
+        self._drafts = Drafts(self.key_of)
+        self._unforecast, self._untaken = Change(), Change()
+        self._pinned: dict[str, bool] = {}
         self._cluster_keys: dict[str, str] = {}
         self._lapsed: dict[str, Verdict] = {}
         self._done: list[Step] = []
@@ -98,11 +87,17 @@ class Review:
         self.resumed, self.lapsed = len(step), len(self._lapsed)
         if step:
             # Accesses may have given a cluster another survivor, and so another key.
-            keys = {key.removeprefix(f"{DUPLICATE}:"): key for key in step}
+            prefix = f"{DUPLICATE}:"
+            keys = {key.removeprefix(prefix): key for key in step if key.startswith(prefix)}
             for cluster in self.report.duplicates:
                 if found := [keys[r.id] for r in records_in(cluster) if r.id in keys]:
                     self._cluster_keys[cluster.keep] = found[0]
         self._enter(step)
+
+    def prepare(self) -> None:
+        """Do now, for an interface that must answer at once, the work that no decision affects."""
+        self._forecast.prepare(self._drafts.prepare(self.report.findings()))
+        _ = self.health_after, self._kinds_by_id
 
     # Looking
 
@@ -123,16 +118,16 @@ class Review:
         """How often decisions of each kind keep a memory, pins and edits included."""
         return self._ledger.kept_by_kind
 
-    def take_touched(self) -> set[str]:
-        """The ids whose fate or findings may have changed since the last call."""
-        touched, self._touched = self._touched, set()
-        return touched
+    def take_change(self) -> Change:
+        """What may have changed since the last call."""
+        change, self._untaken = self._untaken, Change()
+        return change
 
     @property
     def health_after(self) -> Health:
-        if self._unforecast:
-            self._forecast.update(self._unforecast, self.records)
-            self._unforecast = set()
+        if self._unforecast.keys:
+            self._forecast.follow(self._unforecast)
+            self._unforecast = Change()
         return self._forecast.health()
 
     @property
@@ -151,15 +146,7 @@ class Review:
         return key_of(finding)
 
     def fate(self, id: str) -> Fate:
-        if id in self._ledger.removed:
-            return Fate.PRUNE
-        if f"{PINNED}:{id}" in self.decisions:
-            return Fate.PIN
-        if f"{EDITED}:{id}" in self.decisions:
-            return Fate.EDIT
-        if self._ledger.is_proposed(id):
-            return Fate.BLOCKED
-        return Fate.KEEP if self._ledger.is_kept(id) else Fate.UNDECIDED
+        return self._ledger.fate(id)
 
     def obstacle(self, id: str) -> str | None:
         """Why a memory that was approved for removal stays all the same."""
@@ -172,20 +159,25 @@ class Review:
 
     def is_pinned(self, record: MemoryRecord) -> bool:
         """Whether it was pinned when it was scanned."""
-        return record.id in self.standing.pinned or record.pinned
+        if (pinned := self._pinned.get(record.id)) is None:
+            pinned = self._pinned[record.id] = record.id in self.standing.pinned or record.pinned
+        return pinned
 
     def lifeline(self, record: MemoryRecord) -> Lifeline:
         return lifeline(record, self.settings.decay, self.report.now, pinned=self.is_pinned(record))
 
-    def findings_about(self, id: str) -> list[Finding]:
-        return self._findings_by_id.get(id, [])
+    def kinds_found(self, id: str) -> list[str]:
+        """The kinds of the findings that a memory is in."""
+        return self._kinds_by_id.get(id, [])
 
     @cached_property
-    def _findings_by_id(self) -> dict[str, list[Finding]]:
-        found: dict[str, list[Finding]] = {}
+    def _kinds_by_id(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
         for finding in self.report.findings():
+            kind = kind_of(finding)
             for record in records_in(finding):
-                found.setdefault(record.id, []).append(finding)
+                if kind not in (kinds := found.setdefault(record.id, [])):
+                    kinds.append(kind)
         return found
 
     # Deciding on findings
@@ -199,17 +191,9 @@ class Review:
         self, findings: Iterable[Finding] | None = None, lifted: Hold = Hold.NONE
     ) -> int:
         """Approve what is undecided and held for nothing but `lifted`, member by member."""
-        decisions = []
-        for finding in self.report.findings() if findings is None else findings:
-            if isinstance(finding, Cluster):
-                held = {m.record.id for m in finding.members if m.hold not in lifted}
-                if len(held) < len(finding.members):
-                    decisions.append(
-                        decide(self.key_of(finding), finding, "approve", undecided=held)
-                    )
-            elif isinstance(finding, Expiry) and finding.hold in lifted:
-                decisions.append(decide(key_of(finding), finding, "approve"))
-        return self._stage(d for d in decisions if d.key not in self.decisions)
+        findings = self.report.findings() if findings is None else findings
+        made, approvals = self.decisions, self._drafts.safe_approvals(findings, lifted)
+        return self._step({d.key: d for d in approvals if d.key not in made})
 
     def reject(self, findings: Iterable[Finding]) -> int:
         """Keep every memory in these findings, and do not propose them again."""
@@ -336,29 +320,15 @@ class Review:
         chosen: MemoryRecord | None = None,
         toggled: str | None = None,
     ) -> Decision | None:
-        """The decision on a finding with one part changed, and the person's other choices kept."""
         key = self.key_of(finding)
-        spared: set[str] = set()
-        undecided: set[str] = set()
-        if (old := self.decisions.get(key)) and old.answer != "reject":
-            ids = {record.id for record in records_in(finding)}
-            spared = {record.id for record in old.keep}
-            if answer is None and old.answer == "approve" and old.chosen:
-                # Members that the approval left out must not be swept in by a later adjustment.
-                undecided = ids - {record.id for record in (old.chosen, *old.remove, *old.keep)}
-            if chosen is None and old.chosen and old.chosen.id in ids:
-                chosen = old.chosen
-            answer = answer or old.answer
-        if isinstance(finding, Contradiction) and not (chosen or finding.has_winner):
-            return None
-        spared ^= {toggled} if toggled else set()
-        return decide(key, finding, answer or "open", chosen, spared, undecided)
+        return revise(self.decisions.get(key), key, finding, answer, chosen, toggled)
 
     def _stage(self, decisions: Iterable[Decision]) -> int:
         return self._step({decision.key: decision for decision in decisions})
 
     def _step(self, step: Step) -> int:
-        step = {key: new for key, new in step.items() if new != self.decisions.get(key)}
+        made = self.decisions
+        step = {key: new for key, new in step.items() if new != made.get(key)}
         if step:
             self._done.append(self._apply(step))
             self._undone.clear()
@@ -373,15 +343,15 @@ class Review:
     def _apply(self, step: Step) -> Step:
         """Save and make a step, and return its opposite."""
         if self._saves:
-            verdicts = [decision.to_verdict() for decision in step.values() if decision]
+            verdicts = list(map(self._drafts.verdict_of, filter(None, step.values())))
             self._decisions.stage(verdicts, unstage=[key for key in step if not step[key]])
         for key in self._lapsed.keys() & step.keys():
             del self._lapsed[key]
-        opposite = {key: self.decisions.get(key) for key in step}
+        opposite = dict(zip(step, map(self.decisions.get, step), strict=True))
         self._enter(step)
         return opposite
 
     def _enter(self, step: Step) -> None:
-        touched = self._ledger.update(step.items())
-        self._unforecast |= touched
-        self._touched |= touched
+        change = self._ledger.update(step)
+        self._unforecast.add(change)
+        self._untaken.add(change)

@@ -39,9 +39,7 @@ class Desk:
         self._done: list[Place] = []
         self._undone: list[Place] = []
         self._follow()
-        # Both are worked out on first use, which must not fall on a key press.
-        review.findings_about("")
-        _ = review.health_after
+        review.prepare()
 
     def take_over(self, earlier: "Desk") -> None:
         """Keep a person's place, filter and orders across a rescan."""
@@ -107,20 +105,23 @@ class Desk:
         return changed
 
     def undo(self) -> int:
-        return self._revisit(self.review.undo(), self._done, self._undone)
+        return self._revisit(self.review.undo, self._done, self._undone)
 
     def redo(self) -> int:
-        return self._revisit(self.review.redo(), self._undone, self._done)
+        return self._revisit(self.review.redo, self._undone, self._done)
 
-    def _revisit(self, keys: list[str], source: list[Place], target: list[Place]) -> int:
-        if keys:
-            target.append(source.pop())
-            self.pane, row = target[-1]
-            self.pane.go_to(row)
-            self._follow()
+    def _revisit(
+        self, travel: Callable[[], list[str]], source: list[Place], target: list[Place]
+    ) -> int:
+        with collector_paused():
+            if keys := travel():
+                target.append(source.pop())
+                self.pane, row = target[-1]
+                self.pane.go_to(row)
+                self._follow()
         return len(keys)
 
     def _follow(self) -> None:
-        touched = self.review.take_touched()
+        change = self.review.take_change()
         for pane in self.panes:
-            pane.follow(touched)
+            pane.follow(change)

@@ -8,7 +8,7 @@ from typing import Any
 
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Hold, records_in
-from memgc_core.review import Review
+from memgc_core.review import Change, Review
 from memgc_core.review.decision import kind_of
 from memgc_tui.desk.cursor import Cursor
 from memgc_tui.desk.search import Query, SearchIndex, facets
@@ -153,8 +153,8 @@ class Pane:
         self.narrow(self._query)
         self.cursor.move_to(0)
 
-    def follow(self, ids: Iterable[str]) -> None:
-        """Catch up with decisions that touched these memories."""
+    def follow(self, change: Change) -> None:
+        """Catch up with decisions."""
         self.revision += 1
 
     def _state(self, row: int) -> State:
@@ -171,23 +171,36 @@ class FindingsPane(Pane):
         self._states = [State.OPEN] * len(findings)
         self._holds = list(map(_holds_of, findings))
         self._own = list(map(_facets_of, findings))
-        self._rows_of: dict[str, list[int]] = {}
+        self._keys = list(map(review.key_of, findings))
+        self._rows_with_id: dict[str, list[int]] = {}
+        self._rows_with_key: dict[str, list[int]] = {}
+        self._ids: set[str] = set()
         for row, finding in enumerate(findings):
             ids = [record.id for record in records_in(finding)]
-            for id in ids:
-                self._rows_of.setdefault(id, []).append(row)
+            self._ids.update(ids)
+            # A row of one memory shows that memory's fate; a cluster or pair, its own decision's.
+            if len(ids) == 1:
+                self._rows_with_id.setdefault(ids[0], []).append(row)
+            else:
+                self._rows_with_key.setdefault(self._keys[row], []).append(row)
             self._texts.append("\n".join(map(index.texts.__getitem__, ids)))
             self._facets.append("".join({index.facets[id] for id in ids}) + self._own[row])
 
     def facets_by_memory(self) -> Iterator[tuple[str, str]]:
-        return ((id, self._own[row]) for id, rows in self._rows_of.items() for row in rows)
+        rows = zip(self._findings, self._own, strict=True)
+        return ((record.id, own) for finding, own in rows for record in records_in(finding))
 
-    def follow(self, ids: Iterable[str]) -> None:
-        rows_of, states = self._rows_of, self._states
-        for row in {row for id in ids if id in rows_of for row in rows_of[id]}:
-            state = state_of(self._findings[row], self.review)
+    def follow(self, change: Change) -> None:
+        with_id, with_key = self._rows_with_id, self._rows_with_key
+        rows = [row for id in change.ids & with_id.keys() for row in with_id[id]]
+        rows += [row for key in change.keys & with_key.keys() for row in with_key[key]]
+        review, decisions, states = self.review, self.review.decisions, self._states
+        # In order, which is quicker as neighbouring rows lie together in memory.
+        for row in sorted(rows):
+            state = state_of(self._findings[row], decisions.get(self._keys[row]), review)
             self.decided += (states[row] in UNDECIDED) - (state in UNDECIDED)
             states[row] = state
+        if not self._ids.isdisjoint(change.ids):
             self.revision += 1
 
     def _state(self, row: int) -> State:
@@ -207,7 +220,8 @@ class MemoriesPane(Pane):
         self._texts = list(index.texts.values())
         found = dict(index.facets)
         for id, more in (pair for pane in findings for pair in pane.facets_by_memory()):
-            found[id] += more
+            if more not in found[id]:
+                found[id] += more
         for record in filter(review.is_pinned, records):
             found[record.id] += facets("is", ["pinned"])
         self._facets = list(found.values())

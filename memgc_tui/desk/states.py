@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from memgc_core.report import Cluster, Expiry, Finding, Flag
-from memgc_core.review import Fate, Review
+from memgc_core.review import Decision, Fate, Review
 
 
 class State(StrEnum):
@@ -29,10 +29,9 @@ STATE_OF_FATE = {
 }
 
 
-def state_of(finding: Finding, review: Review) -> State:
-    if isinstance(finding, Expiry | Flag):
-        return _state_of_single(finding, review)
-    decision = review.decision_on(finding)
+def state_of(finding: Finding, decision: Decision | None, review: Review) -> State:
+    if isinstance(finding, (Expiry, Flag)):
+        return _state_of_single(review.fate(finding.record.id), decision)
     if decision is None or decision.answer == "open":
         return State.OPEN
     if decision.answer == "reject":
@@ -45,11 +44,10 @@ def state_of(finding: Finding, review: Review) -> State:
     return State.PRUNE if decision.remove else State.KEEP
 
 
-def _state_of_single(finding: Expiry | Flag, review: Review) -> State:
-    fate = review.fate(finding.record.id)
+def _state_of_single(fate: Fate, decision: Decision | None) -> State:
     if fate is Fate.PRUNE:
         return State.PRUNE
-    answer = review.answer_to(finding)
+    answer = decision.answer if decision else "open"
     if answer == "approve":
         return State.BLOCKED
     if fate is Fate.PIN or fate is Fate.EDIT:

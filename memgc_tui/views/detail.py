@@ -202,8 +202,8 @@ class Typesetter:
         if card.max_lines:
             card = replace(card, max_lines=max(3, self._height // 3))
         self._place(0, draw(card, self._review, self._width))
-        others = [f for f in self._review.findings_about(record.id) if f is not finding]
-        if kinds := ", ".join(dict.fromkeys(map(kind_of, others))):
+        own = finding and kind_of(finding)
+        if kinds := ", ".join(k for k in self._review.kinds_found(record.id) if k != own):
             self._add(line(f"{'Also found' if finding else 'Found'} as: {kinds}.", WARN))
 
     def _curve(self, record: MemoryRecord) -> None:

@@ -1,0 +1,40 @@
+"""Approvals written out ahead of time, so that making thousands at once is quick."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from memgc_core.report import Finding, Hold
+from memgc_core.review.decision import Decision, decide_safely
+from memgc_core.verdicts import Verdict
+
+
+class Drafts:
+    """Gives the same answers whether or not `prepare` was called."""
+
+    def __init__(self, key_of: Callable[[Finding], str]) -> None:
+        self._key_of = key_of
+        self._safe: dict[int, tuple[Finding, Decision | None]] = {}
+        """By `id()`, as findings have no hash. Holding one keeps its number from being reused."""
+        self._verdicts: dict[str, tuple[Decision, Verdict]] = {}
+
+    def prepare(self, findings: Iterable[Finding]) -> list[Decision]:
+        """Returns the safe approvals among them."""
+        for finding in findings:
+            decision = decide_safely(self._key_of(finding), finding)
+            self._safe[id(finding)] = finding, decision
+            if decision:
+                self._verdicts[decision.key] = decision, decision.to_verdict()
+        return [decision for decision, _ in self._verdicts.values()]
+
+    def safe_approvals(self, findings: Iterable[Finding], lifted: Hold) -> Iterator[Decision]:
+        drafts = {} if lifted else self._safe
+        for finding in findings:
+            if draft := drafts.get(id(finding)):
+                decision = draft[1]
+            else:
+                decision = decide_safely(self._key_of(finding), finding, lifted)
+            if decision:
+                yield decision
+
+    def verdict_of(self, decision: Decision) -> Verdict:
+        draft = self._verdicts.get(decision.key)
+        return draft[1] if draft and draft[0] == decision else decision.to_verdict()

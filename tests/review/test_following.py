@@ -1,0 +1,90 @@
+"""What is kept up to date step by step must equal what is worked out afresh."""
+
+import random
+
+import pytest
+
+from memgc_core.report import Cluster, Contradiction, records_in
+from memgc_core.review import Fate
+from memgc_tui.desk.desk import Desk
+from tests.memories import bystanders, ids, memory
+
+FERRY = "The ferry to Hailuoto leaves from the north pier"
+
+
+def tangle():
+    """Memories that are expired, copied and contradicted at once, with one in many pairs."""
+    numbers = [
+        memory(f"n{n}{copy}", f"User's favourite number is {n}.", idle=400 - 10 * n - len(copy))
+        for n in range(1, 5)
+        for copy in ("", "c")[: 1 + (n % 2 == 0)]
+    ]
+    ferries = [memory(f"f{n}", FERRY, idle=300 * (n % 2) + 1, count=n) for n in range(4)]
+    return [*numbers, *ferries, memory("stale", "The gate sticks", idle=300), *bystanders()]
+
+
+def decide_something(review, rng):
+    finding = rng.choice(list(review.report.findings()))
+    record = rng.choice(records_in(finding))
+    steps = [
+        *[lambda: review.approve([finding])] * 5,
+        *[review.undo, lambda: review.clear([finding]), lambda: review.unstage([record])] * 2,
+        review.redo,
+        review.approve_safe,
+        review.discard,
+        lambda: review.approve(review.report.expired),
+        lambda: review.reject([finding]),
+        lambda: review.prune([record]),
+        lambda: review.keep([record]),
+        lambda: review.pin([record]),
+        lambda: review.edit(record, "Something else"),
+    ]
+    if isinstance(finding, Cluster | Contradiction):
+        steps += [lambda: review.approve_keeping(finding, record)] * 2
+    if isinstance(finding, Cluster):
+        steps.append(lambda: review.toggle_spared(finding, record))
+    rng.choice(steps)()
+
+
+def outlook(desk):
+    review = desk.review
+    return (
+        {id: (review.fate(id), review.obstacle(id)) for id in review.records},
+        review.health_after,
+        [(pane.decided, [pane.state_at(n) for n in range(len(pane))]) for pane in desk.findings],
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_run_of_decisions_ends_where_a_fresh_review_of_them_does(shelf, seed):
+    store, rng = shelf(*tangle()), random.Random(seed)
+    desk = Desk(store.gc().review())
+    assert len({pair.newer for pair in desk.review.report.contradictions}) == 1
+    assert len(desk.review.report.contradictions) > 1
+    for _ in range(40):
+        desk.stage(lambda: decide_something(desk.review, rng) or 1)
+        assert outlook(desk) == outlook(Desk(store.gc().review()))
+
+
+def test_the_last_copy_of_the_newer_side_does_not_take_both_sides_with_it(shelf):
+    store = shelf(
+        memory("was", "Imre drinks coffee", idle=400),
+        memory("is", "Imre does not drink coffee", idle=300),
+        memory("is2", "Imre does not drink coffee", idle=301),
+        *bystanders(),
+    )
+    review = store.gc().review()
+    (pair,) = review.report.contradictions
+    expiries = {finding.id: finding for finding in review.report.expired}
+    for record in records_in(pair):
+        review.approve([expiries[record.id]])
+    assert review.fate(pair.newer) is Fate.BLOCKED
+    assert pair.newer not in ids(review.commit().pruned)
+
+
+def test_preparing_changes_no_decision_and_no_forecast(shelf):
+    store = shelf(*tangle())
+    plain, prepared = (store.gc().review(read_only=True) for _ in range(2))
+    prepared.prepare()
+    assert plain.approve_safe() == prepared.approve_safe() > 0
+    assert (plain.decisions, plain.plan()) == (prepared.decisions, prepared.plan())
