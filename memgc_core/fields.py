@@ -46,7 +46,9 @@ _PATTERNS = {
 }
 
 
-def role_of(name: str, value: object) -> Role:
+def role_of(name: str, value: object, *, top_level: bool = False) -> Role:
+    if top_level and name == "session_id":
+        return Role.MEANING  # Mem0's platform exports the run id, a scope, under this name.
     role = _role_named(name)
     if role is Role.TIME:
         try:

@@ -75,8 +75,12 @@ def _same_fields(a: MemoryRecord, b: MemoryRecord) -> bool:
 
 
 def _fields(record: MemoryRecord, role: Role) -> list[tuple[str, Any]]:
-    both = (*record.extra.items(), *record.metadata.items())
-    return [(name, v) for name, v in both if v is not None and role_of(name, v) is role]
+    return [
+        (name, value)
+        for fields in (record.extra, record.metadata)
+        for name, value in fields.items()
+        if value is not None and role_of(name, value, top_level=fields is record.extra) is role
+    ]
 
 
 def _lifecycle(record: MemoryRecord) -> dict[str, Any]:

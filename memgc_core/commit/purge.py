@@ -24,9 +24,7 @@ def purge(writer: Writer, wanted: Callable[[MemoryRecord], bool], *, secrets_onl
             if wanted(entry.record)
             if not secrets_only or holds_secret(entry.record) or holds_secret(entry.after)
         ]
-        decisions = Decisions(journal.database)
-        edits = [v.key for v in decisions.staged() if v.text and _is_secret(v.text)]
-        decisions.stage([], unstage=edits)
+        Decisions(journal.database).withdraw_edits(_is_secret)
         journal.erase(doomed)
     return len(doomed)
 

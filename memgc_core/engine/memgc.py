@@ -62,7 +62,7 @@ class MemGC:
         self._now = None if now is None else _moment(now)
         self._database = Database(self.store, self.settings.state_dir)
         self._decisions = Decisions(self._database)
-        self._writer = Writer(self.store, Journal(self._database, self.store.part))
+        self._writer = Writer(self.store, Journal(self._database))
 
     @classmethod
     def open(

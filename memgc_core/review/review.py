@@ -289,7 +289,7 @@ class Review:
     def decided_elsewhere(self) -> list[Verdict]:
         """What has been pinned, restored or rejected outside this review since its scan."""
         ours = {(decision.key, decision.answer) for decision in self.decisions.values()}
-        staged = self._decisions.staged()
+        staged = self._decisions.staged_anywhere()
         others = [v for v in staged if not self._saves or (v.key, v.answer) not in ours]
         return [v for v in others + self._decisions.settled() if v not in self._known]
 

@@ -19,7 +19,7 @@ _WAIT_SECONDS = 120
 _SCHEMA = f"""
 CREATE TABLE commits (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    store TEXT NOT NULL,
+    part TEXT NOT NULL,
     number INTEGER,            -- NULL for an undo, whose row goes once it has landed
     kind TEXT NOT NULL,
     at INTEGER NOT NULL,
@@ -46,7 +46,8 @@ CREATE TABLE entries (
 CREATE INDEX entries_by_commit ON entries (commit_id, action, reverted);
 CREATE INDEX entries_forgotten ON entries (forgets) WHERE forgets IS NOT NULL;
 CREATE TABLE staged (
-    store TEXT NOT NULL, key TEXT NOT NULL, verdict BLOB NOT NULL, PRIMARY KEY (store, key)
+    part TEXT NOT NULL, key TEXT NOT NULL, store TEXT NOT NULL, verdict BLOB NOT NULL,
+    PRIMARY KEY (part, key)
 ) WITHOUT ROWID;
 CREATE TABLE settled (id INTEGER PRIMARY KEY, store TEXT NOT NULL, verdict BLOB NOT NULL);
 CREATE TABLE recalls (
@@ -54,8 +55,8 @@ CREATE TABLE recalls (
     PRIMARY KEY (store, memory)
 ) WITHOUT ROWID;
 CREATE TABLE pruned_scopes (
-    store TEXT NOT NULL, scope TEXT NOT NULL, settings TEXT NOT NULL, pruned BLOB NOT NULL,
-    PRIMARY KEY (store, scope)
+    part TEXT NOT NULL, scope TEXT NOT NULL, settings TEXT NOT NULL, pruned BLOB NOT NULL,
+    PRIMARY KEY (part, scope)
 ) WITHOUT ROWID;
 PRAGMA user_version = {FORMAT_VERSION};
 """
@@ -78,7 +79,10 @@ class Database:
             # A key need only be unique within its home, and this folder may serve many homes.
             self.store = f"{store.home.resolve()}|{store.key}"
         # A file name need not be valid Unicode, and SQLite takes nothing else.
-        self.store = self.store.encode(errors="backslashreplace").decode()
+        self.store, self.part = (
+            name.encode(errors="backslashreplace").decode()
+            for name in (self.store, f"{self.store}#{store.part}")
+        )
         self.path = self.folder / "state.sqlite3"
 
     def query(self, sql: str, *values: object) -> list[Any]:

@@ -17,22 +17,26 @@ class Decisions:
         self._database = database
 
     def staged(self) -> list[Verdict]:
-        return list(self._load("staged", "key").values())
+        """Those made on the part of the store that is open."""
+        return self._verdicts("staged WHERE part = ? ORDER BY key", self._database.part)
+
+    def staged_anywhere(self) -> list[Verdict]:
+        return self._verdicts("staged WHERE store = ? ORDER BY part, key", self._database.store)
 
     def settled(self) -> list[Verdict]:
-        return list(self._load("settled", "id").values())
+        return self._verdicts("settled WHERE store = ? ORDER BY id", self._database.store)
 
     def all(self) -> list[Verdict]:
         # In this order, a decision that is settled between the two reads is seen twice, not missed.
-        return self.staged() + self.settled()
+        return self.staged_anywhere() + self.settled()
 
     def stage(self, verdicts: Iterable[Verdict], unstage: Iterable[str] = ()) -> None:
-        store = self._database.store
+        store, part = self._database.store, self._database.part
         with self._database.writing() as db:
-            db.executemany(_UNSTAGE, ((store, key) for key in unstage))
+            db.executemany(_UNSTAGE, ((part, key) for key in unstage))
             db.executemany(
-                "INSERT OR REPLACE INTO staged VALUES (?, ?, ?)",
-                [(store, verdict.key, encode(verdict)) for verdict in verdicts],
+                "INSERT OR REPLACE INTO staged VALUES (?, ?, ?, ?)",
+                [(part, verdict.key, store, encode(verdict)) for verdict in verdicts],
             )
 
     def settle(self, verdicts: Iterable[Verdict], unstage: Collection[str] = ()) -> None:
@@ -42,47 +46,54 @@ class Decisions:
         if not lasting and not unstage:
             return
         with self._database.writing() as db:
-            db.executemany(_UNSTAGE, ((store, key) for key in unstage))
+            db.executemany(_UNSTAGE, ((self._database.part, key) for key in unstage))
             db.executemany(
                 "INSERT INTO settled VALUES (NULL, ?, ?)", [(store, encode(v)) for v in lasting]
             )
 
     def withdraw_removals(self, ids: Collection[str]) -> None:
         """Take these memories out of approvals that are not yet committed."""
-        staged = [v for v in self.staged() if any(reference.id in ids for reference in v.remove)]
-        left = [replace(v, remove=tuple(r for r in v.remove if r.id not in ids)) for v in staged]
-        if staged:
-            self.stage([v for v in left if v.remove], unstage=[v.key for v in staged])
 
-    def forget(self, matches: Callable[[Verdict, Reference], bool]) -> int:
-        """Take back what was decided about some memories. Returns how many verdicts it touched."""
-        store, touched = self._database.store, 0
-        for table, column in (("staged", "key"), ("settled", "id")):
-            found = {
-                name: verdict
-                for name, verdict in self._load(table, column).items()
-                if any(matches(verdict, reference) for reference in verdict.protected)
-            }
-            if not found:
-                continue
-            touched += len(found)
-            where = f"WHERE store = ? AND {column} = ?"
-            with self._database.writing() as db:
-                for name, verdict in found.items():
-                    # What is left only keeps: a removal does not stand without its reason.
-                    keep = tuple(r for r in verdict.protected if not matches(verdict, r))
-                    rest = encode(Verdict(verdict.key, verdict.kind, "reject", keep=keep))
-                    if keep:
-                        db.execute(f"UPDATE {table} SET verdict = ? {where}", (rest, store, name))
-                    else:
-                        db.execute(f"DELETE FROM {table} {where}", (store, name))
-        return touched
+        def revised(verdict: Verdict) -> Verdict | None:
+            remove = tuple(reference for reference in verdict.remove if reference.id not in ids)
+            return replace(verdict, remove=remove) if remove or not verdict.remove else None
 
-    def _load(self, table: str, column: str) -> dict[object, Verdict]:
-        sql = f"SELECT {column}, verdict FROM {table} WHERE store = ? ORDER BY {column}"
-        rows = self._database.query(sql, self._database.store)
+        self._revise("staged", revised)
+
+    def withdraw_edits(self, matches: Callable[[str], bool]) -> None:
+        self._revise("staged", lambda v: None if v.text and matches(v.text) else v)
+
+    def forget(self, matches: Callable[[Verdict, Reference], bool]) -> None:
+        """Take back what was decided about some memories."""
+
+        def revised(verdict: Verdict) -> Verdict | None:
+            keep = tuple(r for r in verdict.protected if not matches(verdict, r))
+            if keep == verdict.protected:
+                return verdict
+            # What is left only keeps: a removal does not stand without its reason.
+            return Verdict(verdict.key, verdict.kind, "reject", keep=keep) if keep else None
+
+        self._revise("staged", revised)
+        self._revise("settled", revised)
+
+    def _revise(self, table: str, revised: Callable[[Verdict], Verdict | None]) -> None:
+        if not self._database.exists():
+            return
+        key = "part, key" if table == "staged" else "store, id"
+        with self._database.writing() as db:
+            sql = f"SELECT verdict, {key} FROM {table} WHERE store = ?"
+            for stored, *row in db.execute(sql, (self._database.store,)).fetchall():
+                old = _decode(stored)
+                if (new := revised(old)) is None:
+                    db.execute(f"DELETE FROM {table} WHERE ({key}) = (?, ?)", row)
+                elif new != old:
+                    sql = f"UPDATE {table} SET verdict = ? WHERE ({key}) = (?, ?)"
+                    db.execute(sql, (encode(new), *row))
+
+    def _verdicts(self, source: str, value: str) -> list[Verdict]:
+        rows = self._database.query(f"SELECT verdict FROM {source}", value)
         with self._database.explaining("read"):
-            return {name: _decode(verdict) for name, verdict in rows}
+            return [_decode(verdict) for (verdict,) in rows]
 
 
-_UNSTAGE = "DELETE FROM staged WHERE store = ? AND key = ?"
+_UNSTAGE = "DELETE FROM staged WHERE part = ? AND key = ?"

@@ -53,9 +53,8 @@ class Commit(msgspec.Struct, frozen=True):
 
 
 class Journal:
-    def __init__(self, database: Database, part: str = "") -> None:
+    def __init__(self, database: Database) -> None:
         self.database = database
-        self._store = f"{database.store}#{part}" if part else database.store
 
     def commits(self) -> list[Commit]:
         """Newest first, with any that a crash left pending."""
@@ -63,8 +62,8 @@ class Journal:
         counts = (count.format(f) for f in ("'remove'", "'update'", "'remove' AND reverted = 1"))
         rows = self.database.query(
             f"SELECT kind, at, health_before, health_after, status, number, id, {', '.join(counts)}"
-            " FROM commits c WHERE store = ? ORDER BY id DESC",
-            self._store,
+            " FROM commits c WHERE part = ? ORDER BY id DESC",
+            self.database.part,
         )
         return [Commit(*row) for row in rows]
 
@@ -75,9 +74,9 @@ class Journal:
         """Entries of landed commits that can still be taken back, oldest first."""
         return self._entries(
             "NOT reverted AND record_id IN (SELECT value FROM json_each(?)) AND commit_id IN"
-            " (SELECT id FROM commits WHERE store = ? AND status != 'pending')",
+            " (SELECT id FROM commits WHERE part = ? AND status != 'pending')",
             encode(list(ids)).decode(),
-            self._store,
+            self.database.part,
         )
 
     def receipt(self, commit: Commit) -> bytes | None:
@@ -88,24 +87,24 @@ class Journal:
         return dict(
             self.database.query(
                 "SELECT forgets, max(at) FROM entries JOIN commits c ON c.id = commit_id"
-                " WHERE forgets IS NOT NULL AND NOT reverted AND store = ? AND status != 'pending'"
+                " WHERE forgets IS NOT NULL AND NOT reverted AND part = ? AND status != 'pending'"
                 " GROUP BY forgets",
-                self._store,
+                self.database.part,
             )
         )
 
     def begin(self, commit: Commit, entries: Sequence[Entry], receipt: bytes | None) -> Commit:
         """Make a write's entries durable, before the store is changed."""
-        store = self._store
+        part = self.database.part
         with self.database.writing() as db:
             number = None
             if entries[0].reverts is None:
-                last = "SELECT coalesce(max(number), 0) + 1 FROM commits WHERE store = ?"
-                (number,) = db.execute(last, (store,)).fetchone()
+                last = "SELECT coalesce(max(number), 0) + 1 FROM commits WHERE part = ?"
+                (number,) = db.execute(last, (part,)).fetchone()
             health = commit.health_before, commit.health_after
             id = db.execute(
                 "INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, 'pending', ?, ?, ?)",
-                (store, number, commit.kind, commit.at, *health, receipt),
+                (part, number, commit.kind, commit.at, *health, receipt),
             ).lastrowid
             db.executemany(
                 f"INSERT INTO entries (commit_id, record_id, {_ENTRY_COLUMNS})"
@@ -124,9 +123,9 @@ class Journal:
             taken_back = "SELECT reverts FROM entries WHERE commit_id = ?"
             db.execute(f"UPDATE entries SET reverted = 1 WHERE id IN ({taken_back})", (commit.id,))
             db.execute(
-                "UPDATE commits SET status = 'undone' WHERE store = ? AND status = 'done' AND NOT"
+                "UPDATE commits SET status = 'undone' WHERE part = ? AND status = 'done' AND NOT"
                 " EXISTS (SELECT 1 FROM entries WHERE commit_id = commits.id AND NOT reverted)",
-                (self._store,),
+                (self.database.part,),
             )
             self._drop_commit(db, commit)
 

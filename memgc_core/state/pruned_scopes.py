@@ -20,19 +20,19 @@ class PrunedScopes:
         self._settings = digest(repr(json.loads(judging, parse_int=float)))  # 30 is 30.0.
 
     def load(self) -> dict[str, PrunedScope]:
-        sql = "SELECT scope, pruned FROM pruned_scopes WHERE store = ? AND settings = ?"
-        rows = self._database.query(sql, self._database.store, self._settings)
+        sql = "SELECT scope, pruned FROM pruned_scopes WHERE part = ? AND settings = ?"
+        rows = self._database.query(sql, self._database.part, self._settings)
         with self._database.explaining("read"):
             return {scope: _decode(pruned) for scope, pruned in rows}
 
     def save(self, scopes: dict[str, PrunedScope]) -> None:
-        store = self._database.store
+        part = self._database.part
         with self._database.writing() as db:
             db.executemany(
                 "INSERT OR REPLACE INTO pruned_scopes VALUES (?, ?, ?, ?)",
-                [(store, key, self._settings, encode(pruned)) for key, pruned in scopes.items()],
+                [(part, key, self._settings, encode(pruned)) for key, pruned in scopes.items()],
             )
 
     def clear(self) -> None:
         with self._database.writing() as db:
-            db.execute("DELETE FROM pruned_scopes WHERE store = ?", (self._database.store,))
+            db.execute("DELETE FROM pruned_scopes WHERE part = ?", (self._database.part,))

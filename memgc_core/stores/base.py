@@ -107,7 +107,7 @@ class Store(ABC):
     key: str
     """Tells this store from others in the same state folder. Never holds a password."""
     part: str = ""
-    """Names the part that was opened, if ids are unique only there. Each has its own commits."""
+    """The part that was opened. Parts have their own commits, but share pins and rejections."""
     home: Path | None
     """The folder in which `.memgc/` goes; `None` for a server."""
     writable: frozenset[str]

@@ -76,5 +76,5 @@ def _replay(past: dict[str, Any], gc: MemGC, today: int) -> None:
     before, after = past["health"]
     plan = Plan(removals, health_before=before, health_after=after)
     commit = Commit(past["by"], today - past["days_ago"] * DAY_MS)
-    journal = Journal(Database(gc.store, None), gc.store.part)
+    journal = Journal(Database(gc.store, None))
     carry_out(plan, commit, Writer(gc.store, journal), list)

@@ -223,3 +223,8 @@ def test_a_fact_with_a_live_copy_is_not_lost_over_two_nights(shelf, survivor, me
         store.gc(decay=DecayConfig(by_tag={"task": 2})).prune()
         store.agent_writes(lambda records, n=night: records["fresh0"].update(content=f"Ply {n}"))
     assert TEXT in [record["content"] for record in store.records().values()]
+
+
+def test_mem0_platform_runs_are_not_merged(shelf):
+    store = shelf(memory("a", TEXT, session_id="one"), memory("b", TEXT, session_id="two"))
+    assert store.gc().prune().pruned == []

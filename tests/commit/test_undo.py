@@ -225,3 +225,15 @@ def test_collections_of_one_file_are_pruned_and_undone_apart(tmp_path):
     assert [len(json.loads(path.read_bytes())[name]) for name in ("one", "two")] == [2, 1]
     two.undo()
     assert json.loads(path.read_bytes()) == json.loads(before)
+
+
+@pytest.mark.parametrize("committed", [False, True])
+@pytest.mark.parametrize("name", ["CLAUDE.md", "MEMORY.md"])
+def test_a_rejection_in_a_markdown_file_holds_for_its_folder(tmp_path, name, committed):
+    (tmp_path / name).write_text("- Hens lay daily\n- Hens lay daily.\n")
+    assert len(MemGC.open(tmp_path).prune(dry_run=True).pruned) == 1
+    review = MemGC.open(tmp_path / name).review()
+    review.reject(review.report.duplicates)
+    if committed:
+        review.commit()
+    assert MemGC.open(tmp_path).prune().pruned == []

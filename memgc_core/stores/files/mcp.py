@@ -25,4 +25,4 @@ class McpStore(FileStore):
         return bool(_GRAPH_LINE.match(start) and _GRAPH_FIELD.search(start))
 
     def parse(self, files: Files) -> JsonDocument:
-        return JsonDocument(self.key, files[self.key], self.config, entities=True)
+        return JsonDocument(self.file_name, files[self.file_name], self.config, entities=True)

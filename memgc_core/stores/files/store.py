@@ -82,7 +82,7 @@ class FileStore(Store):
         # A link and its target are one store, with one journal.
         target = self.path.resolve()
         self.folder = self.home = target if target.is_dir() else target.parent
-        self.key = "." if target.is_dir() else target.name
+        self.key = self.file_name = "." if target.is_dir() else target.name
         self.part = config.collection or ""
         self.writable = frozenset()
 
@@ -98,7 +98,7 @@ class FileStore(Store):
 
     def paths(self) -> dict[str, Path]:
         """The files that make up the store now."""
-        return {self.key: self.path}
+        return {self.file_name: self.path}
 
     def path_of(self, name: str) -> Path:
         """Where the file that a journal names is, or would be."""

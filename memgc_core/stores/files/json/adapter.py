@@ -34,7 +34,9 @@ class JsonAdapter(FileStore):
         return not is_markdown and read_start(path, 4096).lstrip().startswith(("[", "{"))
 
     def parse(self, files: Files, *, decode_vectors: bool = False) -> JsonDocument:
-        return JsonDocument(self.key, files[self.key], self.config, decode_vectors=decode_vectors)
+        return JsonDocument(
+            self.file_name, files[self.file_name], self.config, decode_vectors=decode_vectors
+        )
 
     def read(self) -> Iterator[Page]:
         pages = list(super().read())
@@ -76,8 +78,8 @@ class JsonAdapter(FileStore):
         file = before or TextFile(self.path, b"")
         if not file.data.strip() and self.path.suffix.lower() not in LINES_SUFFIXES:
             file = TextFile(self.path, b"[]\n", file.traits)
-        document = self.parse({self.key: file}, decode_vectors=True).require_store()
-        edits = draft(document).edits[self.key]
+        document = self.parse({self.file_name: file}, decode_vectors=True).require_store()
+        edits = draft(document).edits[self.file_name]
         after = TextFile(self.path, apply_edits(file.data, edits)[0], file.traits)
         if after != before:
             require_writable(self.path)

@@ -157,7 +157,7 @@ class MarkdownNotes(Notes):
         step = entry.step and f"step {entry.step}"
         position = " › ".join(filter(None, (self.name, dates, passage, step)))
         record = MemoryRecord(
-            "", text, metadata=metadata, extra={"stands in": position}, context=context
+            "", text, metadata=metadata, extra={"place": position}, context=context
         )
         with suppress(ValueError):
             record.created_at = parse_time(day) if self._is_dated else None

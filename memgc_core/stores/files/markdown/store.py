@@ -18,6 +18,15 @@ from memgc_core.stores.files.writing import exclusive
 class MarkdownStore(FileStore):
     """A memory is a bullet, a paragraph, a Hermes entry or a whole topic file."""
 
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        config: StoreConfig = StoreConfig(),  # noqa: B008
+    ) -> None:
+        super().__init__(path, config)
+        # What a person kept in one file must also hold when its whole folder is pruned.
+        self.key, self.part = "markdown:", self.file_name
+
     @classmethod
     def detect(cls, location: str, config: StoreConfig) -> bool:
         path = Path(location)
@@ -66,7 +75,7 @@ class MarkdownStore(FileStore):
 
     @property
     def _is_folder(self) -> bool:
-        return self.key == "."
+        return self.file_name == "."
 
     def _listed(self) -> list[Path]:
         try:
