@@ -1,7 +1,6 @@
 """The whole analysis of some complete scopes."""
 
 from collections.abc import Iterable
-from functools import partial
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.table import Table
 from memgc_core.flags.scan import Evidence, find_flags
 from memgc_core.health import SURVIVAL_UNITS, Tally
-from memgc_core.language.judge import Judge
+from memgc_core.language.judge import Conflict, Judge
 from memgc_core.language.lexicon import Lexicon, load_lexicon
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Flag, Report
@@ -34,16 +33,18 @@ def analyse(
     judge = Judge(table.corpus, lexicon)
     statements = Statements(table, judge.meanings())
 
-    find_conflicts = partial(judge.conflicts, statements.asserted[statements.of_row])
+    def conflicts_and_flags() -> tuple[list[Conflict], list[Flag]]:
+        return judge.conflicts(statements.asserted[statements.of_row]), _flags(table, inputs)
+
     is_large = len(table) >= _SECOND_CORE_RECORDS and inputs.settings.jobs != 1
-    with in_background(find_conflicts, wanted=is_large) as conflicts:
+    with in_background(conflicts_and_flags, wanted=is_large) as result:
         progress("Finding duplicates", 0.25)
         groups = _groups(table, statements, judge, lexicon, inputs)
-        flags = _flags(table, inputs)
         progress("Finding contradictions", 0.6)
-        disputes = Disputes(table, statements, conflicts())
+        conflicts, flags = result()
 
     progress("Scoring", 0.9)
+    disputes = Disputes(table, statements, conflicts)
     duplicates = Duplicates(table, disputes, judge, inputs)
     for group in groups:
         duplicates.add(group)

@@ -27,7 +27,8 @@ from memgc_core.language.wording import (
 
 __all__ = ["Conflict", "Judge", "Overlap"]
 
-_CACHED_CLAIMS = 1 << 12
+# Enough to read each clause once in a scope of 100,000, in under 100 MB.
+_CACHED_CLAIMS = 1 << 16
 # Values of different sorts, such as a city and a country, each have a newest.
 _MOST_STANDING_VALUES = 3
 

@@ -47,6 +47,7 @@ class Clauses:
         joints = notable[traits & (_JOINTS | t.OPENS_PHRASE) != 0]
         self._open_clauses(joints[self.traits_at(joints) & _JOINTS != 0], opens)
         self._token_of = [token if token.written else None for token in self.vocabulary].__getitem__
+        self._plain_ids = self.ids.data
         self.bounds: Positions = np.flatnonzero(opens)
         self.of_row: Positions = np.searchsorted(self.bounds, stream.offsets)
         """Row `r` has the clauses from `of_row[r]` up to `of_row[r + 1]`."""
@@ -63,7 +64,7 @@ class Clauses:
         return self._between(self._row_bounds.item(row), self._row_bounds.item(row + 1))
 
     def _between(self, start: int, end: int) -> list[Token]:
-        return list(filter(None, map(self._token_of, self.ids.data[start:end])))
+        return list(filter(None, map(self._token_of, self._plain_ids[start:end])))
 
     def where(self, traits: int) -> Positions:
         """The positions of the tokens that have any of the traits."""
