@@ -62,8 +62,6 @@ def analyse_batches(
         progress(stage, (len(reports) + done) / len(batches))
 
     for batch in batches:
-        if reports:
-            gc.collect(0)  # The last batch's indexes hold cycles, and the collector is paused.
         reports.append(_analyse(load(batch), inputs, progress_in_batch))
     return reports
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from memgc_core.language.clashes import Clash, find_clash, value_clash
 from memgc_core.language.corpus import Corpus
 from memgc_core.language.lexicon import Lexicon
 from memgc_core.language.overlap import Overlap, facts_agree, facts_differ, only_adds_words
+from memgc_core.language.search.clauses import Clauses
 from memgc_core.language.search.groups import Pairs, Positions, distinct
 from memgc_core.language.search.index import Index
 from memgc_core.language.slots import Slot, read_slot
@@ -41,6 +42,22 @@ class Conflict(NamedTuple):
     reason: str
 
 
+class _Claims(dict[int, Claim]):
+    """Reads a clause when first asked for it."""
+
+    def __init__(self, clauses: Clauses) -> None:
+        self._clauses = clauses
+
+    def __missing__(self, clause: int) -> Claim:
+        if len(self) >= _CACHED_CLAIMS:
+            self.clear()
+        clauses = self._clauses
+        first = clauses.of_row.item(clauses.rows.item(clause))
+        opening = (lambda: self[first]) if clause > first else None
+        claim = self[clause] = read_claim(clauses.tokens(clause), opening)
+        return claim
+
+
 class Judge:
     """Reads only the rows that share a key, and never relates rows of different scopes."""
 
@@ -48,7 +65,7 @@ class Judge:
         self._corpus, self._lexicon = corpus, lexicon
         self._index = Index(corpus, lexicon)
         self._clauses = self._index.clauses
-        self._claim = lru_cache(_CACHED_CLAIMS)(self._read_claim)
+        self._claim = _Claims(self._clauses).__getitem__
         # Rows whose wording is the same as another's but for articles, and the lowest such row.
         self._same_but_articles: dict[int, int] = {}
 
@@ -127,12 +144,6 @@ class Judge:
 
     def _wording(self, row: int) -> Wording:
         return wording(self._corpus.texts[row], self._lexicon)
-
-    def _read_claim(self, clause: int) -> Claim:
-        clauses = self._clauses
-        first = clauses.of_row.item(clauses.rows.item(clause))
-        opening = (lambda: self._claim(first)) if clause > first else None
-        return read_claim(clauses.tokens(clause), opening)
 
     def _claims(self, row: int) -> list[Claim]:
         clauses = range(self._clauses.of_row.item(row), self._clauses.of_row.item(row + 1))

@@ -1,7 +1,7 @@
 """The questions that the rest of memgc asks about similarity."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -29,6 +29,7 @@ class SimilarityIndex:
         self._terms_of = terms_of
         self._threshold = threshold
         self._vectors = Vectors(corpus.words.expand(terms_of), corpus.scopes)
+        self._prefixes = cache(partial(Prefixes, self._vectors, threshold))
 
     def matched(self) -> Ints:
         """The rows that have a neighbour, in order."""
@@ -66,7 +67,7 @@ class SimilarityIndex:
 
     @cached_property
     def _candidates(self) -> Candidates:
-        return Candidates(self._vectors, self._threshold, lambda: self._prefixes)
+        return Candidates(self._vectors, self._threshold, self._prefixes)
 
     @cached_property
     def _pairs(self) -> Pairs:
@@ -79,9 +80,5 @@ class SimilarityIndex:
         return pairs.crowded.data, pairs.offsets.data, pairs.others.data, pairs.cosines.data
 
     @cached_property
-    def _prefixes(self) -> Prefixes:
-        return Prefixes(self._vectors, self._threshold)
-
-    @cached_property
     def _postings(self) -> Postings:
-        return Postings(self._prefixes)
+        return Postings(self._prefixes())
