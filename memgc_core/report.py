@@ -39,34 +39,32 @@ _HOLD_WORDS = {
 }
 
 
-class Expiry(msgspec.Struct, frozen=True, gc=False):
-    """A memory that has decayed below the threshold, or passed its own expiry date."""
-
+class _AboutOneMemory(msgspec.Struct, frozen=True, gc=False):
     record: MemoryRecord
-    survival: float
-    hold: Hold
-    reason: str
 
     @property
     def id(self) -> str:
         return self.record.id
+
+
+class Expiry(_AboutOneMemory, frozen=True):
+    """A memory that has decayed below the threshold, or passed its own expiry date."""
+
+    survival: float
+    hold: Hold
+    reason: str
 
     @property
     def safe(self) -> bool:
         return not self.hold
 
 
-class Member(msgspec.Struct, frozen=True, gc=False):
+class Member(_AboutOneMemory, frozen=True):
     """A memory that repeats its cluster's survivor."""
 
-    record: MemoryRecord
     similarity: float
     hold: Hold
     reason: str
-
-    @property
-    def id(self) -> str:
-        return self.record.id
 
     @property
     def safe(self) -> bool:
@@ -114,16 +112,11 @@ class Contradiction(msgspec.Struct, frozen=True, gc=False):
         return False
 
 
-class Flag(msgspec.Struct, frozen=True, gc=False):
+class Flag(_AboutOneMemory, frozen=True):
     """A memory that should probably not be in the store, for a reason other than age or overlap."""
 
-    record: MemoryRecord
     kind: str
     reason: str
-
-    @property
-    def id(self) -> str:
-        return self.record.id
 
     @property
     def safe(self) -> bool:
