@@ -1,6 +1,6 @@
 """One answer to one proposal, spelled out as the memories that go and those that stay."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import msgspec
 
@@ -63,12 +63,14 @@ _KINDS = {Expiry: EXPIRED, Cluster: DUPLICATE, Contradiction: CONTRADICTION}
 
 def key_of(finding: Finding) -> str:
     match finding:
+        case Expiry():
+            return f"{EXPIRED}:{finding.record.id}"
         case Cluster():
             return f"{DUPLICATE}:{finding.survivor.id}"
         case Contradiction():
             return f"{CONTRADICTION}:{sorted((finding.older, finding.newer))}"
         case _:
-            return f"{kind_of(finding)}:{finding.record.id}"
+            return f"{finding.kind}:{finding.record.id}"
 
 
 def decide(
@@ -98,15 +100,22 @@ def decide(
     return Decision(key, kind, answer, remove if answer == "approve" else (), keep, chosen)
 
 
-def decide_safely(key: str, finding: Finding, lifted: Hold = Hold.NONE) -> Decision | None:
+def decide_safely(
+    finding: Finding, key_for: Callable[[Finding], str], lifted: Hold = Hold.NONE
+) -> Decision | None:
     """The approval of what is held for nothing but `lifted`, member by member."""
     if isinstance(finding, Cluster):
-        held = {m.record.id for m in finding.members if m.hold not in lifted}
+        held = {m.record.id for m in finding.members if not _is_lifted(m.hold, lifted)}
         if len(held) < len(finding.members):
-            return decide(key, finding, "approve", undecided=held)
-    elif isinstance(finding, Expiry) and finding.hold in lifted:
-        return decide(key, finding, "approve")
+            return decide(key_for(finding), finding, "approve", undecided=held)
+    elif isinstance(finding, Expiry) and _is_lifted(finding.hold, lifted):
+        return Decision(key_of(finding), EXPIRED, "approve", (finding.record,))
     return None
+
+
+def _is_lifted(hold: Hold, lifted: Hold) -> bool:
+    # The first test settles the usual case, and `in` is slow on an enum.
+    return hold is lifted or hold in lifted
 
 
 def revise(

@@ -19,7 +19,7 @@ class Drafts:
     def prepare(self, findings: Iterable[Finding]) -> list[Decision]:
         """Returns the safe approvals among them."""
         for finding in findings:
-            decision = decide_safely(self._key_of(finding), finding)
+            decision = decide_safely(finding, self._key_of)
             self._safe[id(finding)] = finding, decision
             if decision:
                 self._verdicts[decision.key] = decision, decision.to_verdict()
@@ -31,7 +31,7 @@ class Drafts:
             if draft := drafts.get(id(finding)):
                 decision = draft[1]
             else:
-                decision = decide_safely(self._key_of(finding), finding, lifted)
+                decision = decide_safely(finding, self._key_of, lifted)
             if decision:
                 yield decision
 

@@ -34,7 +34,12 @@ class Forecast:
         self._report, self._records, self._ledger = report, records, ledger
         self._decay, self._is_pinned = decay, is_pinned
         self._expired = {finding.record.id for finding in report.expired}
-        self._members = {m.record.id for cluster in report.duplicates for m in cluster.members}
+        self._survivor_of = {m.record.id: c.keep for c in report.duplicates for m in c.members}
+        self._clusters = {cluster.keep: cluster for cluster in report.duplicates}
+        self._headless: dict[str, tuple[int, int]] = {}
+        """By survivor that goes: how many members stay, and how many of them are duplicates."""
+        self._succeeded: set[str] = set()
+        """Those survivors whose place one of the duplicates would take."""
         self._pairs = OpenPairs(report.contradictions, ledger)
         self._scanned: dict[str, Share] = {}
         self._shares: dict[str, Share] = {}
@@ -44,6 +49,7 @@ class Forecast:
 
     def prepare(self, likely: Iterable[Decision]) -> None:
         """Work out now what following these decisions would need."""
+        self._pairs.prepare()
         for decision in likely:
             self._meet(record.id for record in decision.remove)
             if decision.chosen:
@@ -53,7 +59,8 @@ class Forecast:
 
     def health(self) -> Health:
         counts = [*self._change, -self._pairs.cleared_count, -self._pairs.closed_count]
-        return (self._report.tally + Tally(*counts)).health()
+        succeeded = Tally(duplicates=-len(self._succeeded))
+        return (self._report.tally + Tally(*counts) + succeeded).health()
 
     def follow(self, change: Change) -> None:
         self._pairs.follow(change)
@@ -62,17 +69,41 @@ class Forecast:
         before = _total(map(shares.__getitem__, ids))
         going = ids & self._ledger.removed
         staying = {id: self._share(id) for id in ids - going}
+        self._follow_clusters(change, staying)
         shares |= dict.fromkeys(going, _NO_SHARE)
         shares |= staying
         columns = zip(self._change, before, _total(staying.values()), strict=True)
         self._change = [change - old + new for change, old, new in columns]
+
+    def _follow_clusters(self, change: Change, staying: dict[str, Share]) -> None:
+        """Call it while `_shares` are still those from before the change."""
+        removed, headless = self._ledger.removed, self._headless
+        affected = change.flipped & self._clusters.keys()
+        for survivor in affected - removed:
+            headless.pop(survivor, None)
+        for survivor in affected & removed:
+            members = [member.id for member in self._clusters[survivor].members]
+            self._meet(members)
+            total = _total(map(self._shares.__getitem__, members))
+            headless[survivor] = total[0], total[-1]
+        for id in change.ids & self._survivor_of.keys() if headless else ():
+            if (survivor := self._survivor_of[id]) in headless:
+                old, new = self._shares[id], staying.get(id, _NO_SHARE)
+                left, duplicates = headless[survivor]
+                headless[survivor] = left + new[0] - old[0], duplicates + new[-1] - old[-1]
+                affected.add(survivor)
+        self._succeeded -= affected
+        for survivor in affected & headless.keys():
+            left, duplicates = headless[survivor]
+            if left == duplicates > 0:
+                self._succeeded.add(survivor)
 
     def _meet(self, ids: Iterable[str]) -> None:
         for id in ids:
             if id not in self._scanned:
                 record = self._records[id]
                 timed, survival = _units(self._chance(record), pinned=self._is_pinned(record))
-                share = 1, timed, survival, id in self._expired, id in self._members
+                share = 1, timed, survival, id in self._expired, id in self._survivor_of
                 self._scanned[id] = self._shares[id] = share
 
     def _share(self, id: str) -> Share:

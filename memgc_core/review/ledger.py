@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import filterfalse
+from typing import NamedTuple
 
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Contradiction
@@ -26,21 +27,21 @@ class Fate(StrEnum):
     """Approved for removal, but it stays: see `Review.obstacle`."""
 
 
-@dataclass
-class Change:
+class Change(NamedTuple):
     """What some steps may have altered. Whatever it does not name is as it was."""
 
-    ids: set[str] = field(default_factory=set)
+    ids: set[str]
     """Memories whose fate, or whose merged members, may differ."""
-    flipped: set[str] = field(default_factory=set)
+    flipped: set[str]
     """Those of them that have started or stopped going."""
-    keys: set[str] = field(default_factory=set)
-    """Decisions that were made or cleared, or that remove a flipped memory."""
+    keys: set[str]
+    """Decisions that were made or cleared."""
 
-    def add(self, later: "Change") -> None:
-        self.ids |= later.ids
-        self.flipped |= later.flipped
-        self.keys |= later.keys
+
+def combined(changes: list[Change]) -> Change:
+    if len(changes) == 1:
+        return changes[0]
+    return Change(*(set().union(*(change[n] for change in changes)) for n in range(3)))
 
 
 class Ledger:
@@ -54,6 +55,8 @@ class Ledger:
         self.kept_by_kind: Counter[str] = Counter()
         self._is_pinned = is_pinned
         self._records: dict[str, MemoryRecord] = {}
+        self._pinned: set[str] = set()
+        """Among `_records`, which are all that a decision has ever proposed."""
         self._removers: dict[str, dict[str, Decision]] = {}
         self._keepers: Counter[str] = Counter()
         self._survivor_in: defaultdict[str, dict[str, Decision]] = defaultdict(dict)
@@ -81,13 +84,21 @@ class Ledger:
         removers = self._removers
         touched |= self._follow_older_sides(touched)
         touched.update(*map(self._copy_of.__getitem__, touched & self._copy_of.keys()))
-        proposals = (d for id in touched & removers.keys() for d in removers[id].values())
-        touched |= {decision.chosen.id for decision in proposals if decision.chosen}
-        going = {id for id in touched & removers.keys() if not self.obstacle(id)}
+        proposed = touched & removers.keys()
+        keepers = {d.chosen.id for id in proposed for d in removers[id].values() if d.chosen}
+        touched |= keepers
+        going = set(filterfalse(self.obstacle, proposed | (keepers & removers.keys())))
         flipped = going ^ (touched & self.removed)
         self.removed ^= flipped
-        keys = set(step).union(*map(removers.__getitem__, flipped & removers.keys()))
-        return Change(touched, flipped, keys)
+        return Change(touched, flipped, set(step))
+
+    def keys_removing(self, ids: set[str]) -> set[str]:
+        return {key for id in ids & self._removers.keys() for key in self._removers[id]}
+
+    def prepare(self, likely: Iterable[Decision]) -> None:
+        for decision in likely:
+            for record in decision.remove:
+                self._meet(record)
 
     def fate(self, id: str) -> Fate:
         if id in self.removed:
@@ -122,7 +133,7 @@ class Ledger:
 
     def obstacle(self, id: str) -> str | None:
         """Why a memory that some decision would remove has to stay."""
-        if self._is_pinned(self._records[id]):
+        if id in self._pinned:
             return "it is pinned"
         if self.is_kept(id):
             return "another decision keeps it"
@@ -134,7 +145,7 @@ class Ledger:
 
     def _is_doomed(self, record: MemoryRecord) -> bool:
         id = record.id
-        return id in self._removers and not self.is_kept(id) and not self._is_pinned(record)
+        return id in self._removers and not self.is_kept(id) and id not in self._pinned
 
     def _is_relied_on(self, id: str) -> bool:
         """Whether a member goes for no other reason than that this survivor says the same."""
@@ -167,10 +178,16 @@ class Ledger:
                 self._unopposed_in[pair.newer].discard(number)
         return newers
 
+    def _meet(self, record: MemoryRecord) -> None:
+        self._records[record.id] = record
+        if self._is_pinned(record):
+            self._pinned.add(record.id)
+
     def _enter(self, decision: Decision, touched: set[str]) -> None:
         for record in decision.remove:
             id = record.id
-            self._records[id] = record
+            if id not in self._records:
+                self._meet(record)
             self._removers.setdefault(id, {})[decision.key] = decision
             touched.add(id)
         if decision.keep or decision.chosen:

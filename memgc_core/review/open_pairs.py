@@ -1,10 +1,13 @@
 """The contradictions that a commit would leave standing."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
 from memgc_core.report import Contradiction
 from memgc_core.review.decision import key_of
 from memgc_core.review.ledger import Change, Ledger
+from memgc_core.verdicts import CONTRADICTION
 
 
 class OpenPairs:
@@ -14,19 +17,14 @@ class OpenPairs:
     """
 
     def __init__(self, pairs: Sequence[Contradiction], ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._keys = list(map(key_of, pairs))
-        self._sides = [
-            (tuple(r.id for r in pair.older_side), tuple(r.id for r in pair.newer_side))
-            for pair in pairs
-        ]
-        self._with_key: dict[str, list[int]] = {}
-        self._with_id: dict[str, list[int]] = {}
+        self._pairs, self._ledger = pairs, ledger
+        self._sides = [([r.id for r in p.older_side], [r.id for r in p.newer_side]) for p in pairs]
+        self._with_id: defaultdict[str, list[int]] = defaultdict(list)
         for number, (older, newer) in enumerate(self._sides):
-            self._with_key.setdefault(self._keys[number], []).append(number)
             for id in older + newer:
-                self._with_id.setdefault(id, []).append(number)
+                self._with_id[id].append(number)
         self._open_with = {id: len(numbers) for id, numbers in self._with_id.items()}
+        self._rejected: set[int] = set()
         self._closed: set[int] = set()
         self._cleared: set[str] = set()
 
@@ -43,7 +41,7 @@ class OpenPairs:
         removed, open_with = self._ledger.removed, self._open_with
         ids = change.flipped & self._with_id.keys()
         numbers = {n for id in ids for n in self._with_id[id]}
-        numbers.update(n for k in change.keys & self._with_key.keys() for n in self._with_key[k])
+        numbers.update(self._follow_answers(change.keys))
         closed = set(filter(self._is_closed, numbers))
         for turned, step in ((closed - self._closed, -1), ((numbers - closed) & self._closed, 1)):
             self._closed ^= turned
@@ -55,9 +53,28 @@ class OpenPairs:
         self._cleared -= ids
         self._cleared.update(id for id in ids if id in removed or not open_with[id])
 
+    def prepare(self) -> None:
+        _ = self._with_key
+
+    @cached_property
+    def _with_key(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for number, pair in enumerate(self._pairs):
+            found.setdefault(key_of(pair), []).append(number)
+        return found
+
+    def _follow_answers(self, keys: set[str]) -> list[int]:
+        """Returns the pairs that these keys are about."""
+        answered = []
+        for key in (key for key in keys if key.startswith(CONTRADICTION)):
+            numbers, decision = self._with_key.get(key, []), self._ledger.decisions.get(key)
+            if decision and decision.answer == "reject":
+                self._rejected.update(numbers)
+            else:
+                self._rejected.difference_update(numbers)
+            answered += numbers
+        return answered
+
     def _is_closed(self, number: int) -> bool:
         (older, newer), removed = self._sides[number], self._ledger.removed
-        if removed.issuperset(older) or removed.issuperset(newer):
-            return True
-        decision = self._ledger.decisions.get(self._keys[number])
-        return decision is not None and decision.answer == "reject"
+        return removed.issuperset(older) or removed.issuperset(newer) or number in self._rejected

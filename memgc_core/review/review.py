@@ -19,7 +19,7 @@ from memgc_core.report import Cluster, Contradiction, Finding, Hold, Report, rec
 from memgc_core.review.decision import Decision, decide, key_of, kind_of, revise, revive
 from memgc_core.review.drafts import Drafts
 from memgc_core.review.forecast import Forecast
-from memgc_core.review.ledger import Change, Fate, Ledger
+from memgc_core.review.ledger import Change, Fate, Ledger, combined
 from memgc_core.review.planner import make_plan
 from memgc_core.scopes import Scoping
 from memgc_core.settings import Settings
@@ -69,8 +69,8 @@ class Review:
         self._ledger = Ledger(report.contradictions, self.is_pinned)
         self._forecast = Forecast(report, records, self._ledger, settings.decay, self.is_pinned)
         self._drafts = Drafts(self.key_of)
-        self._unforecast, self._untaken = Change(), Change()
-        self._pinned: dict[str, bool] = {}
+        self._unforecast: list[Change] = []
+        self._untaken: list[Change] = []
         self._cluster_keys: dict[str, str] = {}
         self._lapsed: dict[str, Verdict] = {}
         self._done: list[Step] = []
@@ -96,7 +96,9 @@ class Review:
 
     def prepare(self) -> None:
         """Do now, for an interface that must answer at once, the work that no decision affects."""
-        self._forecast.prepare(self._drafts.prepare(self.report.findings()))
+        likely = self._drafts.prepare(self.report.findings())
+        self._ledger.prepare(likely)
+        self._forecast.prepare(likely)
         _ = self.health_after, self._kinds_by_id
 
     # Looking
@@ -119,15 +121,15 @@ class Review:
         return self._ledger.kept_by_kind
 
     def take_change(self) -> Change:
-        """What may have changed since the last call."""
-        change, self._untaken = self._untaken, Change()
-        return change
+        """Since the last call. Its keys include the decisions that were blocked or unblocked."""
+        change, self._untaken = combined(self._untaken), []
+        return change._replace(keys=change.keys | self._ledger.keys_removing(change.flipped))
 
     @property
     def health_after(self) -> Health:
-        if self._unforecast.keys:
-            self._forecast.follow(self._unforecast)
-            self._unforecast = Change()
+        if self._unforecast:
+            self._forecast.follow(combined(self._unforecast))
+            self._unforecast = []
         return self._forecast.health()
 
     @property
@@ -159,9 +161,7 @@ class Review:
 
     def is_pinned(self, record: MemoryRecord) -> bool:
         """Whether it was pinned when it was scanned."""
-        if (pinned := self._pinned.get(record.id)) is None:
-            pinned = self._pinned[record.id] = record.id in self.standing.pinned or record.pinned
-        return pinned
+        return record.id in self.standing.pinned or record.pinned
 
     def lifeline(self, record: MemoryRecord) -> Lifeline:
         return lifeline(record, self.settings.decay, self.report.now, pinned=self.is_pinned(record))
@@ -353,5 +353,5 @@ class Review:
 
     def _enter(self, step: Step) -> None:
         change = self._ledger.update(step)
-        self._unforecast.add(change)
-        self._untaken.add(change)
+        self._unforecast.append(change)
+        self._untaken.append(change)

@@ -88,3 +88,16 @@ def test_preparing_changes_no_decision_and_no_forecast(shelf):
     prepared.prepare()
     assert plain.approve_safe() == prepared.approve_safe() > 0
     assert (plain.decisions, plain.plan()) == (prepared.decisions, prepared.plan())
+
+
+@pytest.mark.parametrize("going", [["a"], ["a", "b"], ["b", "a"], ["b", "a", "c"]])
+def test_a_member_is_foreseen_to_take_the_place_of_a_survivor_that_goes(shelf, going):
+    copies = [memory(id, FERRY, idle=300 + n) for n, id in enumerate("abc")]
+    store = shelf(*copies, *bystanders())
+    review = store.gc().review()
+    assert review.report.duplicates[0].keep == "a"
+    for id in going:
+        review.approve(finding for finding in review.report.expired if finding.id == id)
+        foreseen = review.health_after
+    assert ids(review.commit().pruned) == sorted(going)
+    assert store.gc().scan().health == foreseen

@@ -210,3 +210,13 @@ async def test_the_palette_runs_a_command(shelf):
         await person.type("everything safe")
         await person.press("enter")
         assert person.app.session.desk.review.prune_count == 6
+
+
+@pytest.mark.parametrize("size", [(80, 24), (120, 36)])
+async def test_the_cursor_is_in_view_after_coming_back_to_a_pane(shelf, size):
+    async with reviewing(shelf(*everything(), *bystanders(100)[50:]).gc(), size=size) as person:
+        await person.press("5", "G")
+        before = person.sees
+        await person.press("1", "5")
+        assert any("▸" in line and nonsense(99) in line for line in person.lines)
+        assert person.sees == before
