@@ -95,8 +95,9 @@ def key_presses(terminal: Terminal) -> Iterator[tuple[str, float, int]]:
     for pane, name in (("1", "expired"), ("2", "duplicates"), ("3", "contradictions")):
         if pane != "1":
             terminal.press(pane)
-        for key, what in (("j", "Move"), ("y", "Approve")):
-            times = [terminal.press(key) for _ in range(PRESSES)]
+        # In turn, as `y` stays on a row that is blocked, and pressing it again saves nothing.
+        presses = [(terminal.press("j"), terminal.press("y")) for _ in range(PRESSES)]
+        for what, times in zip(("Move", "Approve"), zip(*presses, strict=True), strict=True):
             yield f"{what} in {name}, p95", statistics.quantiles(times, n=20)[-1], 30
 
 
