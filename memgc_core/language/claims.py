@@ -16,13 +16,17 @@ LIMIT = "limit "
 
 # A longer run without a stop is data, not a statement. Only its start is read.
 _LONGEST_CLAUSE = 200
+_LONGEST_FRONTED_VALUE = 3
+# After a comma, these only stress a denial: "no tea, only coffee", "no mail, including bills".
+_STRESSING = frozenset({"only", "just", "even", "including", "whatever", "regardless", "ever"})
 _FIGURE = t.NUMBER | t.CALENDAR
 _COLLECTED = t.TOPIC | _FIGURE | t.UNIT | t.NEGATION | t.CONDITION | t.ENDING
 _TRIMMED = t.MARK | t.BREAK | t.CONJUNCTION | t.ADVERB
 _FRONTS = t.PREPOSITION | t.CONDITION
+_NAMES_A_DATE = ("day", "month", "year")
 _STRANDED = frozenset({"on", "it", "them", "him", "everything", "everyone"})
 _BEFORE_A_YEAR = frozenset({"in", "since", "until", "by", "from", "year", ":"})
-_TENSELESS = frozenset({"quit", "no longer", "rid of", "shut down"})
+_TENSELESS = frozenset({"quit", "no longer", "rid of", "shut down", "cut out"})
 # A note that opens with one of these is about the present.
 _STATES = frozenset({"based in", "located in", "married to", "married", "preferred", "employed by"})
 _INDEFINITE = frozenset({"a", "an", "there", "some", "someone", "somebody", "no", "nobody"})
@@ -85,7 +89,7 @@ class Claim:
 def read_claim(tokens: list[Token], opening: Callable[[], Claim] | None = None) -> Claim:
     """`opening` reads the first clause of the same text, if this is a later one."""
     traits = t.traits_of(tokens) & ~t.ENDING
-    tokens = _in_plain_order(tokens[:_LONGEST_CLAUSE])
+    tokens = _in_plain_order(tokens[:_LONGEST_CLAUSE], traits)
     verb = find_verb(tokens)
     head, group = verb_group(tokens, verb)
     claim = Claim(
@@ -110,7 +114,7 @@ def _names_its_subject(claim: Claim) -> bool:
     )
 
 
-def _in_plain_order(tokens: list[Token]) -> list[Token]:
+def _in_plain_order(tokens: list[Token], traits: int) -> list[Token]:
     """Without the marks and joining words around it, and with a fronted phrase put last."""
     start, end = 0, len(tokens)
     while start < end and tokens[start].traits & _TRIMMED:
@@ -127,6 +131,19 @@ def _in_plain_order(tokens: list[Token]) -> list[Token]:
             for at in range(first, len(tokens)):
                 if tokens[at].traits & wanted and not tokens[at - 1].traits & NOUN_BEFORE:
                     return tokens[at + (wanted == t.COMMA) :] + tokens[:at]
+    return _with_value_last(tokens) if traits & (_FIGURE | t.CONDITION) else tokens
+
+
+def _with_value_last(tokens: list[Token]) -> list[Token]:
+    """Turn "3 May is the deadline" and "Port 80 is where it runs" round."""
+    for at, token in enumerate(tokens[1 : min(_LONGEST_FRONTED_VALUE + 1, len(tokens) - 2)], 1):
+        if token.traits & t.COPULA:
+            value, rest = tokens[:at], tokens[at + 1 :]
+            if rest[0].text in ("where", "when") and not tokens[0].traits & t.PRONOUN:
+                return rest[1:] + value
+            is_figure = all(x.traits & (_FIGURE | t.UNIT) for x in value)
+            is_definite = rest[0].text == "the" or rest[0].traits & t.SELF
+            return [*rest, token, *value] if is_figure and is_definite else tokens
     return tokens
 
 
@@ -137,7 +154,9 @@ def _mode(tokens: list[Token], traits: int, group: list[Token], head: Token | No
     if t.traits_of(group) & (t.UNREAL | t.INTENT) or (traits & t.UNREAL and _ends_unreal(tokens)):
         return Mode.PLAN
     if head and (
-        head.traits & (t.CHANGE | t.ENDING) or (head is tokens[0] and head.text in _STATES)
+        head.traits & (t.CHANGE | t.ENDING)
+        or head.text == "born on"
+        or (head is tokens[0] and head.text in _STATES)
     ):
         return Mode.FACT
     if traits & t.PAST and any(x.traits & t.ADVERB and x.traits & t.PAST for x in group):
@@ -176,8 +195,9 @@ def _collect(claim: Claim) -> None:
     for at, token in enumerate(tokens):
         traits, stem = token.traits, token.stem
         if not traits & _COLLECTED or at < resume:
-            if claim.negations and token.text == "only" and tokens[at - 1].traits & t.COMMA:
-                break  # "no tea, only coffee"
+            if traits & t.COMMA and claim.negations and _only_stresses(tokens[at + 1 : at + 2]):
+                claim.tokens = tokens[:at] if at > verb else tokens
+                break
             if token.text in _STRANDED and at > verb and _is_stranded(tokens, at):
                 topic[stem] = token
             continue
@@ -185,6 +205,8 @@ def _collect(claim: Claim) -> None:
             claim.traits |= t.ENDING
             continue
         if traits & _FIGURE:
+            if token.written == "one" and at > 1 and tokens[at - 2].text == "the":
+                continue  # "the blue one"
             quantity = read_quantity(tokens, at)
             resume = quantity.end
             counted = at and tokens[at - 1].text in ("my", "our")
@@ -197,14 +219,28 @@ def _collect(claim: Claim) -> None:
             continue
         elif traits & t.CONDITION:
             is_limit = traits & t.BOUND and t.traits_of(tokens[at + 1 : at + 2]) & _FIGURE
-            conditional |= at > verb and not is_limit
+            is_rate = token.text == "once" and t.traits_of(tokens[at + 2 : at + 3]) & t.UNIT
+            conditional |= at > verb and not (is_limit or is_rate)
             if is_limit or not traits & t.TOPIC:
                 continue
+        elif token.text in _NAMES_A_DATE and topic and _is_equated(tokens, at):
+            continue
         topic.setdefault(stem, token)
         if conditional:
             claim.condition.add(stem)
         elif at < verb:
             claim.subject.add(stem)
+
+
+def _is_equated(tokens: list[Token], at: int) -> bool:
+    """As the "day" of "collection day is Monday" is, which then adds nothing."""
+    link, value = [*tokens[at + 1 : at + 3], None, None][:2]
+    is_link = link and (link.traits & t.COPULA or link.text == ":")
+    return bool(is_link and value and value.traits & _FIGURE)
+
+
+def _only_stresses(following: list[Token]) -> bool:
+    return any(token.text in _STRESSING for token in following)
 
 
 def _is_stranded(tokens: list[Token], at: int) -> bool:

@@ -57,6 +57,8 @@ _ENDINGS = (
     ("ly", 0, (("ly", ""), ("ily", "y"), ("ally", ""))),
 )
 _NOT_TOPIC = t.FUNCTION | t.CALENDAR | t.NUMBER | t.UNIT | t.LIGHT | t.ENDING | t.CHANGE
+# These count as kinds, since "is single" and "is married" have no word in common to meet by.
+PERSONAL_CHOICES = ("diet", "marital status", "faith", "party", "chronotype", "star sign")
 _NAME_TRAITS = t.TOPIC | t.NAME | t.CAPITAL
 
 
@@ -85,10 +87,18 @@ class Lexicon:
             for kind, words in lists.kinds.items()
         }
         """For the stem of a kind, such as "pet", the stems of its members."""
+        self.ruled_out = {
+            self.word(state).stem: self._with_members(words)
+            for state, words in lists.exclusions.items()
+        }
+        """For the stem of a state, such as "vegan", the stems of what it excludes."""
         self.kinds_of: dict[str, list[str]] = {}
-        for kind, members in self.members.items():
+        for kind, members in (*self.members.items(), *self.ruled_out.items()):
             for member in members:
                 self.kinds_of.setdefault(member, []).append(kind)
+        for word, choice in lists.choices.items():
+            if choice in PERSONAL_CHOICES:
+                self.kinds_of.setdefault(self.word(word).stem, []).append(choice)
         self._marks[","].traits |= t.CLOSES_PHRASE
 
     def terms(self, word: str) -> tuple[str, ...]:
@@ -101,6 +111,10 @@ class Lexicon:
             elif text and not token.traits & (t.MARK | t.ARTICLE | t.POSSESSIVE):
                 terms.append(text.casefold())
         return tuple(terms)
+
+    def _with_members(self, words: list[str]) -> frozenset[str]:
+        stems = frozenset(self.word(word).stem for word in words)
+        return stems.union(*(self.members.get(stem, ()) for stem in stems))
 
     def _stem(self, word: str) -> str:
         return str(self._stemmer.stemWord(word)) if word.isascii() else word
@@ -163,7 +177,8 @@ class Lexicon:
         parts = core.split("-")
         if all(map(str.isalpha, parts)) and min(map(len, parts)) > 1 and parts[0].lower() != "non":
             return tuple(map(self.word, parts))
-        if len(parts) > 2 and parts[0].isdecimal() and parts[1] in self.lists.units:
+        counts = len(parts) == 2 and parts[1].isalpha() and parts[1].islower() and len(parts[1]) > 3
+        if parts[0].isdecimal() and (counts or (len(parts) > 2 and parts[1] in self.lists.units)):
             return tuple(token for part in parts if part for token in self._core(part))
         return (self.word(core),)
 
@@ -210,7 +225,10 @@ class Lexicon:
         capital = t.CAPITAL if written[0].isupper() else 0
         text = lists.spellings.get(lower, lower)
         if unit := lists.units.get(written) or (len(lower) > 2 and lists.units.get(lower)):
-            return Token(written, text if len(text) > 2 else written, unit.name, t.UNIT, unit)
+            choice = lists.choices.get(unit.name, "") if len(text) > 2 else ""
+            return Token(
+                written, text if len(text) > 2 else written, unit.name, t.UNIT, unit, choice
+            )
         if text in lists.numbers:
             return Token(written, lists.numbers[text], lists.numbers[text], t.NUMBER | capital)
         if text not in lists.grammar and _is_identifier(written, text):
@@ -236,7 +254,7 @@ class Lexicon:
         if text in ("like", "own"):
             traits &= ~t.FUNCTION  # far more often the verb
         if head in lists.units:
-            return head, t.UNIT, ""
+            return head, t.UNIT, lists.choices.get(text, "")
         if not traits & _NOT_TOPIC or (traits & t.BOUND and text in lists.poles):
             traits |= t.TOPIC
         axis, opposite = lists.poles.get(text) or lists.poles.get(head) or (head, False)

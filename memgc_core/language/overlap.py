@@ -77,7 +77,9 @@ def facts_agree(mine: Sequence[Claim], theirs: Sequence[Claim]) -> bool:
         return False
     if any(_narrows(text, token, shared) for text in (a, b) for token in extra):
         return False
-    if len(a.figures) != len(b.figures) or a.words(t.RELATIVE) != b.words(t.RELATIVE):
+    if len(a.figures) != len(b.figures):
+        return False
+    if (a.traits | b.traits) & t.RELATIVE and a.words(t.RELATIVE) != b.words(t.RELATIVE):
         return False
     first, second = mine[0], theirs[0]
     if first.who != second.who and not {first.who, second.who} <= {USER, NAMED, ANY}:
@@ -86,7 +88,16 @@ def facts_agree(mine: Sequence[Claim], theirs: Sequence[Claim]) -> bool:
         light = first.head.traits & second.head.traits & t.LIGHT
         if light and first.head.stem != second.head.stem:
             return False
-    return first.mode == second.mode and not _differ(a, b)
+    return _same_time(first, second) and not _differ(a, b)
+
+
+def _same_time(a: Claim, b: Claim) -> bool:
+    """Where one "was born" is where one's birthplace "is"."""
+    return a.mode == b.mode or (
+        {a.mode, b.mode} == {Mode.FACT, Mode.PAST}
+        and "birthplac" in a.topic
+        and "birthplac" in b.topic
+    )
 
 
 def _narrows(text: _Text, token: Token, shared: Collection[str]) -> bool:
@@ -113,7 +124,7 @@ def _differ(a: _Text, b: _Text) -> bool:
     # "Not bad" is close to "good", but two flipped words are two differences.
     if flips != abs(a.reversals - b.reversals) or flips > 1:
         return True
-    if _figures_differ(a, b) or _replaces_a_word(a, b):
+    if (a.figures and _figures_differ(a, b)) or _replaces_a_word(a, b):
         return True
     if _replaces_a_small_word(a, b) or _respells_a_name(a, b):
         return True
@@ -139,12 +150,15 @@ def _agree(x: Quantity, y: Quantity) -> bool:
 def _replaces_a_small_word(a: _Text, b: _Text) -> bool:
     """As "all" does "some", "must" does "may", or "from" does "to"."""
     for traits in (t.PARTIAL, t.RELATIVE):
+        if not a.traits & b.traits & traits:
+            continue
         mine, theirs = a.words(traits) - _HABITUAL, b.words(traits) - _HABITUAL
         if mine - theirs and theirs - mine:
             return True
     mine, theirs = a.words(t.FUNCTION), b.words(t.FUNCTION)
-    return any(
-        (mine - theirs) & one and (theirs - mine) & other
+    mine, theirs = mine - theirs, theirs - mine
+    return bool(mine and theirs) and any(
+        mine & one and theirs & other
         for sides in _OPPOSED_SMALL_WORDS
         for one, other in (sides, sides[::-1])
     )
@@ -161,7 +175,7 @@ def _respells_a_name(a: _Text, b: _Text) -> bool:
 
 def _replaces_a_word(a: _Text, b: _Text) -> bool:
     """Whether each has a word of its own in the same place."""
-    if (a.traits | b.traits) & t.UNSPACED:
+    if (a.traits | b.traits) & t.UNSPACED or a.topic.keys() == b.topic.keys():
         return False
     mine, theirs = (
         {x.stem for x in text.tokens if x.traits & (t.MEASURE | t.POLAR) == t.MEASURE}
@@ -188,7 +202,7 @@ def _gaps(text: _Text, other: _Text) -> set[tuple[str, str]]:
 def _claims_differ(a: Claim, b: Claim) -> bool:
     if a.topic.keys().isdisjoint(b.topic):
         return False
-    if a.mode != b.mode and Mode.QUESTION not in (a.mode, b.mode) and a.verb and b.verb:
+    if not _same_time(a, b) and Mode.QUESTION not in (a.mode, b.mode) and a.verb and b.verb:
         return True
     if a.who != b.who and not {a.who, b.who} & {USER, NAMED, ANY}:
         return True
@@ -199,7 +213,8 @@ def _claims_differ(a: Claim, b: Claim) -> bool:
         a.subject - b.topic.keys() or b.subject - a.topic.keys()
     ):
         return True
-    return swapped(a, b) is not None or _cross(a, b)
+    may_cross = a.traits & (t.BOUND | t.CHANGE) and b.traits & (t.BOUND | t.CHANGE)
+    return swapped(a, b) is not None or bool(may_cross and _cross(a, b))
 
 
 def _cross(a: Claim, b: Claim) -> bool:

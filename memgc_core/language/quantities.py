@@ -18,6 +18,8 @@ _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 _CLOCK = re.compile(r"(\d\d?)(?:[:.]([0-5]\d))?")
 _DAY = re.compile(r"(0?[1-9]|[12]\d|3[01])(?:th)?")
 _YEAR = re.compile(r"(?:1[5-9]|2[01])\d\d")
+_SHORT_DECIMAL = re.compile(r"\d{1,3}(?:\.\d\d?)?")
+_MONEY = ("dollars", "euros", "sterling")
 _SCALES = ("100", "1000", "1000000", "1000000000")
 # Amounts in different units agree if they are this close, since people round when they convert.
 _ROUNDING = 0.03
@@ -45,7 +47,7 @@ class Quantity(NamedTuple):
             except ValueError:
                 return False
             return abs(mine - theirs) > _ROUNDING * max(abs(mine), abs(theirs))
-        shorter, longer = sorted((self.value, other.value), key=len)
+        shorter, longer = sorted((x.value.removesuffix("th") for x in (self, other)), key=len)
         return shorter != longer and not (self.unit is None and longer.startswith(shorter + "."))
 
 
@@ -67,7 +69,17 @@ def read_quantity(tokens: Sequence[Token], at: int) -> Quantity:
             return Quantity(CLOCK, token.text, None, at + 1)
     value, end = _amount(tokens, at)
     unit = tokens[end].unit if end < len(tokens) else None
+    if unit and unit.dimension in _MONEY:
+        return _money(value, unit, tokens[end + 1 : end + 2], end + 1)
     return Quantity(AMOUNT, value, unit, end + bool(unit))
+
+
+def _money(value: str, unit: Unit, following: Sequence[Token], end: int) -> Quantity:
+    """ "$19.00" is $19. The sign of "$1.5 million" is read between the number and its scale."""
+    for scale in filter(_is_number_word, following):
+        if scale.text in _SCALES and _SHORT_DECIMAL.fullmatch(value):
+            return Quantity(AMOUNT, str(round(float(value) * int(scale.text))), unit, end + 1)
+    return Quantity(AMOUNT, value.removesuffix(".00"), unit, end)
 
 
 def is_year(quantity: Quantity) -> bool:

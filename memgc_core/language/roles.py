@@ -3,16 +3,20 @@
 from memgc_core.language import tokens as t
 from memgc_core.language.claims import USER, Claim
 
+_DONE_BY_THE_VALUE = frozenset({"manag", "mentor", "coach", "lead", "employ"})
+
 
 def _roles(claim: Claim) -> dict[str, str]:
     """For each stem, the part that it plays: doer, object, or the preposition before it."""
     passive = claim.head_traits & t.PAST and claim.tokens[claim.verb].traits & t.COPULA
     equation = claim.head_traits & t.COPULA
-    role = "object" if passive or equation else "doer"
+    # In "Ann reports to Bo" and "Ann is managed by Bo", it is Bo who manages.
+    relation = claim.head_traits & t.RELATION and claim.head_stem in _DONE_BY_THE_VALUE
+    role = "object" if passive or equation or relation else "doer"
     found: dict[str, str] = {}
     for at, token in enumerate(claim.tokens):
         if token is claim.head and at >= claim.verb:
-            role = "object"
+            role = "doer" if relation else "object"
         elif token.traits & (t.PREPOSITION | t.CONDITION | t.BOUND) or token.text in (
             "then",
             "rather than",

@@ -11,9 +11,10 @@ from memgc_core.language.tokens import Token
 # Stems of attributes in relations.txt.
 OCCUPATION = "occup"
 JOBS = frozenset({OCCUPATION, "employ", "industri"})
-_PLACES = frozenset({"resid", "birthplac", "hometown", "locat", "deathplac"})
+_PLACES = frozenset({"resid", "birthplac", "hometown", "locat", "deathplac", "grave"})
+_LANGUAGES = frozenset({"languag", "mothertongu"})
 _PRODUCTS = frozenset({"phone", "car", "laptop"})
-_TIMELESS = frozenset({"birthplac", "hometown", "creator", "maker", "author"})
+_TIMELESS = frozenset({"birthplac", "hometown", "creator", "maker", "author", "grave"})
 
 LONGEST_VALUE = 12
 _ENDS_VALUE = t.PREPOSITION | t.CONDITION | t.MARK | t.RELATIVE | t.CONJUNCTION
@@ -22,6 +23,21 @@ _DETAIL = frozenset(
     {"with", "since", "as", "from", "near", "and", ",", "(", "where", "that", "who", "—"}
 )
 _UNPAID = frozenset({"good", "big", "aspir", "amateur", "former", "volunt", "futur", "retir"})
+_ANY_WORKPLACE = frozenset(
+    {"compani", "offic", "busi", "build", "team", "depart", "citi", "town", "set", "env", "environ"}
+    | {
+        "startup",
+        "organ",
+        "corpor",
+        "nonprofit",
+        "role",
+        "field",
+        "cubicl",
+        "desk",
+        "room",
+        "occup",
+    }
+)
 _ADJECTIVE = re.compile(r"...(?:ful|ous|ive|[ai]ble|less|ish|ical|ing)$")
 
 
@@ -49,6 +65,16 @@ class Slot:
     def is_job(self) -> bool:
         return self.attribute in JOBS
 
+    @property
+    def is_workplace(self) -> bool:
+        """As "a bakery" is. "A small company" and "an office" may be any."""
+        is_vague = self.value[-1].stem in _ANY_WORKPLACE or self.attribute == OCCUPATION
+        return self.value[0].text in ("a", "an") and not is_vague
+
+    @property
+    def is_idle(self) -> bool:
+        return self.value[0].text in ("unemployed", "jobless")
+
     def excludes(self, other: "Slot") -> bool:
         """Whether the two values are rivals, and neither is a longer name for the other."""
         if self.stems <= other.stems or other.stems <= self.stems:
@@ -67,7 +93,9 @@ class Slot:
             if self.attribute == "platform":
                 return False  # a job runs on a service, and also on a system
             both_named = self.value[-1].traits & other.value[-1].traits & t.NAME
-            return bool(both_named) and self.form is Form.RELATION and self.attribute not in _PLACES
+            if self.form is Form.PLAIN and "language" in (self.sort, other.sort):
+                return bool(both_named) and self.attribute in _LANGUAGES  # else a nationality
+            return bool(both_named) and self.attribute not in _PLACES
         if self.attribute == "platform" and self.sort == "phone":
             return False
         if self.sort == "word":
@@ -75,12 +103,26 @@ class Slot:
         return self.sort != "thing"
 
     def _is_other_job(self, other: "Slot") -> bool:
+        if self.is_idle or other.is_idle:
+            return True
         mine, theirs = ({x.field for x in slot.value if x.field} for slot in (self, other))
         if self.attribute == other.attribute == OCCUPATION:
-            known = t.traits_of(self.value) & t.traits_of(other.value) & t.OCCUPATION
-            return bool(known) and self.value[-1].stem != other.value[-1].stem
-        if self.attribute == other.attribute and self.sort in ("name", "word"):
-            return other.sort == self.sort
+            a, b = self.value[-1], other.value[-1]
+            # "A professional violin player" may be "a professional musician".
+            titled = t.traits_of(self.value[:1]) & t.traits_of(other.value[:1]) & t.ARTICLE
+            known = a.traits & b.traits & t.OCCUPATION or (
+                titled and not (a.traits | b.traits) & t.PASTIME
+            )
+            return bool(known) and a.stem != b.stem and "work" not in (a.stem, b.stem)
+        if self.attribute == other.attribute and self.sort == other.sort in ("name", "word"):
+            return True
+        if (
+            self.attribute == other.attribute
+            and self.value[-1].traits & other.value[-1].traits & t.NAME
+        ):
+            return True
+        if self.is_workplace and other.is_workplace and not (mine & theirs):
+            return self.stems.isdisjoint(other.stems)
         # A nurse may work at a hospital, but hardly at a bank.
         return bool(mine and theirs) and mine.isdisjoint(theirs)
 
@@ -101,12 +143,22 @@ def read_slot(claim: Claim) -> Slot | None:
         return _slot(claim, head.stem, Form.RELATION, at + 1) if has_happened else None
     if tokens[claim.verb].traits & t.COPULA or head.traits & t.COPULA:
         return _equation(claim, at if head.traits & t.COPULA else claim.verb)
+    if head.stem in ("have", "get") and (link := _job_phrase(tokens, at)):
+        return _slot(claim, tokens[link].stem, Form.RELATION, link + 1)
     if head.stem == "use":
         for link in range(at + 2, min(at + 6, len(tokens) - 1)):
             if tokens[link].text in ("for", "as"):
                 form = Form.CHOSEN if t.traits_of(tokens[link:]) & t.SELECTOR else Form.PLAIN
                 return _slot(claim, "", form, at + 1, link)
     return None
+
+
+def _job_phrase(tokens: list[Token], verb: int) -> int:
+    """Where the "job at" of "has a job at" is, or 0."""
+    near = range(verb + 1, min(verb + 3, len(tokens) - 1))
+    return next(
+        (at for at in near if tokens[at].traits & t.RELATION and tokens[at].stem in JOBS), 0
+    )
 
 
 def _apposition(claim: Claim, head: int) -> Slot | None:
@@ -133,7 +185,7 @@ def _equation(claim: Claim, copula: int) -> Slot | None:
         return _slot(claim, noun.stem, form, copula + 1)
     if rest[0].text == "from" and rest[-1].traits & t.NAME:
         return _slot(claim, "hometown", Form.RELATION, copula + 2)
-    if claim.head_traits & t.COPULA:
+    if claim.head_traits & t.COPULA or claim.head_stem == "employ":
         return _chosen_first(claim, rest) or _occupation(claim, copula + 1)
     return None
 
@@ -182,16 +234,12 @@ def _chosen_first(claim: Claim, rest: list[Token]) -> Slot | None:
 
 def _occupation(claim: Claim, start: int) -> Slot | None:
     slot = _slot(claim, OCCUPATION, Form.RELATION, start)
-    if (
-        not slot
-        or slot.value[0].text not in ("a", "an")
-        or not slot.value[-1].traits & t.OCCUPATION
-    ):
-        return None
+    if not slot or slot.value[0].text not in ("a", "an"):
+        return slot if slot and slot.is_idle else None
     # "A good cook" has no job, and "a painter" need not.
-    paid = any(token.stem in ("profession", "freelanc") for token in slot.value)
+    paid = any(token.stem in ("profession", "freelanc") for token in slot.value[:-1])
     hobby = slot.value[-1].traits & t.PASTIME or not _UNPAID.isdisjoint(slot.stems)
-    return slot if paid or not hobby else None
+    return slot if paid or (slot.value[-1].traits & t.OCCUPATION and not hobby) else None
 
 
 def _slot(claim: Claim, attribute: str, form: Form, start: int, end: int = 0) -> Slot | None:
@@ -199,6 +247,8 @@ def _slot(claim: Claim, attribute: str, form: Form, start: int, end: int = 0) ->
     tokens, lead = claim.tokens, claim.tokens[:start]
     while start < len(tokens) - 1 and tokens[start].traits & (t.ADVERB | t.MANNER):
         start += 1
+    if attribute in _PLACES and tokens[start:-1] and tokens[start].text in ("in", "at"):
+        start += 1  # "my home is in Graz"
     value = tokens[start : end or _end_of_value(tokens, start)]
     traits = t.traits_of(value)
     if not traits & t.TOPIC or len(value) > LONGEST_VALUE:
@@ -221,7 +271,7 @@ def _slot(claim: Claim, attribute: str, form: Form, start: int, end: int = 0) ->
 
 
 def _is_detail(rest: list[Token], attribute: str) -> bool:
-    if attribute in JOBS and rest[0].text in ("at", "for", "in"):
+    if attribute in JOBS and rest[0].text in ("at", "for", "in", "by"):
         return not any(x.choice in ("season", "time of day", "time of week") for x in rest)
     return rest[0].text in _DETAIL and (rest[0].text != "and" or attribute in JOBS)
 

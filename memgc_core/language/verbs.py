@@ -7,6 +7,8 @@ NOUN_BEFORE = t.ARTICLE | t.DETERMINER | t.PREPOSITION | t.POSSESSIVE | t.SELECT
 TRANSPARENT = t.ADVERB | t.NEGATION
 _AFTER_COPULA = t.COPULA | t.RELATION | t.PAST | t.ENDS_IN_ING | t.UNREAL
 _INFLECTED = t.ENDS_IN_S | t.PAST | t.LIGHT | t.RELATION
+_TAKES_A_VERB = t.INTENT | t.MANY | t.ASYMMETRIC
+_TAKES_A_CLAUSE = ("let", "help", "see", "watch", "hear", "check", "verify", "confirm")
 _SETS_MODE = t.ADVERB | t.UNREAL
 
 
@@ -24,7 +26,7 @@ def _first_finite_verb(tokens: list[Token]) -> int:
     guess, before = None, 0
     for at, token in enumerate(tokens):
         traits = token.traits
-        if traits & t.FINITE and not (token.text == "am" and before & t.NUMBER):
+        if traits & t.FINITE and not _only_looks_finite(token, before):
             return at
         if guess is None:
             if (
@@ -42,19 +44,31 @@ def _first_finite_verb(tokens: list[Token]) -> int:
                 return copula
             if _may_be_verb(traits, before) and (at or traits & t.VERB):
                 guess = at
-                if traits & t.VERB and (
-                    before & t.SUBJECT or (before & t.CAPITAL and traits & _INFLECTED)
-                ):
+                is_sure = before & t.SUBJECT or (before & t.CAPITAL and traits & _INFLECTED)
+                if traits & t.VERB and is_sure and not _is_before_a_copula(tokens, at):
                     break
         elif traits & (t.FUNCTION | t.MARK) and token.text != "of":
             # "Backups in the vault are" goes on to its verb, where "Runs in the park" does not.
-            if not (at == 1 and traits & t.PREPOSITION and tokens[0].traits & t.ENDS_IN_S):
+            is_plural = at == 1 and traits & t.PREPOSITION and tokens[0].traits & t.ENDS_IN_S
+            if not is_plural or (token.text == "to" and tokens[0].traits & _TAKES_A_VERB):
                 break
         elif traits & t.VERB and _may_be_verb(traits, before) and _outranks(tokens, at, guess):
             guess = at
         if not traits & TRANSPARENT:
             before = traits
     return _unlisted_verb(tokens) if guess is None else _past_a_participle(tokens, guess)
+
+
+def _is_before_a_copula(tokens: list[Token], at: int) -> bool:
+    """As the "use" of "Private use is allowed" is, and so a noun."""
+    return at + 1 < len(tokens) and tokens[at + 1].text in ("is", "are", "was", "were")
+
+
+def _only_looks_finite(token: Token, before: int) -> bool:
+    """As in "9 am" and "stopped going to"."""
+    return bool(
+        before & t.NUMBER if token.text == "am" else before & t.ENDING and token.text == "going to"
+    )
 
 
 def _past_a_participle(tokens: list[Token], guess: int) -> int:
@@ -101,8 +115,13 @@ def _outranks(tokens: list[Token], at: int, guess: int) -> bool:
     """In "the orders export writes", the inflected word is the verb."""
     if not guess:
         # "Cache has a limit" has a subject, but "Write tests" has none.
-        is_finite = tokens[at].traits & (t.LIGHT | t.RELATION) and tokens[at].traits & t.ENDS_IN_S
-        return bool(is_finite and not tokens[0].traits & _INFLECTED)
+        first, traits = tokens[0].traits, tokens[at].traits
+        if at == 1 and first & (t.ENDS_IN_S | t.MANY | t.LIGHT) == t.ENDS_IN_S:
+            return traits & _INFLECTED == t.LIGHT  # "Refunds take"
+        if at == 2 and tokens[1].traits & t.ENDS_IN_S and not (first | traits) & _INFLECTED:
+            return tokens[0].text not in _TAKES_A_CLAUSE  # "Cache entries expire"
+        is_finite = traits & (t.LIGHT | t.RELATION) and traits & t.ENDS_IN_S
+        return bool(is_finite and not first & _INFLECTED)
     sure = tokens[guess].traits & t.VERB and tokens[guess].traits & _INFLECTED
     return bool(tokens[at].traits & _INFLECTED) and not sure
 

@@ -10,7 +10,10 @@ from memgc_core.language.tokens import Unit
 
 _BUNDLED = Path(__file__).with_name("words")
 # Classes that are looked up by name, and so need no trait.
-_PLAIN_CLASSES = ("filler", "opener", "pointer", "period", "abbreviation", "international")
+_PLAIN_CLASSES = (
+    *("filler", "opener", "compound", "pointer", "period"),
+    *("abbreviation", "international", "datable", "asking"),
+)
 _VERB_TRAITS = tokens.LIGHT | tokens.INTENT | tokens.ENDING | tokens.CHANGE
 
 
@@ -31,6 +34,7 @@ class WordLists:
         self.choices: dict[str, str] = {}
         self.fields: dict[str, str] = {}
         self.kinds: defaultdict[str, list[str]] = defaultdict(list)
+        self.exclusions: defaultdict[str, list[str]] = defaultdict(list)
         if extra_folder is not None:
             self._read_folder(Path(extra_folder).expanduser())
         self._read_folder(_BUNDLED)
@@ -39,10 +43,11 @@ class WordLists:
         readers: dict[str, Callable[[str], None]] = {
             "alternatives.txt": lambda line: self._add_labelled(line, self.choices),
             "antonyms.txt": self._add_antonyms,
+            "exclusions.txt": lambda line: self._add_members(line, self.exclusions),
             "fields.txt": lambda line: self._add_labelled(line, self.fields),
             "forms.txt": self._add_forms,
             "grammar.txt": lambda line: self._add_class(line, self.grammar),
-            "kinds.txt": self._add_kind,
+            "kinds.txt": lambda line: self._add_members(line, self.kinds),
             "nouns.txt": lambda line: self._add_class(line, self.lemmas),
             "numbers.txt": self._add_number,
             "relations.txt": self._add_relation,
@@ -138,9 +143,9 @@ class WordLists:
             table.setdefault(word, label)
             self.lemmas.setdefault(word, 0)
 
-    def _add_kind(self, line: str) -> None:
-        kind, words = _entry(line.lower())
-        self.kinds[kind] += words
+    def _add_members(self, line: str, table: defaultdict[str, list[str]]) -> None:
+        label, words = _entry(line.lower())
+        table[label] += words
 
 
 def _read_file(path: Path, add: Callable[[str], None]) -> None:

@@ -98,6 +98,35 @@ CLASHES = pairs("""
     value | Runa's favourite tree is rowan | Runa's favourite tree is larch
     value | Use Heron for uptime checks | Use Egret for uptime checks
     value | I work at a bank | I am a nurse
+    value | I work at a stable | I work in a toy shop
+    value | I have a job at a bank | I am a nurse
+    value | I am unemployed | I work at a bank
+    value | I am single | I am married with two sons
+    value | Ivo lives in Graz | Ivo's home is in Turku
+    value | Ada Quill's child is Ben Oak. | Ada Quill's child is Cy Elm.
+    value | Timezone is CET | User is in the Pacific timezone
+    value | The choir's accompanist is Ivo | The choir's accompanist is Lena
+    value | Send tax letters to Ivo | Escalate tax letters to Lena
+    value | Reports are generated weekly | Reports are generated monthly
+    negation | Ivo is vegan | Ivo eats bacon on Sundays
+    negation | I am an only child | My brother lives in Graz
+    negation | I am a father of two sons | I have no children
+    negation | Ask before deleting drafts | Delete drafts without asking
+    negation | The map shows old paths | The map does not show old paths, only new ones
+    negation | Ivo has a work permit | Ivo doesn't hold a work permit of any kind
+    number | The wiki listens on port 8000 | Port 8443 is where the wiki runs
+    number | The queue has 9 workers | The worker queue size is 4
+    date | The essay is due on 3 May | 9 June is the deadline for the essay
+    date | My eye test is on Monday at 9 am | My eye test is on Friday at 2 pm
+    date | Graduated in 2004 | Graduation year: 2006
+    change | CI runs on Travis | Migrated CI to Buildkite
+    change | Ivo is a junior chef | Ivo was promoted to head chef
+    change | I'm planning a trip to Peru | I cancelled the Peru trip
+    change | Run the linter before pushing | Stop running the linter before pushing
+    change | The site uses Matomo | We replaced Matomo with Plausible
+    change | I sing in a folk trio | I left the folk trio
+    role | Ivo supervises Lena | Ivo is supervised by Lena
+    antonym | Ivo passed the exam on 3 May | Ivo failed the exam on 3 May
 """)
 
 COMPATIBLE = pairs("""
@@ -174,6 +203,26 @@ COMPATIBLE = pairs("""
     Ivo's eyes are blue | Ivo's hair is brown
     The shelf height is 2 m | The shelf length is 3 m
     Trip to Rome. The budget is $300 | Trip to Oslo. The budget is $500
+    Ivo is vegan | Ivo drinks oat milk
+    Ivo is vegan | Ivo's dog eats chicken
+    I am a vegan chef | I eat bacon
+    I am divorced | I am single
+    I am divorced | I miss my ex-husband
+    I am a janitor | I am a hard worker
+    I am a teacher | I am a photographer
+    I work at a bakery | I work at a small company
+    I am from Chile | I left Chile as a child
+    I am in third grade | I am in grade 3
+    Ivo's wife is Lena | Ivo's wife is Welsh
+    Ivo reports to Lena | Ivo is managed by Lena
+    Ivo works at Zed Labs | Ivo resigned from the Zed Labs party committee
+    The queue is backed by Redis | The queue is monitored with Grafana
+    The site is tested on Chrome | The site is tested on Firefox
+    The loan is for $9,000 | The loan repayment is $300
+    The fee is $19.00 | The fee is $19
+    The grant is $1.5 million | The grant is $1,500,000
+    PRs need one approval | PRs that touch billing need two approvals
+    The order API supports paging | Sorting isn't available in the order API
     Is Ivo vegan? | Ivo is not vegan
     Ivo ran 5 km today | Ivo ran 9 km today
 """)

@@ -13,6 +13,9 @@ PARAPHRASES = pairs("""
     User owns two bicycles | User has 2 bikes
     Favourite film is Alien | Alien is the user's favorite movie
     User dislikes crowds | User doesn't like crowds
+    Ivo teaches biology | Ivo is a biology teacher
+    Ivo works from home | Ivo works remotely
+    Ivo was born in Graz | Ivo's birthplace is Graz
     The lease lasts 2 weeks | The lease lasts 14 days
 """)
 ADDITIONS = pairs("""
@@ -26,6 +29,7 @@ OTHER_FACTS = pairs("""
     Ivo walks the dog after dinner | Ivo walks the dog before dinner
     Ivo walks the dog after dinner | Lena walks the dog after dinner
     Ivo is ill | Ivo's dog is ill
+    Ivo supervises Lena | Ivo is supervised by Lena
     Ivo likes Lena | Lena likes Ivo
     Ivo likes jazz | Ivo liked jazz
     Ivo flies to Rome | Ivo flies from Rome

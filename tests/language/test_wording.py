@@ -49,6 +49,23 @@ SAME = pairs("""
     Remember that the user is vegan | User is vegan
     Tenant is repainting a loft in Aldport | The tenant is repainting a loft in Aldport.
     By the way, I keep bees | I keep bees
+    I keep bees, by the way | I keep bees
+    Actually, I keep bees | I keep bees
+    Don't forget to lock the gate | Make sure you lock the gate
+    Note that drafts are kept for a year | Drafts are kept for 1 year
+    I love jazz! | I love jazz
+    I'd like shorter answers | I would like shorter answers
+    Ivo thinks that the roof leaks | Ivo thinks the roof leaks
+    In 2019, Ivo moved to Graz | Ivo moved to Graz in 2019
+    If the build fails, page the owner | Page the owner if the build fails
+    For guests, the limit is 5 GB | The limit for guests is 5GB
+    Ivo works part-time | Ivo works part time
+    Ivo has a 3-bedroom flat | Ivo has a three-bedroom flat
+    User's favourite colour is grey | User's favorite color is gray
+    Use `pnpm` to install packages | Use pnpm to install packages
+    The fee is $19.00 | The fee is 19 dollars
+    The grant is $1.5 million | The grant is $1,500,000
+    NEVER store card numbers | Never store card numbers
 """)
 
 DIFFERENT = pairs("""
@@ -85,6 +102,19 @@ DIFFERENT = pairs("""
     Ivo likes smoked ham, eggs and cod | Ivo likes eggs, cod and smoked ham
     Ivo did not go, because of the cost | Ivo did not go because of the cost
     Make sure that the gate is locked | The gate is locked
+    If the cache is stale, check | Check if the cache is stale
+    When the shop opens, ask Ivo | Ask Ivo when the shop opens
+    In June, Ivo moved the meeting | Ivo moved the meeting in June
+    In May, Ivo joined a retreat | Ivo joined a retreat in May
+    Do not forget to call Ivo | Do not call Ivo
+    End letters with thanks, please | End letters with thanks
+    Well, pump and tank need service | Pump and tank need service
+    The branch is read-only | The branch is read only
+    Run make end-to-end | Run make end to end
+    Wait for a second opinion | Wait for 1 second opinion
+    My surname is grey | My surname is gray
+    User writes colour | User writes color
+    Use `black` | Use black
     Balance is -40 | Balance is 40
     Offset is +2 | Offset is -2
     Knows C++ | Knows C#

@@ -7,6 +7,7 @@ from memgc_core.language.clashes.comparison import Clash, Comparison
 from memgc_core.language.clashes.denial import disliked_favorite, negation, presupposition
 from memgc_core.language.clashes.figures import figure
 from memgc_core.language.clashes.reworded import reworded
+from memgc_core.language.clashes.states import exclusion
 from memgc_core.language.clashes.values import alternative, antonym, roles, value, value_clash
 from memgc_core.language.lexicon import Lexicon
 
@@ -18,7 +19,7 @@ def find_clash(a: Claim, b: Claim, lexicon: Lexicon) -> Clash | None:
     if a.context != b.context and not _overlap(a.context, b.context):
         return None
     pair = Comparison(a, b, lexicon)
-    return _exact(pair) or reworded(pair)
+    return _exact(pair) or exclusion(pair) or reworded(pair)
 
 
 def _overlap(a: frozenset[str], b: frozenset[str]) -> bool:
@@ -31,6 +32,8 @@ def _exact(pair: Comparison) -> Clash | None:
     either = a.traits | b.traits
     if either & (t.ENDING | t.CHANGE) and (clash := change(pair)):
         return clash
+    if a.mode != b.mode and (_dates_once(a, b) or _dates_once(b, a)):
+        return figure(pair)
     # "Ran 5 km yesterday" is about another day each time it is written.
     if a.mode != b.mode or (either & t.RELATIVE and a.mode is Mode.PAST):
         return None
@@ -45,3 +48,14 @@ def _exact(pair: Comparison) -> Clash | None:
     if either & t.OPPOSITE and (clash := disliked_favorite(pair)):
         return clash
     return figure(pair) or value(pair) or alternative(pair) or roles(pair)
+
+
+def _dates_once(event: Claim, note: Claim) -> bool:
+    """As "graduated in 2014" and "graduation year: 2016" do."""
+    is_note = note.mode is Mode.FACT and not note.head_traits & t.VERB and not note.negations
+    return (
+        is_note
+        and event.mode is Mode.PAST
+        and not event.negations
+        and bool(event.head_traits & t.ONCE)
+    )

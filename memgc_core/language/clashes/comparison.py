@@ -6,6 +6,7 @@ from typing import NamedTuple
 from memgc_core.language import tokens as t
 from memgc_core.language.claims import ANY, NAMED, USER, Claim, Figure
 from memgc_core.language.lexicon import Lexicon
+from memgc_core.language.quantities import AMOUNT
 from memgc_core.language.roles import swapped
 from memgc_core.language.tokens import Token
 
@@ -53,6 +54,13 @@ class Comparison:
             for claim, own in ((self.a, self.only_a), (self.b, self.only_b))
         )
 
+    def only_some(self) -> bool:
+        """ "PRs that touch billing" are only some PRs."""
+        return any(
+            own and claim.tokens[1:2] and claim.tokens[1].text in ("that", "who")
+            for claim, own in ((self.a, self.only_a), (self.b, self.only_b))
+        )
+
     def same_topic(self, but: Collection[str] = ()) -> bool:
         """The same words under the same conditions, give or take a verb or a little detail."""
         a, b = self.a, self.b
@@ -60,7 +68,7 @@ class Comparison:
             return False
         if (a.traits | b.traits) & t.SOMETIMES or (a.traits ^ b.traits) & t.RELATIVE:
             return False
-        if not self.same_measure():
+        if not self.same_measure() or self.only_some():
             return False
         mine = self._extra(a, self.only_a.difference(but))
         theirs = self._extra(b, self.only_b.difference(but))
@@ -96,9 +104,14 @@ class Comparison:
         return list(extra)
 
     def figures_that_differ(self) -> list[tuple[Figure, Figure]]:
-        theirs = self.b.figures
+        mine, theirs = self.a.figures, self.b.figures
+        # "The pool has 9 workers" and "the worker pool size is 5" count the same thing.
+        if len(mine) == len(theirs) == 1 and (AMOUNT in mine) != (AMOUNT in theirs):
+            (counted,) = (mine.keys() | theirs.keys()) - {AMOUNT}
+            if counted in self.shared:
+                mine, theirs = ({AMOUNT: next(iter(x.values()))} for x in (mine, theirs))
         return [
             (figure, theirs[measure])
-            for measure, figure in self.a.figures.items()
+            for measure, figure in mine.items()
             if measure in theirs and figure.quantity.differs_from(theirs[measure].quantity)
         ]

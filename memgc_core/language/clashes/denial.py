@@ -12,6 +12,9 @@ from memgc_core.language.tokens import Token, quote
 ATTITUDES = frozenset({"like", "want", "miss", "need"})
 _HAVING = frozenset({"have", "get", "keep"})
 _HELPERS = frozenset({"do", "does", "did", "have", "has", "am", "is", "are", "can"})
+_SORTS = frozenset({"music", "food", "movi", "book"})
+# A keto diet is keto, where a dog bed is no dog.
+_TAKING_PART = frozenset({"diet", "subscrib", "member", "account"})
 _SELDOM = frozenset({"rarely", "seldom"})
 _ENDS_NOUN = t.VERB | t.PAST | t.NAME
 _QUOTED_WORDS = 7
@@ -30,6 +33,8 @@ def negation(pair: Comparison) -> Clash | None:
             return None
         # "It is" and "a man is" may be about two things.
         confidence = 0.95 if denial.who in (USER, NAMED) else 0.6
+    elif _does_without(denial, claim):
+        confidence = 0.75
     elif denial.denies_all and denial.mode is not Mode.QUESTION and _covers(pair, denial, claim):
         confidence = 0.75 if denial.who in (USER, NAMED) else 0.5
     else:
@@ -37,6 +42,15 @@ def negation(pair: Comparison) -> Clash | None:
     if list(denial.topic) != list(claim.topic) and swapped(denial, claim):
         return None
     return Clash("negation", confidence, f"{denied(denial)} denies what the other says")
+
+
+def _does_without(denial: Claim, claim: Claim) -> bool:
+    """As "merge without asking" does beside "ask before merging"."""
+    return (
+        denial.negations[0].text == "without"
+        and denial.head_stem in claim.condition
+        and denial.topic.keys() ^ claim.topic.keys() <= {"befor"}
+    )
 
 
 def presupposition(pair: Comparison) -> Clash | None:
@@ -49,22 +63,24 @@ def presupposition(pair: Comparison) -> Clash | None:
     members = pair.lexicon.members
     if not all(x.traits & t.SEVERAL or stem in members for stem, x in denial.topic.items()):
         return None
-    if len(denial.topic) > 1 and not any(token.text == "or" for token in denial.tokens):
+    if len(denial.topic) > 1 and not any(x.text in ("or", "nor") for x in denial.tokens):
         return None
-    for token in _possessions(claim):
+    for token in possessions(claim):
         if any(_matches(pair, stem, {token.stem}) for stem in denial.topic):
             reason = f"{denied(denial)} denies what the other says of {quote([token])}"
             return Clash("negation", 0.65, reason)
     return None
 
 
-def _possessions(claim: Claim) -> Iterator[Token]:
-    """The nouns in "my two old cats", "the user's cat" and "I have a cat"."""
-    owned, before = False, 0
-    has = claim.head_stem == "have" and claim.who == USER and not claim.subject
+def possessions(claim: Claim) -> Iterator[Token]:
+    """The nouns in "my two cats", "the user's cat", "I have a cat" and "I am a mother of twins"."""
+    owned, before, before_stem = False, 0, ""
+    of_user = claim.who == USER and not claim.subject
+    has, is_user = of_user and claim.head_stem == "have", of_user and claim.head_traits & t.COPULA
     for token, after in zip(claim.tokens, [*claim.tokens[1:], None], strict=True):
         traits = token.traits
-        if token.text in ("my", "our") or (has and token is claim.head):
+        is_parent = before_stem in ("mother", "father") and token.text in ("of", "to", "with")
+        if token.text in ("my", "our") or (has and token is claim.head) or (is_parent and is_user):
             owned, has = True, False
         elif traits & t.POSSESSIVE:
             owned = bool(before & t.SELF)
@@ -75,7 +91,7 @@ def _possessions(claim: Claim) -> Iterator[Token]:
             owned = owned and bool(is_compound)
         elif not traits & (t.NUMBER | t.POLAR | t.ARTICLE | t.CONJUNCTION):
             owned = False
-        before = traits
+        before, before_stem = traits, token.stem
 
 
 def disliked_favorite(pair: Comparison) -> Clash | None:
@@ -93,7 +109,9 @@ def disliked_favorite(pair: Comparison) -> Clash | None:
         side = praise.tokens[:copula] if is_first else praise.tokens[copula:]
         value = [token for token in side if token.traits & t.TOPIC]
         disliked = other.topic.keys() - {"like"}
-        if value and {token.stem for token in value} <= disliked <= praise.topic.keys():
+        # The sort of thing may be left unsaid: "country" for "country music".
+        named = {token.stem for token in value} - {x.stem for x in value[1:] if x.stem in _SORTS}
+        if value and named <= disliked <= praise.topic.keys() | {"eat"}:
             reason = f"{quote(value)} is a {quote([favorite])} in one, and disliked in the other"
             return Clash("antonym", 0.75, reason)
     return None
@@ -207,8 +225,10 @@ def only_adds_detail(denial: Claim, claim: Claim, matched: set[str]) -> bool:
             has_object = t.traits_of(rest[:2]) & (t.TOPIC | t.NUMBER)
             return not (has_object and (claim.head_traits & t.MANY or claim.head_stem == "run"))
         return not rest or not rest[0].traits & (t.TOPIC | t.PREPOSITION | t.DETERMINER)
-    following = t.traits_of(tokens[at[-1] + 1 : at[-1] + 2])
-    if following & (t.TOPIC | t.POSSESSIVE) and not following & (t.PAST | t.NAME):
+    following = t.traits_of(
+        x for x in tokens[at[-1] + 1 : at[-1] + 2] if x.stem not in _TAKING_PART
+    )
+    if following & (t.TOPIC | t.POSSESSIVE) and not following & (t.PAST | t.NAME | t.CONDITION):
         return False
     if any(token.text in ("ex", "former", "future") for token in tokens[: at[0]]):
         return False

@@ -21,7 +21,9 @@ def rival_figures(pair: Comparison) -> Clash | None:
     a, b = pair.a, pair.b
     differing = pair.figures_that_differ()
     # If an amount and a date both differ, they are two readings.
-    if len(differing) != 1 or (a.traits | b.traits) & t.RELATIVE:
+    if not differing or (a.traits | b.traits) & t.RELATIVE:
+        return None
+    if len(differing) > 1 and not _is_rescheduled(pair, differing):
         return None
     mine, theirs = differing[0]
     is_amount = mine.quantity.kind == AMOUNT
@@ -39,6 +41,15 @@ def rival_figures(pair: Comparison) -> Clash | None:
     kind = "number" if is_amount else "date"
     reason = f"{quote(mine.tokens)} and {quote(theirs.tokens)} are different {kind}s for one fact"
     return Clash(kind, 0.7 if pair.only_a or pair.only_b else 0.85, reason)
+
+
+def _is_rescheduled(pair: Comparison, differing: list[tuple[Figure, Figure]]) -> bool:
+    """One event may be given another day and another hour."""
+    return (
+        all(mine.quantity.kind != AMOUNT for mine, _ in differing)
+        and not (pair.only_a or pair.only_b)
+        and all(x.subject and x.head_traits & t.COPULA for x in (pair.a, pair.b))
+    )
 
 
 def _texts(claim: Claim) -> list[str]:
@@ -91,7 +102,7 @@ def _is_single_amount(claim: Claim, figure: Figure) -> bool:
         return not claim.traits & t.SEVERAL
     # A library supports Python 3.11 and Python 3.12.
     names_a_version = before and before.traits & t.NAME and not figure.quantity.unit
-    return not (names_a_version and claim.head_traits & t.MANY)
+    return not (names_a_version and claim.head_traits & t.MANY and claim.head_stem != "need")
 
 
 def _is_personal_habit(claim: Claim) -> bool:

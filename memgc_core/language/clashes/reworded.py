@@ -4,7 +4,8 @@ Word order and parsing count for little here. The evidence is the overlap, so it
 and nothing may hint at another subject or another occasion.
 """
 
-from itertools import pairwise
+from collections.abc import Collection
+from itertools import pairwise, takewhile
 
 from memgc_core.language import tokens as t
 from memgc_core.language.claims import NAMED, USER, Claim, Mode
@@ -20,9 +21,14 @@ from memgc_core.language.clashes.values import (
     rivals,
 )
 from memgc_core.language.roles import swapped
+from memgc_core.language.slots import Form, read_slot
 from memgc_core.language.tokens import Token, quote
 
 _CONFIDENCE = 0.5
+# Verbs that only say that something takes place.
+_GOING_ON = frozenset(
+    {"platform", "process", "locat", "schedul", "fall", "meet", "send", "deadlin"}
+)
 _SPECIFIC = t.NAME | t.NUMBER | t.CALENDAR
 
 
@@ -44,26 +50,32 @@ def reworded(pair: Comparison) -> Clash | None:
         return None
     if (a.traits ^ b.traits) & (t.ENDING | t.CHANGE):
         clash = _ended(pair)
-    elif either & t.RELATIVE or not _overlaps(pair):
+    elif either & t.RELATIVE:
         return None
     elif a.negated != b.negated:
-        clash = _denied(pair)
+        clash = _denied(pair) if _overlaps(pair) else None
+    elif a.negated:
+        return None
+    elif pair.flipped or pair.figures_that_differ():
+        clash = _replaced(pair) if _overlaps(pair) else None
     else:
-        clash = None if a.negated else _replaced(pair)
+        clash = _other_option(pair)
     return clash._replace(confidence=_CONFIDENCE) if clash else None
 
 
-def _overlaps(pair: Comparison) -> bool:
-    """Three words in five of the shorter claim, or two and a figure."""
+def _overlaps(pair: Comparison, options: Collection[Token] = ()) -> bool:
+    """Three words in five of the shorter claim, or two and a figure or rival `options`."""
     a, b = pair.a, pair.b
-    if any(map(_is_roundabout, (a, b), (pair.only_a, pair.only_b))) or not pair.same_measure():
+    only_a, only_b = (own - {x.stem for x in options} for own in (pair.only_a, pair.only_b))
+    if any(map(_is_roundabout, (a, b), (only_a, only_b))) or not pair.same_measure():
         return False
-    # "PRs that touch billing" are only some PRs.
-    if any(x.tokens[1:2] and x.tokens[1].text in ("that", "who") for x in (a, b)):
+    if pair.only_some():
         return False
-    own = min(len(_own(a, pair.only_a)), len(_own(b, pair.only_b)))
-    weight = len(pair.shared) + bool(a.figures.keys() & b.figures.keys() or pair.flipped)
-    plain = sum(not a.topic[stem].traits & t.CAPITAL for stem in pair.shared)
+    own = min(len(_own(a, only_a)), len(_own(b, only_b)))
+    weight = len(pair.shared) + bool(a.figures.keys() & b.figures.keys() or pair.flipped or options)
+    # Two of one short list, such as time zones, say what the matter is by themselves.
+    weight += len({x.choice for x in options}) == 1 and all(x.choice for x in options)
+    plain = sum(not a.topic[stem].traits & b.topic[stem].traits & t.CAPITAL for stem in pair.shared)
     # What people say of themselves shares a few words by chance.
     if not own and not any(claim.who == USER and claim.traits & t.SELF for claim in (a, b)):
         weight += 1
@@ -109,7 +121,9 @@ def _same_matter(pair: Comparison, but: list[Token]) -> bool:
 
 def _has_own_subject(claim: Claim, own: list[Token], other: Claim) -> bool:
     """As "the staging database" has beside "the database", and "my son" beside "I"."""
-    in_subject = [token for token in own if token.stem in claim.subject]
+    in_subject = [
+        token for token in own if token.stem in claim.subject and token.choice != "frequency"
+    ]
     if not in_subject:
         return False
     if t.traits_of(in_subject) & (_SPECIFIC | t.SEVERAL | t.OCCUPATION) or len(in_subject) > 2:
@@ -118,6 +132,8 @@ def _has_own_subject(claim: Claim, own: list[Token], other: Claim) -> bool:
         return True
     shared = claim.subject & other.topic.keys()
     if not shared:
+        if other.topic.keys() - claim.topic.keys() - {other.head_stem} and len(in_subject) > 1:
+            return True
         return bool(other.verb) or bool(t.traits_of(in_subject) & t.CAPITAL and claim.verb == 1)
     return any(
         x in in_subject and y.stem in shared for x, y in pairwise(claim.tokens[: claim.verb])
@@ -160,6 +176,8 @@ def _denied(pair: Comparison) -> Clash | None:
     # Whatever else the denial says narrows it.
     if len(own) > (len(pair.shared) >= 3) or any(x.stem not in denial.subject for x in own):
         return None
+    if own and denial.subject.isdisjoint(pair.shared):
+        return None
     after = denial.tokens[denial.tokens.index(denial.negations[0]) :]
     if not any(token.stem in pair.shared for token in after) or hedged(denial, claim):
         return None
@@ -176,25 +194,115 @@ def _denied(pair: Comparison) -> Clash | None:
 
 
 def _replaced(pair: Comparison) -> Clash | None:
+    """An opposite, or another figure."""
     a, b = pair.a, pair.b
     if not _same_deed(a, b):
         return None
-    if pair.flipped or pair.figures_that_differ():
-        # To acknowledge in an hour and to resolve in a day are two rules.
-        if (
-            a.head_stem in pair.only_a
-            and b.head_stem in pair.only_b
-            and not (a.head_traits | b.head_traits) & t.POSSESSING
-        ):
-            return None
-        clash = opposites(pair) if pair.flipped else rival_figures(pair)
-        return clash if clash and _same_matter(pair, []) else None
-    mine, theirs = option(a, pair.only_a), option(b, pair.only_b)
-    if not are_options(mine, theirs):
+    # To acknowledge in an hour and to resolve in a day are two rules.
+    two_deeds = a.head_stem in pair.only_a and b.head_stem in pair.only_b
+    is_vague = (a.head_traits | b.head_traits) & t.POSSESSING or {
+        a.head_stem,
+        b.head_stem,
+    } <= _GOING_ON
+    if two_deeds and not is_vague and not _labelled(pair):
         return None
-    if not (is_chosen(a, mine) and is_chosen(b, theirs)) or not _same_matter(pair, mine + theirs):
+    if not pair.flipped and (_names_a_part(a, b) or _names_a_part(b, a)):
+        return None
+    clash = opposites(pair) if pair.flipped else rival_figures(pair)
+    return clash if clash and _same_matter(pair, []) else None
+
+
+def _names_a_part(claim: Claim, other: Claim) -> bool:
+    """As "the loan's repayment" does beside "the loan"."""
+    if not other.subject or not other.subject < claim.subject:
+        return False
+    last = claim.tokens[claim.verb - 1]
+    return (
+        last.stem not in other.topic
+        and last.traits & (t.TOPIC | t.MEASURE | t.ATTRIBUTE) == t.TOPIC
+    )
+
+
+def _labelled(pair: Comparison) -> bool:
+    """Whether one noun says what both figures are, as "port" does, so that no verb need."""
+    return any(
+        x.introduced_by
+        and x.introduced_by.traits & t.ATTRIBUTE
+        and x.introduced_by.stem in pair.shared
+        for figures in pair.figures_that_differ()
+        for x in figures
+    )
+
+
+def _other_option(pair: Comparison) -> Clash | None:
+    a, b = pair.a, pair.b
+    mine, theirs = option(a, pair.only_a), option(b, pair.only_b)
+    if not are_options(mine, theirs) or (a.traits | b.traits) & t.ADDITIVE:
+        return None
+    # "Is Lena" gives a name, and "is Welsh" a nationality.
+    if {mine[-1].choice, theirs[-1].choice} == {
+        "",
+        "language",
+    } and a.head_traits & b.head_traits & t.COPULA:
+        return None
+    if _is_equation(a, mine, pair.only_a) and _is_equation(b, theirs, pair.only_b):
+        is_alike = pair.same_subject() and pair.shared
+        return rivals(mine, theirs, _CONFIDENCE) if is_alike else None
+    if not (
+        _settles_on(a, mine, pair.shared)
+        and _settles_on(b, theirs, pair.shared)
+        and _same_deed(a, b)
+    ):
+        return None
+    # "Is backed by Redis" and "is monitored with Grafana" give two roles.
+    links = {x.tokens[x.tokens.index(words[0]) - 1].stem for x, words in ((a, mine), (b, theirs))}
+    two_roles = a.head_stem in pair.only_a and b.head_stem in pair.only_b and len(links) > 1
+    if two_roles and not (mine[-1].choice and mine[-1].choice == theirs[-1].choice):
+        return None
+    if not _overlaps(pair, mine + theirs) or not _same_matter(pair, mine + theirs):
         return None
     return rivals(mine, theirs, _CONFIDENCE)
+
+
+def _is_equation(claim: Claim, name: list[Token], own: set[str]) -> bool:
+    """Whether it only says that the one such thing is `name`: "the shop's mascot is Pip"."""
+    if not claim.verb or claim.tokens[claim.verb + 1 :] != name or name[-1].choice:
+        return False
+    subject = claim.tokens[: claim.verb]
+    is_definite = subject[0].text == "the" or t.traits_of(subject) & t.POSSESSIVE
+    is_single = (
+        not t.traits_of(subject[-1:]) & (t.ENDS_IN_S | t.NAME) and not claim.traits & t.SEVERAL
+    )
+    return (
+        bool(is_definite and is_single)
+        and claim.tokens[claim.verb].text == "is"
+        and len(own) <= len(name)
+    )
+
+
+def _settles_on(claim: Claim, words: list[Token], shared: set[str]) -> bool:
+    """Whether the option is the value of an attribute that both name: "the Pacific timezone"."""
+    if is_chosen(claim, words):
+        return True
+    after = claim.tokens[claim.tokens.index(words[-1]) + 1 :]
+    if after and after[0].traits & t.ATTRIBUTE and claim.head_traits & (t.COPULA | t.RELATION):
+        return after[0].stem in shared and not after[0].traits & (t.ENDS_IN_S | t.SEVERAL)
+    slot = read_slot(claim)
+    if (
+        not slot
+        or slot.form is Form.DEFINITE
+        or slot.is_job
+        or slot.sort in ("description", "language")
+    ):
+        return False
+    return words[-1] in slot.value and (slot.attribute in shared or claim.head_stem in shared)
+
+
+def _object_of(tokens: list[Token], verb: int) -> list[Token]:
+    """The next four words, and the rest of a compound noun that they start."""
+    return tokens[verb + 1 : verb + 5] + list(
+        takewhile(lambda x: x.traits & tokens[verb + 4].traits & t.TOPIC, tokens[verb + 5 :])
+    )
 
 
 def _ended(pair: Comparison) -> Clash | None:
@@ -211,7 +319,7 @@ def _ended(pair: Comparison) -> Clash | None:
         return None
     at = news.tokens.index(cue)
     is_passive = news.tokens[news.verb].traits & t.COPULA or news.tokens[at - 1].text == "been"
-    side = news.tokens[: news.verb] if is_passive else news.tokens[at + 1 : at + 5]
+    side = news.tokens[: news.verb] if is_passive else _object_of(news.tokens, at)
     thing = [x for x in side if x.traits & t.TOPIC and x.text not in ("old", "legacy", "former")]
     if not thing or cue.text == "left" or (not is_passive and not pair.same_subject()):
         return None

@@ -5,6 +5,7 @@ from itertools import pairwise
 from memgc_core.language import tokens as t
 from memgc_core.language.claims import NAMED, USER, Claim, Mode
 from memgc_core.language.clashes.comparison import Clash, Comparison
+from memgc_core.language.quantities import DATE
 from memgc_core.language.roles import swapped
 from memgc_core.language.slots import Form, Slot, read_slot
 from memgc_core.language.tokens import Token, quote
@@ -12,6 +13,13 @@ from memgc_core.language.tokens import Token, quote
 _SLOT_CONFIDENCE = {Form.DEFINITE: 0.85, Form.CHOSEN: 0.85, Form.RELATION: 0.8, Form.PLAIN: 0.7}
 # Alternatives that usually say when something holds, not what is chosen.
 OCCASIONS = ("time of day", "time of week", "season")
+_OUTCOMES = ("succeed", "accept", "win")
+# Alternatives of which one may be several.
+_COMPATIBLE = (
+    {"singl", "divorc", "widow", "separ"},
+    {"marri", "separ"},
+    {"christian", "cathol", "protest", "mormon"},
+)
 _TARGETS = ("to", "in", "into", "on", "against", "under")
 _MUTUAL = frozenset({"spous", "partner", "relat", "rival", "alli", "twin", "peer", "fan"})
 _PLACES = ("country", "state", "continent")
@@ -39,10 +47,12 @@ def opposites(pair: Comparison) -> Clash | None:
         return None
     if mine is a.head and all(any(x.text == "can" for x in claim.tokens) for claim in (a, b)):
         return None  # one may be able to do both
-    if sum(token.stem == stem and token.text != "on" for token in a.tokens) > 1:
+    repeats = [token for token in a.tokens if token.stem == stem and token.text != "on"]
+    if len(repeats) > 1 and len({token.text for token in repeats}) < len(repeats):
         return None  # "press Lock to lock it"
     # A door that was opened may also have been closed.
-    if a.mode is Mode.PAST and mine is a.head and a.tokens[a.verb] is mine and stem != "like":
+    is_outcome = stem == "like" or (stem in _OUTCOMES and DATE in a.figures)
+    if a.mode is Mode.PAST and mine is a.head and a.tokens[a.verb] is mine and not is_outcome:
         return None
     if swapped(a, b) or (stem == "like" and _qualifies_object(pair)):
         return None
@@ -67,7 +77,15 @@ def _is_asserted(claim: Claim, token: Token) -> bool:
         return not claim.tokens[at - 1].traits & (t.PREPOSITION | t.ARTICLE)
     if modifies and claim.head_stem == "have":
         return not claim.traits & t.SEVERAL
-    return not (modifies and claim.head_traits & t.MANY)
+    return not (modifies and claim.head_traits & t.MANY) or _says_how_to_write(claim)
+
+
+def _says_how_to_write(claim: Claim) -> bool:
+    """People write many things, but a rule for writing gives one way."""
+    is_order = claim.verb == 0 and not claim.head_traits & (t.ENDS_IN_S | t.PAST)
+    return claim.head_stem == "write" and (
+        is_order or claim.tokens[claim.verb].text in ("must", "should")
+    )
 
 
 def _qualifies_object(pair: Comparison) -> bool:
@@ -80,7 +98,8 @@ def _qualifies_object(pair: Comparison) -> bool:
 
 
 def value(pair: Comparison) -> Clash | None:
-    return value_clash(read_slot(pair.a), read_slot(pair.b)) if pair.only_a or pair.only_b else None
+    slot = read_slot(pair.a) if pair.only_a or pair.only_b else None
+    return value_clash(slot, read_slot(pair.b)) if slot else None
 
 
 def value_clash(a: Slot | None, b: Slot | None) -> Clash | None:
@@ -127,6 +146,8 @@ def are_options(mine: list[Token], theirs: list[Token]) -> bool:
         return False
     a, b = mine[-1], theirs[-1]
     sets = {a.choice, b.choice}
+    if any(a.stem in both and b.stem in both for both in _COMPATIBLE):
+        return False
     return len(sets) == 1 or (
         "" in sets and sets.isdisjoint(_PLACES) and bool(a.traits & b.traits & t.NAME)
     )
@@ -140,6 +161,8 @@ def is_chosen(claim: Claim, words: list[Token]) -> bool:
     if t.traits_of(claim.tokens[at - 1 : at + len(words) + 1]) & (t.CONJUNCTION | t.COMMA):
         return False
     lead = [token.text for token in claim.tokens[claim.verb : at]]
+    if choice == "quarter" and claim.head_stem in ("schedul", "plan", "set"):
+        return True
     if words[0].stem in claim.condition or {"for", "about", "from", "can", "could"}.intersection(
         lead
     ):
@@ -170,7 +193,7 @@ def is_chosen(claim: Claim, words: list[Token]) -> bool:
         return bool(claim.traits & t.ATTRIBUTE) and claim.head_stem != "like"
     if claim.head_stem == "use" and claim.who == USER and not is_instruction:
         return len(claim.topic) > 1  # with a purpose; people use many tools
-    return not head & t.MANY or (is_instruction and claim.head_stem == "write")
+    return not head & t.MANY or _says_how_to_write(claim)
 
 
 def roles(pair: Comparison) -> Clash | None:

@@ -55,8 +55,9 @@ class Keys:
         sizes = np.diff(self._topic_bounds)
         owners = np.repeat(np.arange(len(sizes)), sizes)
         found = [(self._clauses.stems.take(self._topic_ids), owners)]
+        at = np.arange(len(self._topic_ids))
         for kinds in self._clauses.kinds:
-            at = np.flatnonzero((kinds != 0).take(self._topic_ids))
+            at = at[(kinds != 0).take(self._topic_ids[at])]
             found.append((kinds[self._topic_ids[at]], owners[at]))
         long_enough = np.flatnonzero(sizes >= 2)
         found.append((self.sketches.first[long_enough], long_enough))

@@ -14,6 +14,7 @@ Mask = NDArray[np.bool_]
 # Claims that differ in these are a plan beside a fact, or a question beside a statement.
 MOODS = t.UNREAL | t.INTENT | t.QUESTION
 _NEWS = t.ENDING | t.CHANGE
+_OPENS_A_SETTING = t.VERB | t.PREPOSITION | t.ARTICLE | t.ADVERB | t.ATTRIBUTE
 _BLOCK = 1 << 12
 _BITS = np.array([1 << bit for bit in range(64)], np.uint64)
 
@@ -102,13 +103,17 @@ def may_clash(a: Sketches, b: Sketches) -> Mask:
     denial_lacks = np.where(a.traits & t.NEGATION, only_a, only_b)
     # "No brothers or sisters" denies any sentence with "my brother" in it.
     of_kin = both & t.SEVERAL != 0
-    is_list = np.where(a.traits & t.NEGATION, a.traits, b.traits) & t.CONJUNCTION != 0
-    denied = (denial_lacks <= (is_list | (shared >= 2))) & ((more <= 3 * shared + 1) | of_kin)
+    denial = np.where(a.traits & t.NEGATION, a.traits, b.traits)
+    # What follows a comma may only stress it: "no old maps, only new ones".
+    spare = ((denial & t.CONJUNCTION != 0) | (shared >= 2)) + 2 * (
+        (denial & t.COMMA != 0) & (shared >= 2)
+    )
+    denied = (denial_lacks <= spare) & ((more <= 3 * shared + 1) | of_kin)
 
     ended = ((one | both) & _NEWS != 0) & (fewer < np.maximum(shared, 2)) & (more <= shared + 3)
     close = (3 * fewer <= 2 * shared + 2) & (more <= 2 * shared + 1)
     renamed = (both & t.NAME != 0) & (
-        (a.opening | b.opening) & (t.VERB | t.PREPOSITION | t.ARTICLE | t.ADVERB) != 0
+        ((a.opening | b.opening) & _OPENS_A_SETTING | both & t.POSSESSIVE) != 0
     )
     reordered = (
         (a.first != b.first)
@@ -123,8 +128,15 @@ def may_clash(a: Sketches, b: Sketches) -> Mask:
         | (more == 0) & (both & (t.ASYMMETRIC | t.COPULA) != 0) & reordered
         | (more <= 2) & (both & t.SELECTOR != 0)
     )
-    clash = np.where(one & t.NEGATION, denied, ended | close & reworded)
-    return np.asarray(clash & (one & MOODS == 0) & ~_apart(a, b))
+    # "Vegan" is among the kinds of "steak", and "single" of the same kind as "married".
+    excluded = (only_a <= 1) & (a.words & b.kinds & ~b.words != 0) & (a.traits & t.COPULA != 0)
+    excluded |= (only_b <= 1) & (b.words & a.kinds & ~a.words != 0) & (b.traits & t.COPULA != 0)
+    same_kind = a.kinds & b.kinds & ~(a.words | b.words) != 0
+    excluded |= same_kind & (a.choices & b.choices != 0) & (both & t.COPULA != 0)
+    clash = np.where(one & t.NEGATION, denied, ended | close & reworded | excluded)
+    # A plan can be called off.
+    moods = np.where(one & t.ENDING, one & t.QUESTION, one & MOODS)
+    return np.asarray(clash & (moods == 0) & ~_apart(a, b))
 
 
 def _apart(a: Sketches, b: Sketches) -> Mask:

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from functools import lru_cache
+from itertools import filterfalse
 
 from memgc_core.language import tokens as t
 from memgc_core.language.lexicon import Lexicon
 from memgc_core.language.tokens import Token
 from memgc_core.language.wording.literal import as_written, is_code, is_literal, literal
-from memgc_core.language.wording.order import in_plain_order, without_opener
+from memgc_core.language.wording.order import in_plain_order, without_asides
 from memgc_core.language.wording.spelling import ARTICLES, spell, tokens_of
 
 Wording = tuple[str, ...]
@@ -15,6 +17,8 @@ Wording = tuple[str, ...]
 _BULLET = re.compile(r"\A[-*•] (?=[A-Z][a-z ])")
 
 
+# Copies of one text are asked for in a row.
+@lru_cache(16)
 def wording(text: str, lexicon: Lexicon) -> Wording:
     """What is left of a text without the differences that never change its meaning."""
     text = _BULLET.sub("", unicodedata.normalize("NFC", text).strip())
@@ -25,7 +29,10 @@ def wording(text: str, lexicon: Lexicon) -> Wording:
         return ("", literal(text))
     exact = bool(t.traits_of(tokens) & t.CASED)
     words: list[str] = []
-    for sentence, stop in _sentences(without_opener(tokens, lexicon)):
+    for sentence, stop in _sentences(without_asides(tokens, lexicon)):
+        if not sentence:
+            words += stop
+            continue
         ordered = in_plain_order(sentence, lexicon)
         words += spell(ordered, sentence[:1] + ordered[:1], lexicon, exact=exact)
         words += stop
@@ -37,18 +44,32 @@ def _sentences(tokens: list[Token]) -> list[tuple[list[Token], list[str]]]:
     sentences, start = [], 0
     for at, token in enumerate(tokens):
         if token.traits & t.STOP:
-            # The "!" of "always use save!" may be part of the name.
-            ends_value = at - start > 1 and tokens[at - 2].traits & (
-                t.VERB | t.COPULA | t.PREPOSITION
-            )
-            stop = "!" if token.written == "!" and ends_value else token.text
+            stop = "!" if token.written == "!" and _ends_a_name(tokens[start:at]) else token.text
             sentences.append((tokens[start:at], [stop]))
             start = at + 1
     return [*sentences, (tokens[start:], [])]
 
 
+def _ends_a_name(sentence: list[Token]) -> bool:
+    """The "!" of "always use save!" may be part of the name, unlike that of "I love jazz!"."""
+    if len(sentence) < 2 or not sentence[-2].traits & (t.VERB | t.COPULA | t.PREPOSITION):
+        return False
+    before, last = sentence[-2:]
+    if last.traits & (t.VERB | t.NAME) or t.traits_of(sentence) & t.CASED:
+        return True
+    if last.traits & t.CAPITAL:
+        return not (last.choice or last.traits & t.CALENDAR or before.text == "in")
+    is_personal = sentence[0].traits & t.SELF and before.stem not in (
+        "use",
+        "call",
+        "run",
+        "prefer",
+    )
+    return not (is_personal or before.text in ("in", "at", "by") or last.traits & t.ENDS_IN_S)
+
+
 def without_articles(words: Wording) -> Wording:
-    return tuple(word for word in words if word not in ARTICLES)
+    return tuple(filterfalse(ARTICLES.__contains__, words))
 
 
 def articles_agree(a: Wording, b: Wording) -> bool:

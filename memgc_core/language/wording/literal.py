@@ -31,7 +31,9 @@ def as_written(code: str) -> str:
 
 def is_literal(tokens: list[Token], lexicon: Lexicon) -> bool:
     traits = t.traits_of(tokens)
-    if not traits & t.TOPIC or traits & (t.NOTATION | t.UNSPACED):
+    if not traits & t.TOPIC or traits & t.UNSPACED:
+        return True
+    if traits & t.NOTATION and not _only_mentions_figures(tokens, traits):
         return True
     shared = lexicon.lists.classes["international"]
     if not any(
@@ -49,6 +51,13 @@ def literal(text: str) -> str:
     if first in ("The", "the", "Please", "please") and " " in rest:
         text, first = rest, rest.partition(" ")[0]
     return text[0].lower() + text[1:] if " " in rest and first[1:].islower() else text
+
+
+def _only_mentions_figures(tokens: list[Token], traits: int) -> bool:
+    """ "Never log card numbers" gives no example of how to write one."""
+    return not traits & (t.NUMBER | t.CALENDAR | t.UNIT | t.QUOTE | t.NAME) and all(
+        token.text in ("dates", "numbers") for token in tokens if token.traits & t.NOTATION
+    )
 
 
 def _has_layout(text: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from memgc_core.language import tokens as t
 from memgc_core.language.lexicon import Lexicon
-from memgc_core.language.quantities import DATE, Quantity, read_quantity
+from memgc_core.language.quantities import AMOUNT, DATE, Quantity, read_quantity
 from memgc_core.language.tokens import Token
 
 # No token has a space in it, so these cannot be mistaken for one.
@@ -14,7 +14,13 @@ _NEW_LINE = Token("\n", "\n", "\n", t.MARK | t.STOP)
 _JOINED = Token("-", "joined -", "-", t.MARK)
 _COMPOUND = re.compile(r"\w+(?:[-‐‑]\w+)+")
 _FIGURE = t.NUMBER | t.MONTH
+_RESPELLED = _FIGURE | t.MARK | t.ARTICLE
 _CASELESS = t.FUNCTION | t.CALENDAR | t.UNIT
+_IDIOMS = ("'d", "that")
+_NAMES_A_SPELLING = frozenset(
+    {"use", "write", "say", "type", "prefer", "name", "surnam", "nicknam"}
+)
+_SPANS = frozenset({"after", "within", "for", "than", "takes", "lasts"})
 _INTRODUCES_A_VALUE = t.VERB | t.COPULA | t.NEGATION | t.PREPOSITION
 
 
@@ -24,11 +30,25 @@ def tokens_of(text: str, lexicon: Lexicon) -> list[Token]:
     for line in text.splitlines():
         if tokens and not tokens[-1].traits & t.STOP:
             tokens.append(_NEW_LINE)
-        for word in line.split():
-            parts = lexicon.tokens(word)
-            compound = len(parts) > 1 and not word.isalnum() and _COMPOUND.search(word)
-            tokens += _with_hyphens(parts, compound[0]) if compound else parts
+        words = line.split()
+        for at, word in enumerate(words):
+            parts: Sequence[Token] = lexicon.tokens(word)
+            compound = len(parts) > 1 and not word[:-1].isalnum() and _COMPOUND.search(word)
+            if compound and not _is_plain_compound(
+                compound[0], words[max(at - 4, 0) : at] + words[at + 1 : at + 3], lexicon
+            ):
+                parts = _with_hyphens(parts, compound[0])
+            tokens += parts
     return tokens
+
+
+def _is_plain_compound(compound: str, around: list[str], lexicon: Lexicon) -> bool:
+    """As "part-time" is, unless the words around it make it the name of a branch or a command."""
+    return compound.lower() in lexicon.lists.classes["compound"] and not any(
+        token.traits & t.CASED or token.text in ("run", "make")
+        for word in around
+        for token in lexicon.tokens(word)
+    )
 
 
 def _with_hyphens(parts: Sequence[Token], compound: str) -> Sequence[Token]:
@@ -50,7 +70,8 @@ def spell(
     """`opening` has the tokens that begin it, as written and as ordered.
 
     `exact` keeps British spellings too."""
-    sentence = _without_idle_quotes(sentence)
+    if t.traits_of(sentence) & t.QUOTE:
+        sentence = _without_idle_quotes(sentence)
     filler = lexicon.lists.classes["filler"]
     words: list[str] = []
     at, quoted = 0, False
@@ -58,7 +79,14 @@ def spell(
         token = sentence[at]
         traits = token.traits
         end = at + 1
-        if traits & t.QUOTE:
+        if (
+            not traits & _RESPELLED
+            and token.text == token.written
+            and token.text not in filler
+            and token.text not in _IDIOMS
+        ):
+            words.append(token.text)
+        elif traits & t.QUOTE:
             quoted = not quoted
             words.append(token.text)
         elif quoted:
@@ -68,17 +96,42 @@ def spell(
             words.append(f"{kind} {value} {unit.name if unit else ''}")
         elif traits & t.COMMA:
             words += [","] if _comma_matters(sentence, at) else []
+        elif traits & t.ARTICLE and (span := _span(sentence, at)):
+            words += span
+            end += 1
         elif traits & t.ARTICLE:
             words += _article(sentence, at)
+        elif token.text in _IDIOMS and (idiom := _idiom(sentence, at)) is not None:
+            words += idiom
         elif token.text not in filler or not _is_aside(sentence, at):
-            is_value = (
-                exact
-                or bool(traits & t.NUMBER)
-                or (at > 0 and bool(sentence[at - 1].traits & _INTRODUCES_A_VALUE))
-            )
+            is_value = exact or _is_value(sentence, at)
             words.append(_spelling(token, opens=token in opening, is_value=is_value))
         at = end
     return words
+
+
+def _is_value(sentence: list[Token], at: int) -> bool:
+    """Whether the word may be meant letter for letter. What users say of themselves is not."""
+    token = sentence[at]
+    if token.traits & t.NUMBER:
+        return True
+    if not at or not sentence[at - 1].traits & _INTRODUCES_A_VALUE:
+        return False
+    is_personal = t.traits_of(sentence[:2]) & t.SELF and token.written.islower()
+    return not is_personal or any(
+        x.stem in _NAMES_A_SPELLING for x in sentence[max(at - 2, 0) : at]
+    )
+
+
+def _idiom(sentence: list[Token], at: int) -> list[str] | None:
+    """What is meant by the "'d" of "I'd like", or the "that" of "thinks that the"."""
+    if not 0 < at < len(sentence) - 1:
+        return None
+    before, token, after = sentence[at - 1 : at + 2]
+    if token.text == "'d":
+        return ["would"] if after.text in ("like", "love", "prefer", "rather") else None
+    starts_clause = after.traits & t.SUBJECT or after.text in ("the", "my", "our")
+    return [] if before.stem in ("think", "believ") and starts_clause else None
 
 
 def _spelling(token: Token, *, opens: bool, is_value: bool) -> str:
@@ -110,11 +163,21 @@ def _without_idle_quotes(sentence: list[Token]) -> list[Token]:
         inside = sentence[start + 1 : end]
         is_path = len(inside) == 1 and inside[0].traits & t.NAME and not inside[0].text.isalnum()
         is_name = start and sentence[start - 1].text in ("called", "named")
-        if (is_path and sentence[start].text == "`") or (
+        if ((is_path or _is_tool(sentence, start, end)) and sentence[start].text == "`") or (
             is_name and all(token.traits & t.CAPITAL for token in inside)
         ):
             idle |= {start, end}
     return [token for at, token in enumerate(sentence) if at not in idle] if idle else sentence
+
+
+def _is_tool(sentence: list[Token], start: int, end: int) -> bool:
+    """Whether the one word between two marks could be read in no other way: "use `pnpm` to"."""
+    word = sentence[start + 1]
+    if end != start + 2 or not start or word.traits & (t.TOPIC | t.POLAR | t.VERB) != t.TOPIC:
+        return False
+    stands_alone = not t.traits_of(sentence[end + 1 : end + 2]) & t.TOPIC
+    is_used = sentence[start - 1].stem in ("use", "run") and not word.traits & t.ENDS_IN_S
+    return stands_alone and word.choice != "color" and (is_used or word.written.isupper())
 
 
 def _quantity(sentence: list[Token], at: int, *, opens: bool) -> Quantity | None:
@@ -128,7 +191,8 @@ def _quantity(sentence: list[Token], at: int, *, opens: bool) -> Quantity | None
         return None if counts else quantity
     if token.traits & t.CAPITAL and not opens:
         return None
-    return quantity if "," not in token.written or quantity.unit or counts else None
+    is_rate = t.traits_of(sentence[quantity.end + 1 : quantity.end + 2]) & t.UNIT
+    return quantity if "," not in token.written or quantity.unit or counts or is_rate else None
 
 
 def _is_aside(sentence: list[Token], at: int) -> bool:
@@ -145,6 +209,22 @@ def _comma_matters(sentence: list[Token], at: int) -> bool:
     return not is_optional or bool(t.traits_of(denied) & t.NEGATION)
 
 
+def _span(sentence: list[Token], at: int) -> list[str]:
+    """The "a" of "twice a day" is "per", and that of "within an hour" is one."""
+    unit = sentence[at + 1].unit if 0 < at < len(sentence) - 1 else None
+    if not unit or unit.dimension != "duration" or sentence[at].written not in ("a", "an"):
+        return []
+    if t.traits_of(sentence[at + 2 : at + 3]) & t.TOPIC:
+        return []  # "for a second opinion", "for a day trip"
+    if sentence[at - 1].text in _SPANS:
+        return [f"{AMOUNT} 1 {unit.name}"]
+    counts = t.traits_of(sentence[max(at - 4, 0) : at]) & t.NUMBER
+    is_rate = counts and sentence[at - 1].traits & (t.NUMBER | t.UNIT | t.TOPIC)
+    return (
+        ["per", sentence[at + 1].text] if is_rate and not sentence[at - 1].traits & t.VERB else []
+    )
+
+
 def _article(sentence: list[Token], at: int) -> list[str]:
     """Mark an article as one that may be left out, unless it is a name or counts ("a few")."""
     token = sentence[at]
@@ -154,7 +234,12 @@ def _article(sentence: list[Token], at: int) -> list[str]:
     if not after or after.traits & (t.FUNCTION & ~t.SELF | t.COMMA) or len(after.text) < 2:
         return [token.text]
     # "Ate a chicken" is not "ate chicken".
-    if at and sentence[at - 1].traits & t.VERB and at + 2 == len(sentence) and after.text != "user":
+    is_object = at and sentence[at - 1].traits & t.VERB and at + 2 == len(sentence)
+    if (
+        is_object
+        and after.text != "user"
+        and sentence[at - 1].text not in ("owns", "own", "drives")
+    ):
         return [token.text]
     if token.text == "the":
         return [] if at == 0 or after.text == "user" else [_THE]
