@@ -17,6 +17,7 @@ _PRODUCTS = frozenset({"phone", "car", "laptop"})
 _TIMELESS = frozenset({"birthplac", "hometown", "creator", "maker", "author", "grave"})
 
 LONGEST_VALUE = 12
+_SAYS_SOMETHING = t.TOPIC | t.NUMBER | t.CALENDAR
 _ENDS_VALUE = t.PREPOSITION | t.CONDITION | t.MARK | t.RELATIVE | t.CONJUNCTION
 # What follows these adds detail. After another preposition it may be a condition.
 _DETAIL = frozenset(
@@ -249,14 +250,14 @@ def _slot(claim: Claim, attribute: str, form: Form, start: int, end: int = 0) ->
         start += 1
     if attribute in _PLACES and tokens[start:-1] and tokens[start].text in ("in", "at"):
         start += 1  # "my home is in Graz"
+    timeless = attribute in _TIMELESS or claim.head_traits & t.ONCE or form is Form.DEFINITE
+    if claim.mode is Mode.PAST and not timeless:
+        return None
     value = tokens[start : end or _end_of_value(tokens, start)]
     traits = t.traits_of(value)
     if not traits & t.TOPIC or len(value) > LONGEST_VALUE:
         return None
     if form is not Form.DEFINITE and (traits & (t.FINITE | t.SUBJECT) or claim.traits & t.ENDING):
-        return None
-    timeless = attribute in _TIMELESS or claim.head_traits & t.ONCE or form is Form.DEFINITE
-    if claim.mode is Mode.PAST and not timeless:
         return None
     rest = tokens[start + len(value) :]
     if rest and not end and _is_detail(rest, attribute):
@@ -264,8 +265,9 @@ def _slot(claim: Claim, attribute: str, form: Form, start: int, end: int = 0) ->
     about = _stems(lead + rest) | {attribute}
     about = about - JOBS | {OCCUPATION} if attribute in JOBS else about - {""}
     who = USER if claim.who == NAMED else claim.who
-    is_history = any(token.traits & t.ADVERB and token.traits & t.PAST for token in lead)
-    mode = Mode.FACT if claim.mode is Mode.PAST and timeless and not is_history else claim.mode
+    mode = claim.mode
+    if mode is Mode.PAST and not any(x.traits & t.ADVERB and x.traits & t.PAST for x in lead):
+        mode = Mode.FACT
     key = (frozenset(about), who, mode, claim.context)
     return Slot(key, attribute, form, value, _stems(value), _sort(value))
 
@@ -300,8 +302,7 @@ def _head_noun(subject: list[Token]) -> Token | None:
 
 
 def _stems(tokens: list[Token]) -> set[str]:
-    wanted = t.TOPIC | t.NUMBER | t.CALENDAR
-    return {x.stem for x in tokens if x.traits & wanted and not x.traits & t.MANNER}
+    return {x.stem for x in tokens if x.traits & _SAYS_SOMETHING and not x.traits & t.MANNER}
 
 
 def _sort(value: list[Token]) -> str:

@@ -223,6 +223,7 @@ COMPATIBLE = pairs("""
     The grant is $1.5 million | The grant is $1,500,000
     PRs need one approval | PRs that touch billing need two approvals
     The order API supports paging | Sorting isn't available in the order API
+    The game is written in C | The game's level editor is written in Python
     Is Ivo vegan? | Ivo is not vegan
     Ivo ran 5 km today | Ivo ran 9 km today
 """)

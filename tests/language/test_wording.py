@@ -59,6 +59,12 @@ SAME = pairs("""
     In 2019, Ivo moved to Graz | Ivo moved to Graz in 2019
     If the build fails, page the owner | Page the owner if the build fails
     For guests, the limit is 5 GB | The limit for guests is 5GB
+    Ivo is a night-shift nurse | Ivo is a night shift nurse
+    Always ask before force-pushing | Always ask before force pushing
+    After each release, bump the version | Bump the version after each release
+    On Sundays, because Ivo swims | On Sundays, because Ivo swims.
+    On Sundays Ivo swims | Ivo swims on Sundays
+    The Free tier has no backups | The free tier has no backups
     Ivo works part-time | Ivo works part time
     Ivo has a 3-bedroom flat | Ivo has a three-bedroom flat
     User's favourite colour is grey | User's favorite color is gray
@@ -115,6 +121,10 @@ DIFFERENT = pairs("""
     My surname is grey | My surname is gray
     User writes colour | User writes color
     Use `black` | Use black
+    Ivo saw a man-eating shark | Ivo saw a man eating shark
+    Ivo wants a no-frills flight | Ivo wants a no frills flight
+    Ivo runs a small-animal clinic | Ivo runs a small animal clinic
+    Ivo is juicing an orange | Ivo is juicing orange
     Balance is -40 | Balance is 40
     Offset is +2 | Offset is -2
     Knows C++ | Knows C#

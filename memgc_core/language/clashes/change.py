@@ -55,20 +55,9 @@ def _ended(pair: Comparison, news: Claim, claim: Claim, at: int) -> list[Token]:
         )
     if cue.text == "no longer" and not (pair.only_a or pair.only_b or swapped(news, claim)):
         return ended if not pair.figures_that_differ() else []
-    if not ended or (
-        cue is news.head and news.tokens[news.verb].traits & t.COPULA and cue.traits & t.PAST
-    ):
-        # Passive: "the night bus has been discontinued".
-        ended = [x for x in news.tokens[:at] if x.traits & t.TOPIC]
-        stems = {token.stem for token in ended}
-        # "Was a nurse, and is now retired" ends nothing that holds today.
-        was_so = (
-            news.mode is Mode.PAST
-            and news.tokens[at - 1] is not news.head
-            and news.head_traits & t.COPULA
-        )
-        about_it = len(stems) > 1 or (claim.head_traits & t.POSSESSING and cue.stem != "retir")
-        return ended if about_it and not was_so and stems <= claim.topic.keys() else []
+    is_passive = cue is news.head and news.tokens[news.verb].traits & t.COPULA
+    if not ended or (is_passive and cue.traits & t.PAST):
+        return _was_ended(news, claim, at)
     stems = {token.stem for token in ended}
     if not stems <= claim.topic.keys() or not pair.same_subject():
         return []
@@ -81,6 +70,18 @@ def _ended(pair: Comparison, news: Claim, claim: Claim, at: int) -> list[Token]:
             ended if is_role and (claim.head_traits & t.COPULA or claim.head_stem == "plan") else []
         )
     return ended if only_adds_detail(news, claim, stems) else []
+
+
+def _was_ended(news: Claim, claim: Claim, at: int) -> list[Token]:
+    """The "night bus" of "the night bus has been discontinued"."""
+    # "Was a nurse, and is now retired" ends nothing that holds today.
+    is_history = news.mode is Mode.PAST and news.head_traits & t.COPULA
+    if is_history and news.tokens[at - 1] is not news.head:
+        return []
+    ended = [x for x in news.tokens[:at] if x.traits & t.TOPIC]
+    stems = {token.stem for token in ended}
+    is_owned = claim.head_traits & t.POSSESSING and news.tokens[at].stem != "retir"
+    return ended if (len(stems) > 1 or is_owned) and stems <= claim.topic.keys() else []
 
 
 def _object(tokens: list[Token]) -> list[Token]:

@@ -105,6 +105,8 @@ class Comparison:
 
     def figures_that_differ(self) -> list[tuple[Figure, Figure]]:
         mine, theirs = self.a.figures, self.b.figures
+        if not (mine and theirs):
+            return []
         # "The pool has 9 workers" and "the worker pool size is 5" count the same thing.
         if len(mine) == len(theirs) == 1 and (AMOUNT in mine) != (AMOUNT in theirs):
             (counted,) = (mine.keys() | theirs.keys()) - {AMOUNT}

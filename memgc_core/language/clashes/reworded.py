@@ -245,6 +245,8 @@ def _other_option(pair: Comparison) -> Clash | None:
         "language",
     } and a.head_traits & b.head_traits & t.COPULA:
         return None
+    if _names_a_part(a, b) or _names_a_part(b, a):
+        return None
     if _is_equation(a, mine, pair.only_a) and _is_equation(b, theirs, pair.only_b):
         is_alike = pair.same_subject() and pair.shared
         return rivals(mine, theirs, _CONFIDENCE) if is_alike else None

@@ -132,6 +132,8 @@ def alternative(pair: Comparison) -> Clash | None:
 
 def option(claim: Claim, own: set[str]) -> list[Token]:
     """The one run of names or listed choices that only this claim has."""
+    if not own:
+        return []
     at = [
         i
         for i, token in enumerate(claim.tokens)

@@ -128,15 +128,21 @@ def may_clash(a: Sketches, b: Sketches) -> Mask:
         | (more == 0) & (both & (t.ASYMMETRIC | t.COPULA) != 0) & reordered
         | (more <= 2) & (both & t.SELECTOR != 0)
     )
-    # "Vegan" is among the kinds of "steak", and "single" of the same kind as "married".
-    excluded = (only_a <= 1) & (a.words & b.kinds & ~b.words != 0) & (a.traits & t.COPULA != 0)
-    excluded |= (only_b <= 1) & (b.words & a.kinds & ~a.words != 0) & (b.traits & t.COPULA != 0)
-    same_kind = a.kinds & b.kinds & ~(a.words | b.words) != 0
-    excluded |= same_kind & (a.choices & b.choices != 0) & (both & t.COPULA != 0)
-    clash = np.where(one & t.NEGATION, denied, ended | close & reworded | excluded)
+    clash = np.where(one & t.NEGATION, denied, ended | close & reworded | _may_exclude(a, b))
     # A plan can be called off.
     moods = np.where(one & t.ENDING, one & t.QUESTION, one & MOODS)
     return np.asarray(clash & (moods == 0) & ~_apart(a, b))
+
+
+def _may_exclude(a: Sketches, b: Sketches) -> Mask:
+    """ "Vegan" is among the kinds of "steak", and "single" of the same kind as "married"."""
+    excluded = (a.kinds & b.kinds & ~(a.words | b.words) != 0) & (a.choices & b.choices != 0)
+    excluded &= a.traits & b.traits & t.COPULA != 0
+    for state, other in ((a, b), (b, a)):
+        is_short = np.bitwise_count(state.words & ~other.kinds) <= 1
+        is_named = state.words & other.kinds & ~other.words != 0
+        excluded |= is_short & is_named & (state.traits & t.COPULA != 0)
+    return np.asarray(excluded)
 
 
 def _apart(a: Sketches, b: Sketches) -> Mask:

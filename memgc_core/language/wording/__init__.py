@@ -55,7 +55,7 @@ def _ends_a_name(sentence: list[Token]) -> bool:
     if len(sentence) < 2 or not sentence[-2].traits & (t.VERB | t.COPULA | t.PREPOSITION):
         return False
     before, last = sentence[-2:]
-    if last.traits & (t.VERB | t.NAME) or t.traits_of(sentence) & t.CASED:
+    if last.traits & (t.VERB | t.NAME) or (t.traits_of(sentence) & t.CASED and before.text != "in"):
         return True
     if last.traits & t.CAPITAL:
         return not (last.choice or last.traits & t.CALENDAR or before.text == "in")

@@ -36,7 +36,8 @@ def is_literal(tokens: list[Token], lexicon: Lexicon) -> bool:
     if traits & t.NOTATION and not _only_mentions_figures(tokens, traits):
         return True
     shared = lexicon.lists.classes["international"]
-    if not any(
+    is_owned = traits & t.POSSESSIVE and traits & t.COPULA and traits & t.PREPOSITION
+    if not is_owned and not any(
         token.traits & _ENGLISH and (token.text not in shared or token.written == "I")
         for token in tokens
     ):

@@ -6,7 +6,7 @@ from memgc_core.language import tokens as t
 from memgc_core.language.lexicon import Lexicon
 from memgc_core.language.tokens import Token
 
-_LONGEST_OPENER = 4
+_LONGEST_OPENER = 5
 _ENDS_OPENER = frozenset({":", ",", "that", "to", "you"})
 _CLOSERS = frozenset({"please", "by the way", "btw", "FYI", "for the record"})
 _STARTS_SUBJECT = t.SELF | t.ARTICLE | t.SUBJECT | t.CAPITAL
@@ -20,6 +20,8 @@ def without_asides(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
 
 
 def _without_opener(tokens: list[Token], openers: set[str]) -> list[Token]:
+    if tokens[0].text in ("btw", "fyi") and t.traits_of(tokens[1:2]) & (t.SELF | t.ARTICLE):
+        return tokens[1:]
     start = tokens[0].text == "please"
     for end in range(start + 1, min(start + _LONGEST_OPENER + 1, len(tokens) - 2)):
         link = tokens[end].text
@@ -79,13 +81,15 @@ def _with_phrase_last(sentence: list[Token], lexicon: Lexicon) -> list[Token]:
     if not end and first.text not in _EVERY:
         end = next((at for at, token in enumerate(sentence) if token.traits & t.COMMA), 0)
     phrase, rest = sentence[:end], sentence[end + bool(sentence[end].traits & t.COMMA) :]
-    if len(phrase) < 2 or len(rest) < 2 or t.traits_of(sentence) & t.QUOTE:
+    if len(phrase) < 2 or len(rest) < 2 or t.traits_of(phrase) & t.QUOTE:
+        return sentence
+    if any(token.traits & t.QUOTE and token.text != "`" for token in rest):
         return sentence
     # It belongs to the first clause: "Every night the cache is reset, so ...".
     end = next((at for at, x in enumerate(rest) if x.text in ("so", "because")), len(rest))
     end -= bool(end and rest[end - 1].traits & t.COMMA)
     clause, tail = rest[:end], rest[end:]
-    if tail and tail[0].text == "so":
+    if not clause or (tail and tail[0].text == "so"):
         return sentence
     return (
         clause + phrase + tail
@@ -124,7 +128,8 @@ def _reads_one_way(phrase: list[Token], clause: list[Token], lexicon: Lexicon) -
     if phrase[0].text in _EVERY:
         return not traits & t.NEGATION
     if phrase[0].traits & t.BOUND:
-        return bool(phrase[1].traits & t.ENDS_IN_ING) and not traits & t.NEGATION
+        recurs = phrase[1].text in _EVERY and not t.traits_of(phrase) & t.NUMBER
+        return bool(recurs or phrase[1].traits & t.ENDS_IN_ING) and not traits & t.NEGATION
     is_date = any(
         x.traits & (t.CALENDAR | t.NUMBER) and not x.text.endswith("days") for x in phrase
     )
@@ -157,6 +162,8 @@ def _end_of_time_phrase(sentence: list[Token], lexicon: Lexicon) -> int:
             continue
         if token.text.removesuffix("s") not in periods and token.text not in ("am", "pm"):
             starts_subject = token.traits & (t.COMMA | t.ARTICLE | t.SELF | t.SUBJECT)
+            if sentence[at - 1].text.endswith("days"):
+                starts_subject |= token.traits & t.CAPITAL
             after_link = sentence[at - 1].traits & (t.PREPOSITION | t.CONDITION)
             return at if starts_subject and not after_link else 0
     return 0

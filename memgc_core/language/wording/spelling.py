@@ -15,7 +15,12 @@ _JOINED = Token("-", "joined -", "-", t.MARK)
 _COMPOUND = re.compile(r"\w+(?:[-‐‑]\w+)+")
 _FIGURE = t.NUMBER | t.MONTH
 _RESPELLED = _FIGURE | t.MARK | t.ARTICLE
+_ANY_VERB = t.VERB | t.PAST | t.ENDS_IN_ING
+_BEFORE_AN_ARTICLE = _ANY_VERB | t.FUNCTION | t.UNIT
 _CASELESS = t.FUNCTION | t.CALENDAR | t.UNIT
+_DESCRIBING = frozenset({"free", "based", "friendly", "related", "time", "term", "style", "level"})
+_PLACING = frozenset({"behind", "near", "inside", "outside", "against", "beside", "under", "over"})
+_PLANS = frozenset({"free", "trial", "premium", "business", "gold", "silver"})
 _IDIOMS = ("'d", "that")
 _NAMES_A_SPELLING = frozenset(
     {"use", "write", "say", "type", "prefer", "name", "surnam", "nicknam"}
@@ -34,21 +39,37 @@ def tokens_of(text: str, lexicon: Lexicon) -> list[Token]:
         for at, word in enumerate(words):
             parts: Sequence[Token] = lexicon.tokens(word)
             compound = len(parts) > 1 and not word[:-1].isalnum() and _COMPOUND.search(word)
-            if compound and not _is_plain_compound(
-                compound[0], words[max(at - 4, 0) : at] + words[at + 1 : at + 3], lexicon
-            ):
+            if compound and not _is_plain_compound(compound[0].lower(), words, at, lexicon):
                 parts = _with_hyphens(parts, compound[0])
             tokens += parts
     return tokens
 
 
-def _is_plain_compound(compound: str, around: list[str], lexicon: Lexicon) -> bool:
+def _is_plain_compound(compound: str, words: list[str], at: int, lexicon: Lexicon) -> bool:
     """As "part-time" is, unless the words around it make it the name of a branch or a command."""
-    return compound.lower() in lexicon.lists.classes["compound"] and not any(
-        token.traits & t.CASED or token.text in ("run", "make")
-        for word in around
-        for token in lexicon.tokens(word)
+    before, after = (
+        [token for word in side for token in lexicon.tokens(word)]
+        for side in (words[max(at - 4, 0) : at], words[at + 1 : at + 3])
     )
+    if any(token.traits & t.CASED or token.text in ("run", "make") for token in before + after):
+        return False
+    if compound in lexicon.lists.classes["compound"]:
+        return True
+    parts = [token for token in lexicon.tokens(words[at]) if not token.traits & t.MARK]
+    if len(parts) != 2 or not before or words[at][0] in "`'\"":
+        return False
+    if not all(x.traits & (t.TOPIC | t.CHANGE) and x.written.islower() for x in parts):
+        return False
+    if not after or not after[0].traits & t.TOPIC:
+        # "Before force-pushing", but not "a man-eating shark".
+        return bool(
+            parts[1].traits & t.ENDS_IN_ING and before[-1].traits & (t.CONDITION | t.NEGATION)
+        )
+    # Two plain words that describe a noun: "a night-shift nurse", "step-free access".
+    if parts[0].traits & t.POLAR or before[-1].traits & t.PARTIAL or before[-1].text == "each":
+        return False  # "a small-animal clinic"
+    is_indefinite = before[-1].text in ("a", "an") and not parts[1].traits & t.ENDS_IN_ING
+    return is_indefinite or parts[1].text in _DESCRIBING
 
 
 def _with_hyphens(parts: Sequence[Token], compound: str) -> Sequence[Token]:
@@ -73,18 +94,12 @@ def spell(
     if t.traits_of(sentence) & t.QUOTE:
         sentence = _without_idle_quotes(sentence)
     filler = lexicon.lists.classes["filler"]
+    optional = filler.union(_IDIOMS)
     words: list[str] = []
     at, quoted = 0, False
     while at < len(sentence):
-        token = sentence[at]
-        traits = token.traits
-        end = at + 1
-        if (
-            not traits & _RESPELLED
-            and token.text == token.written
-            and token.text not in filler
-            and token.text not in _IDIOMS
-        ):
+        token, traits, end = sentence[at], sentence[at].traits, at + 1
+        if not traits & _RESPELLED and token.text == token.written and token.text not in optional:
             words.append(token.text)
         elif traits & t.QUOTE:
             quoted = not quoted
@@ -96,18 +111,28 @@ def spell(
             words.append(f"{kind} {value} {unit.name if unit else ''}")
         elif traits & t.COMMA:
             words += [","] if _comma_matters(sentence, at) else []
-        elif traits & t.ARTICLE and (span := _span(sentence, at)):
-            words += span
-            end += 1
         elif traits & t.ARTICLE:
-            words += _article(sentence, at)
+            span = _span(sentence, at)
+            words += span or _article(sentence, at)
+            end += bool(span)
         elif token.text in _IDIOMS and (idiom := _idiom(sentence, at)) is not None:
             words += idiom
+        elif traits & t.CAPITAL and _names_a_plan(sentence, at):
+            words.append(token.text)
         elif token.text not in filler or not _is_aside(sentence, at):
             is_value = exact or _is_value(sentence, at)
             words.append(_spelling(token, opens=token in opening, is_value=is_value))
         at = end
     return words
+
+
+def _names_a_plan(sentence: list[Token], at: int) -> bool:
+    """The capital of "the Free tier" is a matter of taste."""
+    around = [token.text for token in sentence[max(at - 1, 0) : at + 2]]
+    is_plain = sentence[at].written.istitle() and (
+        sentence[at].choice == "plan" or sentence[at].text in _PLANS
+    )
+    return is_plain and around[0] == "the" and around[-1] in ("plan", "tier")
 
 
 def _is_value(sentence: list[Token], at: int) -> bool:
@@ -234,7 +259,7 @@ def _article(sentence: list[Token], at: int) -> list[str]:
     if not after or after.traits & (t.FUNCTION & ~t.SELF | t.COMMA) or len(after.text) < 2:
         return [token.text]
     # "Ate a chicken" is not "ate chicken".
-    is_object = at and sentence[at - 1].traits & t.VERB and at + 2 == len(sentence)
+    is_object = at and sentence[at - 1].traits & _ANY_VERB and at + 2 == len(sentence)
     if (
         is_object
         and after.text != "user"
@@ -243,5 +268,7 @@ def _article(sentence: list[Token], at: int) -> list[str]:
         return [token.text]
     if token.text == "the":
         return [] if at == 0 or after.text == "user" else [_THE]
-    follows_a_verb = at and sentence[at - 1].traits & (t.VERB | t.FUNCTION | t.UNIT)
+    follows_a_verb = at and (
+        sentence[at - 1].traits & _BEFORE_AN_ARTICLE or sentence[at - 1].text in _PLACING
+    )
     return [_A if follows_a_verb and after.text not in ("few", "little", "bit") else "a"]
