@@ -16,6 +16,7 @@ SAME = pairs("""
     On Sundays, Ivo swims | Ivo swims on Sundays
     The log is in `var/app.log` | The log is in var/app.log.
     Remember to lock the gate | Lock the gate
+    Takes two tablets a day | Takes 2 tablets per day
     今天 天气 很好。 | 今天天气很好
     倉庫の鍵は受付にあります。 | 倉庫の鍵は受付にあります
     Счета  отправляет бухгалтерия. | Счета отправляет бухгалтерия

@@ -19,7 +19,7 @@ _JOINTS = t.BREAK | t.CONJUNCTION | t.COMMA
 _NOTHING = Token("", "", "", 0)
 # Canonical wording may drop or respell these, so they are no part of its key.
 _RESPELLED = t.MARK | t.ARTICLE | t.NUMBER | t.UNIT | t.MONTH | t.FINITE | t.POSSESSIVE
-_RESPELLED_WORDS = frozenset({"of", "that", "to", "pm"})
+_RESPELLED_WORDS = frozenset({"of", "that", "to", "pm", "per"})
 
 
 class Clauses:
