@@ -13,7 +13,13 @@ from memgc_core.language.claims import Claim, is_time_bound, read_claim
 from memgc_core.language.clashes import Clash, find_clash, value_clash
 from memgc_core.language.corpus import Corpus
 from memgc_core.language.lexicon import Lexicon
-from memgc_core.language.overlap import Overlap, facts_agree, facts_differ, only_adds_words
+from memgc_core.language.overlap import (
+    Overlap,
+    facts_agree,
+    facts_differ,
+    only_adds_words,
+    only_styled_otherwise,
+)
 from memgc_core.language.search.clauses import Clauses
 from memgc_core.language.search.groups import Pairs, Positions, distinct
 from memgc_core.language.search.index import Index
@@ -22,6 +28,7 @@ from memgc_core.language.wording import (
     Wording,
     articles_agree,
     only_lacks_case,
+    only_spaced_otherwise,
     without_articles,
     wording,
 )
@@ -92,6 +99,10 @@ class Judge:
         texts, keys = self._corpus.texts, self._clauses.wording_keys
         if keys[keep] == keys[other] and only_lacks_case(texts[other], texts[keep], self._lexicon):
             return Overlap.COVERED
+        if alike and only_spaced_otherwise(texts[keep], texts[other], self._lexicon):
+            return Overlap.COVERED
+        if alike and only_styled_otherwise(texts[keep], texts[other]):
+            return Overlap.SIMILAR
         if alike and only_adds_words(*map(self._clauses.row_tokens, (keep, other))):
             return Overlap.SIMILAR
         mine, theirs = self._claims(keep), self._claims(other)

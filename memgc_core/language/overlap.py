@@ -50,6 +50,12 @@ class _Text:
         return {token.text for token in self.tokens if token.traits & traits}
 
 
+def only_styled_otherwise(a: str, b: str) -> bool:
+    """Whether one is the other in capitals or title case, where a capital marks no name."""
+    is_styled = a.isupper() or a.istitle() or b.isupper() or b.istitle()
+    return is_styled and " " in a and a.casefold().rstrip(". ") == b.casefold().rstrip(". ")
+
+
 def facts_differ(mine: Sequence[Claim], theirs: Sequence[Claim]) -> bool:
     """Whether there is evidence of two facts: a replaced word, a denial, swapped roles."""
     return _differ(_Text(mine), _Text(theirs))

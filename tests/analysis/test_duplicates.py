@@ -228,3 +228,17 @@ def test_a_fact_with_a_live_copy_is_not_lost_over_two_nights(shelf, survivor, me
 def test_mem0_platform_runs_are_not_merged(shelf):
     store = shelf(memory("a", TEXT, session_id="one"), memory("b", TEXT, session_id="two"))
     assert store.gc().prune().pruned == []
+
+
+@pytest.mark.parametrize(
+    ("other", "safe"),
+    [
+        (" Imre  likes\tmilk chocolate. ", True),
+        ("Imre likes\nmilk chocolate", True),
+        ("Imre likes milk\nchocolate", False),
+        ("Imre Likes Milk Chocolate", False),
+    ],
+)
+def test_spacing_and_title_case(shelf, other, safe):
+    report = shelf(memory("a", "Imre likes milk chocolate"), memory("b", other)).gc().scan()
+    assert members(report)["b"].safe is safe

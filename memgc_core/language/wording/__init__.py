@@ -14,6 +14,7 @@ from memgc_core.language.wording.spelling import ARTICLES, spell, tokens_of
 
 Wording = tuple[str, ...]
 
+_BREAK = re.compile(r"[\t\r\n]+")
 _BULLET = re.compile(r"\A[-*•] (?=[A-Z][a-z ])")
 
 
@@ -98,3 +99,22 @@ def only_lacks_case(text: str, cased: str, lexicon: Lexicon) -> bool:
         if text.isupper() and token.traits & (t.AMBIGUOUS | t.NAME | t.UNIT):
             return False
     return wording(text.lower(), lexicon) == wording(cased.lower(), lexicon)
+
+
+def only_spaced_otherwise(a: str, b: str, lexicon: Lexicon) -> bool:
+    """Whether one text is the other's plain line, with a stray tab or wrapped in mid-phrase."""
+    plain, spaced = (b, a) if _BREAK.search(a.strip()) else (a, b)
+    pieces = _BREAK.split(spaced.strip())
+    if len(pieces) == 1 or _BREAK.search(plain.strip()) or is_code(plain):
+        return False
+    if "\n" in spaced.strip():
+        ends = (t.traits_of(tokens_of(piece, lexicon)[-1:]) for piece in pieces[:-1])
+        if ":" in spaced or not all(map(_needs_more, ends)):
+            return False
+    return wording(" ".join(pieces), lexicon) == wording(plain, lexicon)
+
+
+def _needs_more(traits: int) -> bool:
+    """Whether a word cannot end an item of a list, so that a line break after it means nothing."""
+    is_inflected_verb = traits & t.VERB and traits & t.ENDS_IN_S
+    return bool(is_inflected_verb or traits & (t.FINITE | t.ARTICLE | t.PREPOSITION | t.SELF))
