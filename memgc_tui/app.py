@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any, ClassVar
 
-from textual import work
+from textual import events, work
 from textual.app import App, SystemCommand
 from textual.binding import BindingType
 from textual.content import Content
@@ -31,6 +31,7 @@ from memgc_tui.screens.review import ReviewScreen
 from memgc_tui.screens.thresholds import ThresholdsDialog
 from memgc_tui.session import Scan, Session
 from memgc_tui.views.text import MUTED, WARN, line, paragraphs
+from memgc_tui.widgets.filter_input import FilterInput
 from memgc_tui.wording import count
 
 _PROBLEMS_SHOWN = 100
@@ -84,6 +85,13 @@ class ReviewApp(App[MemgcError]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "command_palette" or self.screen is self._review_screen
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            box = self.focused
+            if isinstance(box, FilterInput) and box.type_now(event):
+                return
+        await super().on_event(event)
 
     def on_mount(self) -> None:
         self.set_interval(self.WATCH_SECONDS, self._watch_store)

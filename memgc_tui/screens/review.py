@@ -27,11 +27,11 @@ from memgc_tui.views.gauge import gauge
 from memgc_tui.views.text import ACCENT, BLANK, MUTED, WARN, line, paragraphs, with_keys
 from memgc_tui.widgets.bar import Bar
 from memgc_tui.widgets.detail_view import DetailView
+from memgc_tui.widgets.filter_input import FilterInput
 from memgc_tui.widgets.pane_list import PaneList
 from memgc_tui.widgets.row_list import RowList
 from memgc_tui.wording import count
 
-_FILTER_HINT = "words, -word, scope:dana, tag:work, kind:secret, is:held, is:undecided"
 _FILTER_DELAY_SECONDS = 0.08
 
 
@@ -48,7 +48,7 @@ class ReviewScreen(Screen[None]):
         self._lists = [PaneList(n, self._redraw_row) for n in range(len(PANE_KINDS))]
         self._detail = DetailView(self._redraw_row)
         self._body = Container(Vertical(*self._lists, id="panes"), self._detail, id="body")
-        self._filter = Input(placeholder=_FILTER_HINT, id="filter", compact=True)
+        self._filter = FilterInput()
         self._gauge = Bar(self._draw_gauge, id="gauge")
         self._banner = Bar(self._draw_banner, id="banner")
         self._tabs = Bar(lambda w: bars.tabs(self.desk, w) if self.desk else BLANK, id="tabs")
@@ -223,6 +223,7 @@ class ReviewScreen(Screen[None]):
         if self.desk:
             self._filter.display, self._status.display = True, False
             self.set_focus(self._filter)
+            self._filter.select_all()
             self._keys.redraw()
 
     @on(Input.Changed)
@@ -240,7 +241,7 @@ class ReviewScreen(Screen[None]):
     def _close_filter(self) -> None:
         self._filter.display, self._status.display = False, True
         self.set_focus(None)
-        # Letters typed just before may still be on their way to the input.
+        # A paste just before may still be on its way to the input.
         self._filter.call_later(self._apply_filter)
         if self.desk:
             self.desk.narrow(self._filter.value)

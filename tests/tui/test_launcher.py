@@ -55,7 +55,9 @@ def test_keys_typed_ahead_keep_their_order_and_decisions_survive_a_kill(shelf):
         terminal.wait_for("decided")
         terminal.settle()
         # Were any letter of the filter taken as a command, y or a would approve more.
-        terminal.press("jy/-y ladda\x7fer\ry", until="2/4 decided")
+        terminal.send("jy/-y ladda\x7fer\ry")
+        shown = terminal.wait_for("2/4 decided")
+        assert "ladder" in shown or terminal.wait_for("ladder")
         os.kill(terminal.process.pid, signal.SIGKILL)
     store.gc().review().commit()
     assert gone(store, everything()) == ["old2", "old3"]
