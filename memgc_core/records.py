@@ -1,5 +1,6 @@
 """One memory, in the shape that every store is read into."""
 
+from enum import IntEnum
 from hashlib import blake2b
 from typing import Any
 
@@ -11,6 +12,32 @@ ACCESS_SLACK_MS = 60_000
 """Stores stamp an access time as they write. Only one this much later shows a real read."""
 
 _OWNER_NAMES = {name.replace("_", "") for name in SCOPE_FIELDS}
+
+
+class Loading(IntEnum):
+    """When an agent reads a file. Of two copies, the one that it reads first stays."""
+
+    INSTRUCTIONS = 0
+    EVERY_SESSION = 1
+    ON_DEMAND = 2
+
+
+class Place(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
+    """Where a memory stands, in a file or list whose order means something."""
+
+    position: int
+    """Grows along the file or list."""
+    path: str = ""
+    """Its Markdown file, relative to the store's folder."""
+    lines: tuple[int, int] | None = None
+    """Its first and last line in that file, from 1."""
+    passage: str = ""
+    """Names the run of entries that it is in. The same words elsewhere may be another fact."""
+    headings: tuple[str, ...] = ()
+    """Every heading and label above it as written, outermost first."""
+    is_step: bool = False
+    """Whether it is a step of a procedure or a turn of a chat, which can repeat on purpose."""
+    loading: Loading = Loading.EVERY_SESSION
 
 
 class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
@@ -39,6 +66,7 @@ class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
     """Where it stands, when that is part of its meaning: the headings above a bullet."""
     stored_id: str | None = None
     """Set only when `id` had to be made up: the repeated id, or "" where the store has none."""
+    place: Place | None = None
 
     @property
     def pinned(self) -> bool:
@@ -89,8 +117,9 @@ class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
 
     @property
     def fingerprint(self) -> str:
-        """Differs once anything about the record has changed."""
-        return blake2b(encode(self), digest_size=12).hexdigest()
+        """Differs once the record has changed. Its place shifts as a file grows, so is left out."""
+        unplaced = self if self.place is None else msgspec.structs.replace(self, place=None)
+        return blake2b(encode(unplaced), digest_size=12).hexdigest()
 
 
 class Problem(msgspec.Struct, frozen=True):

@@ -33,6 +33,8 @@ class Page(msgspec.Struct, frozen=True):
     records: list[MemoryRecord]
     problems: list[Problem] = []
     overflows: list[LoadLimit] = []
+    named: frozenset[str] = frozenset()
+    """The ids of records that something else in the store points at, such as an edge."""
 
 
 class Removed(msgspec.Struct, frozen=True):
