@@ -305,10 +305,10 @@ class ReviewApp(App[MemgcError]):
         if not staged or isinstance(screen, QuitQuestion | Busy):
             self.exit()
             return
-        fate = "These decisions are saved, and will be offered next time."
+        effect = "These decisions are saved, and will be offered next time."
         if self.session.demo:
-            fate = "The demo is a scratch copy, so these decisions go with it."
-        text = paragraphs(f"Not committed: {staged}.\n{fate}")
+            effect = "The demo is a scratch copy, so these decisions go with it."
+        text = paragraphs(f"Not committed: {staged}.\n{effect}")
         answers = {"y": "Quit", **({"c": "Commit first"} if screen is self._review_screen else {})}
         question = QuitQuestion("Quit without committing?", text, answers, "Stay")
         self.push_screen(question, self._quit_answered)

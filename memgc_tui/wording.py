@@ -1,7 +1,7 @@
 """Phrases that several screens use."""
 
+from memgc_core.decisions import EDITED, PINNED
 from memgc_core.review import Review
-from memgc_core.verdicts import EDITED, PINNED
 
 
 def count(number: int, singular: str, plural: str | None = None) -> str:

@@ -52,7 +52,7 @@ def analyse(
     expired = expiries.findings(duplicates, disputes.sides())
     secret_ids = {flag.id for flag in flags if flag.kind == "secret"}
     contradictions = disputes.findings(duplicates.differs, secret_ids)
-    open_flags = [flag for flag in flags if not table.standing.rejects(flag.kind, flag.id)]
+    open_flags = [flag for flag in flags if not table.decided.rejects(flag.kind, flag.id)]
 
     timed = expiries.survival[~np.isnan(expiries.survival)]
     tally = Tally(

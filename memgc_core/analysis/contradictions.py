@@ -7,9 +7,9 @@ import numpy as np
 
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.table import Mask, Table
+from memgc_core.decisions import CONTRADICTION
 from memgc_core.language.judge import Conflict
 from memgc_core.report import Contradiction
-from memgc_core.verdicts import CONTRADICTION
 
 
 class Disputes:
@@ -64,7 +64,7 @@ class Disputes:
         open_sides = set()
         for conflict in self._conflicts:
             older, newer = sides[conflict.older], sides[conflict.newer]
-            if table.standing.rejects(CONTRADICTION, older[0].id, newer[0].id):
+            if table.decided.rejects(CONTRADICTION, older[0].id, newer[0].id):
                 self.rejected += 1
                 continue
             open_sides |= {conflict.older, conflict.newer}

@@ -11,9 +11,9 @@ from memgc_core.analysis.contradictions import Disputes
 from memgc_core.analysis.inputs import Inputs
 from memgc_core.analysis.statements import survivor_rule
 from memgc_core.analysis.table import Table
+from memgc_core.decisions import CHOSEN, DUPLICATE, RESTORED
 from memgc_core.language.judge import Judge
 from memgc_core.report import Cluster, Hold, Member
-from memgc_core.verdicts import CHOSEN, DUPLICATE, RESTORED
 
 Objection = tuple[Hold, str]
 
@@ -61,7 +61,7 @@ class Duplicates:
                 reason = _COVERED if likeness is Likeness.COVERED else _SIMILAR
             hold, differs, reason = _verdict(reason, tuple(against))
             self.differs[index] = differs
-            if table.standing.rejects(DUPLICATE, record.id, survivor.id):
+            if table.decided.rejects(DUPLICATE, record.id, survivor.id):
                 self.rejected += 1
                 continue
             self.survivor_of[index], self.safe[index] = group.survivor, not against
@@ -114,7 +114,7 @@ class Duplicates:
             against.append(_CANNOT_MERGE)
         if likeness is not Likeness.COPY and self._disputes.involves(index):
             against.append(_DISPUTED)
-        kept_by = table.standing.kept.get(record.id)
+        kept_by = table.decided.kept.get(record.id)
         # Copies with no id share one identity, so choosing one must not protect them all.
         if kept_by and not (kept_by == CHOSEN and record.identity == survivor.identity):
             against.append((Hold.KEPT, kept_reason(kept_by)))

@@ -9,10 +9,10 @@ from memgc_core.analysis.duplicates import Duplicates, kept_reason
 from memgc_core.analysis.inputs import Inputs
 from memgc_core.analysis.table import Floats, Mask, Table
 from memgc_core.decay import scale_of, survival
+from memgc_core.decisions import EXPIRED
 from memgc_core.records import ACCESS_SLACK_MS, MemoryRecord
 from memgc_core.report import Expiry, Hold
 from memgc_core.times import DAY_MS, to_datetime
-from memgc_core.verdicts import EXPIRED
 
 _MASS_EXPIRY_MIN_SCOPE = 10
 
@@ -52,8 +52,8 @@ class Expiries:
         findings = []
         for index, chance, bits, idle in zip(*(c.tolist() for c in columns), strict=True):
             record = table.records[index]
-            kept_by = table.standing.kept.get(record.id)
-            if kept_by and table.standing.rejects(EXPIRED, record.id):
+            kept_by = table.decided.kept.get(record.id)
+            if kept_by and table.decided.rejects(EXPIRED, record.id):
                 self.rejected += 1
                 continue
             hold, why_held = _explain(bits, kept_by)

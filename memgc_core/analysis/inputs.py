@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import msgspec
 
+from memgc_core.decisions import StoredDecision
 from memgc_core.report import Hold, ScopeState
 from memgc_core.settings import Settings
 from memgc_core.stores.base import LoadLimit
-from memgc_core.verdicts import Verdict
 
 Progress = Callable[[str, float], None]
 """Told each stage and the share done so far, 0 to 1. It cancels a scan by raising."""
@@ -27,7 +27,7 @@ class PrunedScope(msgspec.Struct, frozen=True, array_like=True):
 class Inputs(msgspec.Struct, frozen=True):
     settings: Settings
     now: int
-    verdicts: list[Verdict] = []
+    decisions: list[StoredDecision] = []
     forgotten: dict[str, int] = {}
     """When a person removed each text, by its `text_key`."""
     pruned_scopes: dict[str, PrunedScope] = {}

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memgc_core.analysis.inputs import Inputs
+from memgc_core.decisions import Decided
 from memgc_core.language.corpus import Corpus
 from memgc_core.records import PIN, MemoryRecord
 from memgc_core.report import Hold, ScopeState
 from memgc_core.scopes import Scoping
 from memgc_core.times import DAY_MS
-from memgc_core.verdicts import Standing
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -27,7 +27,7 @@ class Table:
     def __init__(self, records: Iterable[MemoryRecord], inputs: Inputs) -> None:
         # Sorted, so that nothing after this can depend on the store's order.
         self.records = sorted(records, key=attrgetter("id"))
-        self.standing = Standing(inputs.verdicts, self.records)
+        self.decided = Decided(inputs.decisions, self.records)
         numbers, self.scope_keys = Scoping(inputs.settings.scope_fields).number(self.records)
         self.scopes = np.array(numbers, np.int32)
 
@@ -48,11 +48,11 @@ class Table:
         believable = self.active <= horizon
         np.maximum.at(self.latest_activity, self.scopes[believable], self.active[believable])
 
-        self.pinned = self.mask(self.standing.pinned)
+        self.pinned = self.mask(self.decided.pinned)
         for index, record in enumerate(self.records):
             if (record.tags or PIN in record.metadata or PIN in record.extra) and record.pinned:
                 self.pinned[index] = True
-        self.kept = self.mask(self.standing.kept.keys())
+        self.kept = self.mask(self.decided.kept.keys())
 
         texts = list(map(attrgetter("content"), self.records))
         self.rows, firsts = _number_texts(texts, self.scopes)

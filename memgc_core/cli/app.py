@@ -6,7 +6,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from memgc_core.cli.commands import about, journal, looking, memories, removing
+from memgc_core.cli.commands import about, journal, memories, removing, reports
 from memgc_core.cli.exits import WRONG_USAGE, exit_after
 from memgc_core.cli.help import PlainHelpCommand
 from memgc_core.cli.options import with_options
@@ -45,10 +45,10 @@ def memgc(
 
 
 for command in (
-    with_options(looking.scan),
-    with_options(looking.health),
-    with_options(looking.report),
-    with_options(looking.explain, words=True),
+    with_options(reports.scan),
+    with_options(reports.health),
+    with_options(reports.report),
+    with_options(reports.explain, words=True),
     with_options(removing.prune),
     with_options(removing.apply),
     with_options(journal.history, scans=False, words=True),

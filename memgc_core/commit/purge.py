@@ -5,18 +5,19 @@ from itertools import repeat
 
 from msgspec.structs import asdict
 
-from memgc_core.commit.writer import Writer
+from memgc_core.commit.committer import Committer
 from memgc_core.records import MemoryRecord
-from memgc_core.state.decisions import Decisions
 
 
-def purge(writer: Writer, wanted: Callable[[MemoryRecord], bool], *, secrets_only: bool) -> int:
+def purge(
+    committer: Committer, wanted: Callable[[MemoryRecord], bool], *, secrets_only: bool
+) -> int:
     """Returns how many journal entries are gone for good."""
-    journal = writer.journal
-    if not journal.database.exists():
+    journal = committer.state.journal
+    if not committer.state.database.exists():
         return 0
     # Without recovery, so that a journal can be erased even when its store has gone.
-    with journal.database.lock():
+    with committer.state.database.lock():
         doomed = [
             entry.id
             for commit in journal.commits()
@@ -24,7 +25,7 @@ def purge(writer: Writer, wanted: Callable[[MemoryRecord], bool], *, secrets_onl
             if wanted(entry.record)
             if not secrets_only or holds_secret(entry.record) or holds_secret(entry.after)
         ]
-        Decisions(journal.database).withdraw_edits(_is_secret)
+        committer.state.decisions.withdraw_edits(_is_secret)
         journal.erase(doomed)
     return len(doomed)
 

@@ -11,11 +11,11 @@ import msgspec
 from msgspec.structs import replace
 
 from memgc_core.commit.merge import merged, replayed
+from memgc_core.decisions import DUPLICATE
 from memgc_core.errors import StoreError
 from memgc_core.records import MemoryRecord, encode
 from memgc_core.state.journal import Commit, Entry, Journal
 from memgc_core.stores.base import Changes, Removed, Store
-from memgc_core.verdicts import DUPLICATE
 
 
 def recover(store: Store, journal: Journal, commit: Commit) -> None:

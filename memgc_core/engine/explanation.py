@@ -4,10 +4,10 @@ import msgspec
 
 from memgc_core.analysis.inputs import Inputs
 from memgc_core.decay import Lifeline, lifeline
+from memgc_core.decisions import RESTORED, Decided
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Report, records_in
 from memgc_core.scopes import Scoping
-from memgc_core.verdicts import RESTORED, Standing
 
 
 class Explanation(msgspec.Struct, frozen=True):
@@ -20,17 +20,17 @@ class Explanation(msgspec.Struct, frozen=True):
 
 
 def explain(record: MemoryRecord, report: Report, inputs: Inputs) -> Explanation:
-    standing, settings = Standing(inputs.verdicts, [record]), inputs.settings
-    pinned = record.pinned or record.id in standing.pinned
+    decided, settings = Decided(inputs.decisions, [record]), inputs.settings
+    pinned = record.pinned or record.id in decided.pinned
     line = lifeline(record, settings.decay, inputs.now, pinned=pinned)
     findings = [f for f in report.findings() if any(r.id == record.id for r in records_in(f))]
     reasons = [_describe(finding, record) for finding in findings]
     if pinned:
         reasons.append("It is pinned, so it counts as fresh and is never proposed for removal.")
     elif not any(isinstance(finding, Expiry) for finding in findings):
-        kept = record.id in standing.kept
+        kept = record.id in decided.kept
         reasons.append(_why_not_expired(line, settings.decay.threshold, inputs.now, kept=kept))
-    if kind := standing.kept.get(record.id):
+    if kind := decided.kept.get(record.id):
         did = "restored it" if kind == RESTORED else "chose to keep it"
         reasons.append(f"A person {did}, so no prune takes it until its text changes.")
     if not any(isinstance(finding, Cluster | Contradiction) for finding in findings):

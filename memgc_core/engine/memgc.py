@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from memgc_core.analysis.batches import collector_paused
 from memgc_core.analysis.inputs import Inputs, Progress, no_progress
-from memgc_core.commit import backward
+from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Outcome
 from memgc_core.commit.purge import purge
-from memgc_core.commit.writer import Writer
-from memgc_core.engine import marks
+from memgc_core.commit.undo import restore, undo
+from memgc_core.engine import keeping
 from memgc_core.engine.explanation import Explanation, explain
 from memgc_core.engine.scanning import Reading
 from memgc_core.errors import StateError, UsageError
@@ -22,11 +22,10 @@ from memgc_core.report import Report, records_in
 from memgc_core.review import Review, unattended
 from memgc_core.scopes import Scoping
 from memgc_core.settings import DecayConfig, DedupConfig, Settings
-from memgc_core.state.database import Database
-from memgc_core.state.decisions import Decisions
-from memgc_core.state.journal import Commit, Entry, Journal
+from memgc_core.state import State
+from memgc_core.state.journal import Commit, Entry
 from memgc_core.state.pruned_scopes import PrunedScopes
-from memgc_core.state.recalls import Recalls, Usage
+from memgc_core.state.recalls import Usage
 from memgc_core.stores.adapter import MemoryAdapter, as_store
 from memgc_core.stores.base import Store
 from memgc_core.times import now_ms, parse_time
@@ -60,9 +59,8 @@ class MemGC:
         )
         self.store = as_store(adapter)
         self._now = None if now is None else _moment(now)
-        self._database = Database(self.store, self.settings.state_dir)
-        self._decisions = Decisions(self._database)
-        self._writer = Writer(self.store, Journal(self._database))
+        self._state = State(self.store, self.settings.state_dir)
+        self._committer = Committer(self.store, self._state)
 
     @classmethod
     def open(
@@ -117,7 +115,7 @@ class MemGC:
         """Remove what is safe. `include` takes "expired" and "similar"."""
         lifted = unattended.lifted_by(include, force=force)
         if not dry_run and any(commit.status == "pending" for commit in self.history()):
-            with self._writer.exclusive():
+            with self._committer.exclusive():
                 pass  # Recovery may change the store, so it comes before the scan.
         inputs = self._inputs()
         with collector_paused():
@@ -126,17 +124,17 @@ class MemGC:
             progress("Pruning", 1.0)
             records = {r.id: r for finding in report.findings() for r in records_in(finding)}
             review = self._review_of(report, records, inputs, saves=False)
-            return unattended.prune(review, self._writer, lifted, dry_run=dry_run)
+            return unattended.prune(review, self._committer, lifted, dry_run=dry_run)
 
     def review(self, progress: Progress = no_progress, *, read_only: bool = False) -> Review:
         """Scan for a person to decide on, taking up the decisions that they saved earlier."""
-        inputs = replace(self._inputs(), verdicts=self._decisions.settled())
+        inputs = replace(self._inputs(), decisions=self._state.decisions.settled())
         with collector_paused():
             reading = self._read(progress)
             report = reading.analyse(inputs, progress)
             records = {record.id: record for record in reading.records()}
             review = self._review_of(report, records, inputs, saves=not read_only)
-            review.resume(self._decisions.staged())
+            review.resume(self._state.decisions.staged())
             return review
 
     def explain(self, id: str) -> Explanation:
@@ -163,26 +161,26 @@ class MemGC:
     def touch(self, ids: Iterable[str]) -> list[str]:
         """Record that these memories were recalled. Returns the ids that the store has."""
         found = filter(self._in_scope, self.store.fetch(_ids(ids)).values())
-        return marks.touch(self._writer, list(found), self.now())
+        return keeping.touch(self._committer, list(found), self.now())
 
     # Pins and rejections
 
     def pin(self, ids: Iterable[str]) -> Outcome:
-        return marks.pin(self._writer, self._find(_ids(ids), self._read()))
+        return keeping.pin(self._committer, self._find(_ids(ids), self._read()))
 
     def unpin(self, ids: Iterable[str]) -> Outcome:
-        outcome = marks.unpin(self._writer, self._find(_ids(ids), self._read()))
+        outcome = keeping.unpin(self._committer, self._find(_ids(ids), self._read()))
         self._ask_afresh()
         return outcome
 
-    def remembered(self, records: Iterable[MemoryRecord] | None = None) -> list[marks.Mark]:
+    def remembered(self, records: Iterable[MemoryRecord] | None = None) -> list[keeping.KeptMemory]:
         """The pinned and kept memories among `records`, or in the whole store."""
         records = self._read().records() if records is None else records
-        return marks.remembered(self._decisions.all(), list(records))
+        return keeping.remembered(self._state.decisions.all(), list(records))
 
     def forget(self, ids: Iterable[str]) -> int:
         """Take back the rejections of these memories, so that they can be proposed again."""
-        count = marks.forget(self._decisions, self._find(_ids(ids), self._read()))
+        count = keeping.forget(self._state.decisions, self._find(_ids(ids), self._read()))
         self._ask_afresh()
         return count
 
@@ -190,38 +188,38 @@ class MemGC:
 
     def history(self) -> list[Commit]:
         """Newest first. A "pending" commit was interrupted, and the next write settles it."""
-        commits = self._writer.journal.commits()
+        commits = self._state.journal.commits()
         if self.settings.scope:
             commits = [commit for commit in commits if self.entries(commit)]
         return commits
 
     def entries(self, commit: Commit) -> list[Entry]:
-        return [e for e in self._writer.journal.entries(commit) if self._in_scope(e.record)]
+        return [e for e in self._state.journal.entries(commit) if self._in_scope(e.record)]
 
     def undo(self, commit: int | None = None) -> Outcome:
         """Revert the last commit not yet undone, or the one with this number."""
         wanted = self._in_scope if self.settings.scope else None
         with collector_paused():
-            return backward.undo(self._writer, commit, now_ms(), wanted)
+            return undo(self._committer, commit, now_ms(), wanted)
 
     def restore(self, ids: Iterable[str], commit: int | None = None) -> Outcome:
-        return backward.restore(self._writer, _ids(ids), commit, now_ms(), self._in_scope)
+        return restore(self._committer, _ids(ids), commit, now_ms(), self._in_scope)
 
     def purge(self, *, secrets_only: bool = False) -> int:
         """Empty the journal for good, keeping pins and rejections. Returns the entries erased."""
-        return purge(self._writer, self._in_scope, secrets_only=secrets_only)
+        return purge(self._committer, self._in_scope, secrets_only=secrets_only)
 
     def _inputs(self) -> Inputs:
         return Inputs(
             self.settings,
             self.now(),
-            self._decisions.all(),
-            self._writer.journal.forgotten(),
-            PrunedScopes(self._database, self.settings).load(),
+            self._state.decisions.all(),
+            self._state.journal.forgotten(),
+            PrunedScopes(self._state.database, self.settings).load(),
         )
 
     def _usage(self) -> Usage:
-        return Recalls(self._database).load()
+        return self._state.recalls.load()
 
     def _read(self, progress: Progress = no_progress) -> Reading:
         return Reading(self.store, self.settings, self._usage(), progress, whole=True)
@@ -229,7 +227,9 @@ class MemGC:
     def _review_of(
         self, report: Report, records: dict[str, MemoryRecord], inputs: Inputs, *, saves: bool
     ) -> Review:
-        return Review(report, records, self.settings, self._writer, inputs.verdicts, saves=saves)
+        return Review(
+            report, records, self.settings, self._committer, inputs.decisions, saves=saves
+        )
 
     def _find(self, ids: Collection[str], reading: Reading) -> list[MemoryRecord]:
         wanted = set(ids)
@@ -253,8 +253,8 @@ class MemGC:
 
     def _ask_afresh(self) -> None:
         """What a person has just released must not be held as if the last prune had seen it."""
-        if self._database.exists():
-            PrunedScopes(self._database, self.settings).clear()
+        if self._state.database.exists():
+            PrunedScopes(self._state.database, self.settings).clear()
 
 
 def _moment(now: Time) -> int:

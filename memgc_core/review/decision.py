@@ -4,9 +4,16 @@ from collections.abc import Callable, Collection, Mapping
 
 import msgspec
 
+from memgc_core.decisions import (
+    CONTRADICTION,
+    DUPLICATE,
+    EXPIRED,
+    Answer,
+    Reference,
+    StoredDecision,
+)
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Flag, Hold, records_in
-from memgc_core.verdicts import CONTRADICTION, DUPLICATE, EXPIRED, Answer, Reference, Verdict
 
 
 class Decision(msgspec.Struct, frozen=True, gc=False):
@@ -23,8 +30,8 @@ class Decision(msgspec.Struct, frozen=True, gc=False):
     text: str | None = None
     """The new text of an edit."""
 
-    def to_verdict(self) -> Verdict:
-        return Verdict(
+    def to_stored(self) -> StoredDecision:
+        return StoredDecision(
             self.key,
             self.kind,
             self.answer,
@@ -35,21 +42,21 @@ class Decision(msgspec.Struct, frozen=True, gc=False):
         )
 
 
-def revive(verdict: Verdict, records: Mapping[str, MemoryRecord]) -> Decision | None:
+def revive(stored: StoredDecision, records: Mapping[str, MemoryRecord]) -> Decision | None:
     """What still applies of a stored decision; `None` if nothing does."""
-    staying = (*verdict.keep, verdict.chosen) if verdict.chosen else verdict.keep
+    staying = (*stored.keep, stored.chosen) if stored.chosen else stored.keep
     if any(r.id not in records or records[r.id].identity != r.digest for r in staying):
         return None
     remove = tuple(
         records[r.id]
-        for r in verdict.remove
+        for r in stored.remove
         if r.id in records and records[r.id].fingerprint == r.digest
     )
-    if verdict.remove and not remove:
+    if stored.remove and not remove:
         return None
-    keep = tuple(records[reference.id] for reference in verdict.keep)
-    chosen = records[verdict.chosen.id] if verdict.chosen else None
-    return Decision(verdict.key, verdict.kind, verdict.answer, remove, keep, chosen, verdict.text)
+    keep = tuple(records[reference.id] for reference in stored.keep)
+    chosen = records[stored.chosen.id] if stored.chosen else None
+    return Decision(stored.key, stored.kind, stored.answer, remove, keep, chosen, stored.text)
 
 
 def kind_of(finding: Finding) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from memgc_core.decisions import StoredDecision
 from memgc_core.report import Finding, Hold
 from memgc_core.review.decision import Decision, decide_safely
-from memgc_core.verdicts import Verdict
 
 
 class Drafts:
@@ -14,7 +14,7 @@ class Drafts:
         self._key_of = key_of
         self._safe: dict[int, tuple[Finding, Decision | None]] = {}
         """By `id()`, as findings have no hash. Holding one keeps its number from being reused."""
-        self._verdicts: dict[str, tuple[Decision, Verdict]] = {}
+        self._decisions: dict[str, tuple[Decision, StoredDecision]] = {}
 
     def prepare(self, findings: Iterable[Finding]) -> list[Decision]:
         """Returns the safe approvals among them."""
@@ -22,8 +22,8 @@ class Drafts:
             decision = decide_safely(finding, self._key_of)
             self._safe[id(finding)] = finding, decision
             if decision:
-                self._verdicts[decision.key] = decision, decision.to_verdict()
-        return [decision for decision, _ in self._verdicts.values()]
+                self._decisions[decision.key] = decision, decision.to_stored()
+        return [decision for decision, _ in self._decisions.values()]
 
     def safe_approvals(self, findings: Iterable[Finding], lifted: Hold) -> Iterator[Decision]:
         drafts = {} if lifted else self._safe
@@ -35,6 +35,6 @@ class Drafts:
             if decision:
                 yield decision
 
-    def verdict_of(self, decision: Decision) -> Verdict:
-        draft = self._verdicts.get(decision.key)
-        return draft[1] if draft and draft[0] == decision else decision.to_verdict()
+    def stored_form(self, decision: Decision) -> StoredDecision:
+        draft = self._decisions.get(decision.key)
+        return draft[1] if draft and draft[0] == decision else decision.to_stored()

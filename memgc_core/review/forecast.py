@@ -6,14 +6,14 @@ from msgspec.structs import replace
 
 from memgc_core.commit.merge import merged_usage
 from memgc_core.decay import survival_of
+from memgc_core.decisions import EXPIRED, PINNED
 from memgc_core.health import SURVIVAL_UNITS, Health, Tally
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Report
 from memgc_core.review.decision import Decision
-from memgc_core.review.ledger import Change, Ledger
 from memgc_core.review.open_pairs import OpenPairs
+from memgc_core.review.staged import Change, Staged
 from memgc_core.settings import DecayConfig
-from memgc_core.verdicts import EXPIRED, PINNED
 
 # One memory's part in the counts of a Tally, up to `duplicates`.
 Share = tuple[int, int, int, int, int]
@@ -27,11 +27,11 @@ class Forecast:
         self,
         report: Report,
         records: Mapping[str, MemoryRecord],
-        ledger: Ledger,
+        staged: Staged,
         decay: DecayConfig,
         is_pinned: Callable[[MemoryRecord], bool],
     ) -> None:
-        self._report, self._records, self._ledger = report, records, ledger
+        self._report, self._records, self._staged = report, records, staged
         self._decay, self._is_pinned = decay, is_pinned
         self._expired = {finding.record.id for finding in report.expired}
         self._survivor_of = {m.record.id: c.keep for c in report.duplicates for m in c.members}
@@ -40,7 +40,7 @@ class Forecast:
         """By survivor that goes: how many members stay, and how many of them are duplicates."""
         self._succeeded: set[str] = set()
         """Those survivors whose place one of the duplicates would take."""
-        self._pairs = OpenPairs(report.contradictions, ledger)
+        self._pairs = OpenPairs(report.contradictions, staged)
         self._scanned: dict[str, Share] = {}
         self._shares: dict[str, Share] = {}
         self._merges: dict[str, tuple[list[MemoryRecord], float | None]] = {}
@@ -67,7 +67,7 @@ class Forecast:
         ids, shares = change.ids, self._shares
         self._meet(ids.difference(shares))
         before = _total(map(shares.__getitem__, ids))
-        going = ids & self._ledger.removed
+        going = ids & self._staged.removed
         staying = {id: self._share(id) for id in ids - going}
         self._follow_clusters(change, staying)
         shares |= dict.fromkeys(going, _NO_SHARE)
@@ -77,7 +77,7 @@ class Forecast:
 
     def _follow_clusters(self, change: Change, staying: dict[str, Share]) -> None:
         """Call it while `_shares` are still those from before the change."""
-        removed, headless = self._ledger.removed, self._headless
+        removed, headless = self._staged.removed, self._headless
         affected = change.flipped & self._clusters.keys()
         for survivor in affected - removed:
             headless.pop(survivor, None)
@@ -108,17 +108,17 @@ class Forecast:
 
     def _share(self, id: str) -> Share:
         """That of a memory which stays."""
-        ledger = self._ledger
-        members, is_kept = ledger.merging_into(id), ledger.is_kept(id)
+        staged = self._staged
+        members, is_kept = staged.merging_into(id), staged.is_kept(id)
         if not (members or is_kept):
             return self._scanned[id]
         record = self._records[id]
         merge = self._merges.get(id)
         chance = merge[1] if merge and merge[0] == members else self._chance(record, members)
-        pinned = (is_kept and f"{PINNED}:{id}" in ledger.decisions) or self._is_pinned(record)
+        pinned = (is_kept and f"{PINNED}:{id}" in staged.decisions) or self._is_pinned(record)
         timed, survival = _units(chance, pinned=pinned)
         expired = id in self._expired and survival < self._decay.threshold * SURVIVAL_UNITS
-        if expired and (answer := ledger.decisions.get(f"{EXPIRED}:{id}")):
+        if expired and (answer := staged.decisions.get(f"{EXPIRED}:{id}")):
             expired = answer.answer != "reject"
         return 1, timed, survival, expired, False
 

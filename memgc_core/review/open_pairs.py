@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
+from memgc_core.decisions import CONTRADICTION
 from memgc_core.report import Contradiction
 from memgc_core.review.decision import key_of
-from memgc_core.review.ledger import Change, Ledger
-from memgc_core.verdicts import CONTRADICTION
+from memgc_core.review.staged import Change, Staged
 
 
 class OpenPairs:
@@ -16,8 +16,8 @@ class OpenPairs:
     A memory may be in thousands of pairs, so they are looked at only when it starts or stops going.
     """
 
-    def __init__(self, pairs: Sequence[Contradiction], ledger: Ledger) -> None:
-        self._pairs, self._ledger = pairs, ledger
+    def __init__(self, pairs: Sequence[Contradiction], staged: Staged) -> None:
+        self._pairs, self._staged = pairs, staged
         self._sides = [([r.id for r in p.older_side], [r.id for r in p.newer_side]) for p in pairs]
         self._with_id: defaultdict[str, list[int]] = defaultdict(list)
         for number, (older, newer) in enumerate(self._sides):
@@ -38,7 +38,7 @@ class OpenPairs:
         return len(self._cleared)
 
     def follow(self, change: Change) -> None:
-        removed, open_with = self._ledger.removed, self._open_with
+        removed, open_with = self._staged.removed, self._open_with
         ids = change.flipped & self._with_id.keys()
         numbers = {n for id in ids for n in self._with_id[id]}
         numbers.update(self._follow_answers(change.keys))
@@ -67,7 +67,7 @@ class OpenPairs:
         """Returns the pairs that these keys are about."""
         answered = []
         for key in (key for key in keys if key.startswith(CONTRADICTION)):
-            numbers, decision = self._with_key.get(key, []), self._ledger.decisions.get(key)
+            numbers, decision = self._with_key.get(key, []), self._staged.decisions.get(key)
             if decision and decision.answer == "reject":
                 self._rejected.update(numbers)
             else:
@@ -76,5 +76,5 @@ class OpenPairs:
         return answered
 
     def _is_closed(self, number: int) -> bool:
-        (older, newer), removed = self._sides[number], self._ledger.removed
+        (older, newer), removed = self._sides[number], self._staged.removed
         return removed.issuperset(older) or removed.issuperset(newer) or number in self._rejected

@@ -1,27 +1,27 @@
-"""Turns the ledger's decisions into a plan."""
+"""Turns the staged's decisions into a plan."""
 
 from memgc_core.commit.plan import Edit, Plan, Removal, Skipped
+from memgc_core.decisions import CONTRADICTION, DUPLICATE, EDITED, EXPIRED, PINNED
 from memgc_core.flags.relearned import text_key
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Report, records_in
 from memgc_core.review.decision import Decision, key_of
-from memgc_core.review.ledger import Ledger
+from memgc_core.review.staged import Staged
 from memgc_core.scopes import Scoping
-from memgc_core.verdicts import CONTRADICTION, DUPLICATE, EDITED, EXPIRED, PINNED
 
 
-def make_plan(ledger: Ledger, report: Report, scoping: Scoping | None) -> Plan:
+def make_plan(staged: Staged, report: Report, scoping: Scoping | None) -> Plan:
     """With `scoping`, a person is deciding, and the texts that they remove are remembered."""
     reasons = _Reasons(report)
-    copies_stay = _ids_with_a_copy_staying(report, ledger) if scoping else set()
+    copies_stay = _ids_with_a_copy_staying(report, staged) if scoping else set()
     removals, blocked = [], []
-    for record, decisions in ledger.proposed():
-        if record.id not in ledger.removed:
-            blocked.append(Skipped(record, ledger.obstacle(record.id) or ""))
+    for record, decisions in staged.proposed():
+        if record.id not in staged.removed:
+            blocked.append(Skipped(record, staged.obstacle(record.id) or ""))
             continue
-        decision = decisions[0] if len(decisions) == 1 else _main_cause(decisions, ledger)
+        decision = decisions[0] if len(decisions) == 1 else _main_cause(decisions, staged)
         keeper = decision.chosen
-        if keeper and keeper.id in ledger.removed:
+        if keeper and keeper.id in staged.removed:
             keeper = None
         forgets = None
         # Writing an expired fact again shows that it is in use, which is no fault.
@@ -30,7 +30,7 @@ def make_plan(ledger: Ledger, report: Report, scoping: Scoping | None) -> Plan:
         reason = reasons.of(record, decision)
         removals.append(Removal(record, decision.kind, reason, keeper, forgets))
     removals.sort(key=lambda removal: removal.record.id)
-    decisions = list(ledger.decisions.values())
+    decisions = list(staged.decisions.values())
     kept = {r.id: r for d in decisions if d.kind not in (PINNED, EDITED) for r in d.keep}
     return Plan(
         removals,
@@ -41,23 +41,23 @@ def make_plan(ledger: Ledger, report: Report, scoping: Scoping | None) -> Plan:
     )
 
 
-def _main_cause(decisions: list[Decision], ledger: Ledger) -> Decision:
+def _main_cause(decisions: list[Decision], staged: Staged) -> Decision:
     """One with a keeper that stays comes first, as that is what a commit has to check."""
 
     def rank(decision: Decision) -> tuple[int, bool, str]:
         keeper = decision.chosen
-        order = 1 if keeper is None else 2 if keeper.id in ledger.removed else 0
+        order = 1 if keeper is None else 2 if keeper.id in staged.removed else 0
         return order, decision.kind == EXPIRED, decision.key
 
     return min(decisions, key=rank)
 
 
-def _ids_with_a_copy_staying(report: Report, ledger: Ledger) -> set[str]:
+def _ids_with_a_copy_staying(report: Report, staged: Staged) -> set[str]:
     ids = set()
     for cluster in report.duplicates:
         records = records_in(cluster)
-        staying = {text_key("", r.content) for r in records if r.id not in ledger.removed}
-        going = (record for record in records if record.id in ledger.removed)
+        staying = {text_key("", r.content) for r in records if r.id not in staged.removed}
+        going = (record for record in records if record.id in staged.removed)
         ids |= {record.id for record in going if text_key("", record.content) in staying}
     return ids
 

@@ -6,11 +6,21 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from memgc_core.commit.forward import carry_out
+from memgc_core.commit.apply import carry_out
+from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Outcome, Plan
 from memgc_core.commit.purge import holds_secret
-from memgc_core.commit.writer import Writer
 from memgc_core.decay import Lifeline, lifeline
+from memgc_core.decisions import (
+    DUPLICATE,
+    EDITED,
+    MANUAL,
+    PINNED,
+    Answer,
+    Decided,
+    Reference,
+    StoredDecision,
+)
 from memgc_core.errors import UsageError
 from memgc_core.health import Health
 from memgc_core.limits import MAX_MEMORY_CHARS
@@ -19,23 +29,12 @@ from memgc_core.report import Cluster, Contradiction, Finding, Hold, Report, rec
 from memgc_core.review.decision import Decision, decide, key_of, kind_of, revise, revive
 from memgc_core.review.drafts import Drafts
 from memgc_core.review.forecast import Forecast
-from memgc_core.review.ledger import Change, Fate, Ledger, combined
 from memgc_core.review.planner import make_plan
+from memgc_core.review.staged import Change, Effect, Staged, combined
 from memgc_core.scopes import Scoping
 from memgc_core.settings import Settings
-from memgc_core.state.decisions import Decisions
 from memgc_core.state.journal import Commit
 from memgc_core.times import now_ms
-from memgc_core.verdicts import (
-    DUPLICATE,
-    EDITED,
-    MANUAL,
-    PINNED,
-    Answer,
-    Reference,
-    Standing,
-    Verdict,
-)
 
 Step = dict[str, Decision | None]
 
@@ -52,38 +51,38 @@ class Review:
         report: Report,
         records: Mapping[str, MemoryRecord],
         settings: Settings,
-        writer: Writer,
-        known: list[Verdict],
+        committer: Committer,
+        known: list[StoredDecision],
         *,
         saves: bool,
     ) -> None:
         self.report, self.records, self.settings = report, records, settings
         self.scoping = Scoping(settings.scope_fields)
         self._known = set(known)
-        self.standing = Standing(known, records.values())
+        self.decided = Decided(known, records.values())
         """What people settled in earlier commits."""
         self.resumed = self.lapsed = 0
         """Decisions saved earlier that still apply, and that no longer do."""
-        self._writer, self._saves = writer, saves
-        self._decisions = Decisions(writer.journal.database)
-        self._ledger = Ledger(report.contradictions, self.is_pinned)
-        self._forecast = Forecast(report, records, self._ledger, settings.decay, self.is_pinned)
+        self._committer, self._saves = committer, saves
+        self._decisions = committer.state.decisions
+        self._staged = Staged(report.contradictions, self.is_pinned)
+        self._forecast = Forecast(report, records, self._staged, settings.decay, self.is_pinned)
         self._drafts = Drafts(self.key_of)
         self._unforecast: list[Change] = []
         self._untaken: list[Change] = []
         self._cluster_keys: dict[str, str] = {}
-        self._lapsed: dict[str, Verdict] = {}
+        self._lapsed: dict[str, StoredDecision] = {}
         self._done: list[Step] = []
         self._undone: list[Step] = []
 
-    def resume(self, verdicts: Iterable[Verdict]) -> None:
+    def resume(self, decisions: Iterable[StoredDecision]) -> None:
         """Take up decisions that were saved earlier, as far as they still apply."""
         step: Step = {}
-        for verdict in verdicts:
-            if decision := revive(verdict, self.records):
-                step[verdict.key] = decision
+        for stored in decisions:
+            if decision := revive(stored, self.records):
+                step[stored.key] = decision
             elif not self.settings.scope:
-                self._lapsed[verdict.key] = verdict
+                self._lapsed[stored.key] = stored
         self.resumed, self.lapsed = len(step), len(self._lapsed)
         if step:
             # Accesses may have given a cluster another survivor, and so another key.
@@ -97,7 +96,7 @@ class Review:
     def prepare(self) -> None:
         """Do now, for an interface that must answer at once, the work that no decision affects."""
         likely = self._drafts.prepare(self.report.findings())
-        self._ledger.prepare(likely)
+        self._staged.prepare(likely)
         self._forecast.prepare(likely)
         _ = self.health_after, self._kinds_by_id
 
@@ -105,25 +104,25 @@ class Review:
 
     @property
     def decisions(self) -> Mapping[str, Decision]:
-        return self._ledger.decisions
+        return self._staged.decisions
 
     @property
     def prune_count(self) -> int:
-        return len(self._ledger.removed)
+        return len(self._staged.removed)
 
     @property
     def blocked_count(self) -> int:
-        return self._ledger.proposed_count - self.prune_count
+        return self._staged.proposed_count - self.prune_count
 
     @property
     def kept_by_kind(self) -> Counter[str]:
         """How often decisions of each kind keep a memory, pins and edits included."""
-        return self._ledger.kept_by_kind
+        return self._staged.kept_by_kind
 
     def take_change(self) -> Change:
         """Since the last call. Its keys include the decisions that were blocked or unblocked."""
         change, self._untaken = combined(self._untaken), []
-        return change._replace(keys=change.keys | self._ledger.keys_removing(change.flipped))
+        return change._replace(keys=change.keys | self._staged.keys_removing(change.flipped))
 
     @property
     def health_after(self) -> Health:
@@ -134,7 +133,7 @@ class Review:
 
     @property
     def can_edit(self) -> bool:
-        return "content" in self._writer.store.writable
+        return "content" in self._committer.store.writable
 
     def decision_on(self, finding: Finding) -> Decision | None:
         return self.decisions.get(self.key_of(finding))
@@ -147,12 +146,12 @@ class Review:
             return self._cluster_keys[finding.keep]
         return key_of(finding)
 
-    def fate(self, id: str) -> Fate:
-        return self._ledger.fate(id)
+    def effect_on(self, id: str) -> Effect:
+        return self._staged.effect_on(id)
 
     def obstacle(self, id: str) -> str | None:
         """Why a memory that was approved for removal stays all the same."""
-        return self._ledger.obstacle(id) if self._ledger.is_proposed(id) else None
+        return self._staged.obstacle(id) if self._staged.is_proposed(id) else None
 
     def text_of(self, record: MemoryRecord) -> str:
         """Its text, with any staged edit."""
@@ -161,7 +160,7 @@ class Review:
 
     def is_pinned(self, record: MemoryRecord) -> bool:
         """Whether it was pinned when it was scanned."""
-        return record.id in self.standing.pinned or record.pinned
+        return record.id in self.decided.pinned or record.pinned
 
     def lifeline(self, record: MemoryRecord) -> Lifeline:
         return lifeline(record, self.settings.decay, self.report.now, pinned=self.is_pinned(record))
@@ -259,7 +258,7 @@ class Review:
     # Committing
 
     def plan(self) -> Plan:
-        plan = make_plan(self._ledger, self.report, self.scoping if self._saves else None)
+        plan = make_plan(self._staged, self.report, self.scoping if self._saves else None)
         before, after = self.report.health.score, self.health_after.score
         return replace(plan, health_before=before, health_after=after)
 
@@ -271,12 +270,12 @@ class Review:
         if not self._saves:
             raise UsageError("This review is read-only.")
         plan = self.plan()
-        pins_are_written = "metadata" in self._writer.store.writable
+        pins_are_written = "metadata" in self._committer.store.writable
         self._protect_edited(plan, pins_are_written=pins_are_written)
         outcome = carry_out(
             plan if pins_are_written else replace(plan, pins=[]),
             Commit("review", now_ms()),
-            self._writer,
+            self._committer,
             self.decided_elsewhere,
         )
         self._settle(pins_are_written=pins_are_written)
@@ -286,7 +285,7 @@ class Review:
         leaked = leaked or any(record.id in secret_ids for record in outcome.pruned)
         return replace(outcome, journal_holds_secrets=leaked)
 
-    def decided_elsewhere(self) -> list[Verdict]:
+    def decided_elsewhere(self) -> list[StoredDecision]:
         """What has been pinned, restored or rejected outside this review since its scan."""
         ours = {(decision.key, decision.answer) for decision in self.decisions.values()}
         staged = self._decisions.staged_anywhere()
@@ -295,13 +294,13 @@ class Review:
 
     def _protect_edited(self, plan: Plan, *, pins_are_written: bool) -> None:
         """Decisions lapse with their text, but a person who corrects a memory wants it kept."""
-        pinned = self.standing.pinned | {r.id for r in plan.pins if not pins_are_written}
-        verdicts = []
+        pinned = self.decided.pinned | {r.id for r in plan.pins if not pins_are_written}
+        decisions = []
         for edit in plan.edits:
             keep = (Reference.keeping(replace(edit.record, content=edit.text)),)
             kind = PINNED if edit.record.id in pinned else MANUAL
-            verdicts.append(Verdict(kind, kind, "reject", keep=keep))
-        self._decisions.settle(verdicts)
+            decisions.append(StoredDecision(kind, kind, "reject", keep=keep))
+        self._decisions.settle(decisions)
 
     def _settle(self, *, pins_are_written: bool) -> None:
         lasting = list(self._lapsed.values())
@@ -309,7 +308,7 @@ class Review:
             if decision.kind == EDITED or (decision.kind == PINNED and pins_are_written):
                 continue
             if decision.keep or decision.chosen:
-                lasting.append(replace(decision, remove=()).to_verdict())
+                lasting.append(replace(decision, remove=()).to_stored())
         self._decisions.settle(lasting, unstage=[*self.decisions, *self._lapsed])
         self._saves = False
 
@@ -343,8 +342,8 @@ class Review:
     def _apply(self, step: Step) -> Step:
         """Save and make a step, and return its opposite."""
         if self._saves:
-            verdicts = list(map(self._drafts.verdict_of, filter(None, step.values())))
-            self._decisions.stage(verdicts, unstage=[key for key in step if not step[key]])
+            decisions = list(map(self._drafts.stored_form, filter(None, step.values())))
+            self._decisions.stage(decisions, unstage=[key for key in step if not step[key]])
         for key in self._lapsed.keys() & step.keys():
             del self._lapsed[key]
         opposite = dict(zip(step, map(self.decisions.get, step), strict=True))
@@ -352,6 +351,6 @@ class Review:
         return opposite
 
     def _enter(self, step: Step) -> None:
-        change = self._ledger.update(step)
+        change = self._staged.update(step)
         self._unforecast.append(change)
         self._untaken.append(change)

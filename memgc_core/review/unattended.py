@@ -7,9 +7,9 @@ import msgspec
 from msgspec.structs import replace
 
 from memgc_core.analysis.inputs import PrunedScope
-from memgc_core.commit.forward import carry_out
+from memgc_core.commit.apply import carry_out
+from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Outcome, Plan, Skipped
-from memgc_core.commit.writer import Writer
 from memgc_core.errors import UsageError
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Hold, Report, ScopeState
@@ -58,13 +58,13 @@ def lifted_by(include: Iterable[str], *, force: bool) -> Hold:
     return lifted
 
 
-def prune(review: Review, writer: Writer, lifted: Hold, *, dry_run: bool) -> PruneResult:
+def prune(review: Review, committer: Committer, lifted: Hold, *, dry_run: bool) -> PruneResult:
     review.approve_safe(lifted=lifted)
     plan, report = review.plan(), review.report
     outcome = Outcome(pruned=[removal.record for removal in plan.removals])
     if not dry_run:
-        database = writer.journal.database
-        outcome = carry_out(plan, Commit("prune", now_ms()), writer, review.decided_elsewhere)
+        database = committer.state.database
+        outcome = carry_out(plan, Commit("prune", now_ms()), committer, review.decided_elsewhere)
         if outcome.pruned and not outcome.skipped:
             left = _scopes_left(review, outcome.pruned)
             pruned_scopes = {key: PrunedScope(state, lifted) for key, state in left.items()}

@@ -8,16 +8,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memgc_core.commit.forward import carry_out
+from memgc_core.commit.apply import carry_out
+from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Plan, Removal
-from memgc_core.commit.writer import Writer
 from memgc_core.engine import MemGC
 from memgc_core.flags.relearned import text_key
 from memgc_core.records import digest
 from memgc_core.scopes import Scoping
 from memgc_core.settings import Settings, StoreConfig
-from memgc_core.state.database import Database
-from memgc_core.state.journal import Commit, Journal
+from memgc_core.state import State
+from memgc_core.state.journal import Commit
 from memgc_core.stores.files.json import JsonAdapter
 from memgc_core.times import DAY_MS
 
@@ -76,5 +76,4 @@ def _replay(past: dict[str, Any], gc: MemGC, today: int) -> None:
     before, after = past["health"]
     plan = Plan(removals, health_before=before, health_after=after)
     commit = Commit(past["by"], today - past["days_ago"] * DAY_MS)
-    journal = Journal(Database(gc.store, None))
-    carry_out(plan, commit, Writer(gc.store, journal), list)
+    carry_out(plan, commit, Committer(gc.store, State(gc.store, None)), list)

@@ -7,12 +7,12 @@ if it does not apply where the cursor is.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from memgc_core.decisions import PINNED
 from memgc_core.errors import UsageError
 from memgc_core.flags.secrets import redact as without_secrets
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction, Finding
-from memgc_core.review import Fate
-from memgc_core.verdicts import PINNED
+from memgc_core.review import Effect
 from memgc_tui.desk.desk import Desk
 from memgc_tui.desk.panes import FindingsPane, Item
 from memgc_tui.desk.states import UNDECIDED, State
@@ -129,7 +129,7 @@ def pin(desk: Desk) -> str:
     records = [_pointed(desk)] if len(items) <= 1 else _single_records(items)
     if all(map(review.is_pinned, records)):
         raise UsageError("Already pinned. K lists pins and takes them back.")
-    if all(review.fate(record.id) is Fate.PIN for record in records):
+    if all(review.effect_on(record.id) is Effect.PIN for record in records):
         desk.stage(lambda: review.unstage(records, PINNED))
         return "The pin is taken back."
     pinned = desk.stage(lambda: review.pin(records))

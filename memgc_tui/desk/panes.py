@@ -178,7 +178,7 @@ class FindingsPane(Pane):
         for row, finding in enumerate(findings):
             ids = [record.id for record in records_in(finding)]
             self._ids.update(ids)
-            # A row of one memory shows that memory's fate; a cluster or pair, its own decision's.
+            # A row of one memory shows that memory's effect; a cluster or pair, its own decision's.
             if len(ids) == 1:
                 self._rows_with_id.setdefault(ids[0], []).append(row)
             else:
@@ -227,7 +227,7 @@ class MemoriesPane(Pane):
         self._facets = list(found.values())
 
     def _state(self, row: int) -> State:
-        return STATE_OF_FATE[self.review.fate(self._records[row].id)]
+        return STATE_OF_FATE[self.review.effect_on(self._records[row].id)]
 
 
 def _holds_of(finding: Finding) -> Hold:

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from memgc_core.report import Cluster, Expiry, Finding, Flag
-from memgc_core.review import Decision, Fate, Review
+from memgc_core.review import Decision, Effect, Review
 
 
 class State(StrEnum):
@@ -20,23 +20,23 @@ class State(StrEnum):
 UNDECIDED = frozenset({State.OPEN, State.PART})
 
 STATE_OF_FATE = {
-    Fate.UNDECIDED: State.OPEN,
-    Fate.PRUNE: State.PRUNE,
-    Fate.KEEP: State.KEEP,
-    Fate.PIN: State.PIN,
-    Fate.EDIT: State.EDIT,
-    Fate.BLOCKED: State.BLOCKED,
+    Effect.UNDECIDED: State.OPEN,
+    Effect.PRUNE: State.PRUNE,
+    Effect.KEEP: State.KEEP,
+    Effect.PIN: State.PIN,
+    Effect.EDIT: State.EDIT,
+    Effect.BLOCKED: State.BLOCKED,
 }
 
 
 def state_of(finding: Finding, decision: Decision | None, review: Review) -> State:
     if isinstance(finding, (Expiry, Flag)):
-        return _state_of_single(review.fate(finding.record.id), decision)
+        return _state_of_single(review.effect_on(finding.record.id), decision)
     if decision is None or decision.answer == "open":
         return State.OPEN
     if decision.answer == "reject":
         return State.KEEP
-    if any(review.fate(record.id) is not Fate.PRUNE for record in decision.remove):
+    if any(review.effect_on(record.id) is not Effect.PRUNE for record in decision.remove):
         return State.BLOCKED
     answered = len(decision.remove) + len(decision.keep)
     if isinstance(finding, Cluster) and answered < len(finding.members):
@@ -44,13 +44,13 @@ def state_of(finding: Finding, decision: Decision | None, review: Review) -> Sta
     return State.PRUNE if decision.remove else State.KEEP
 
 
-def _state_of_single(fate: Fate, decision: Decision | None) -> State:
-    if fate is Fate.PRUNE:
+def _state_of_single(effect: Effect, decision: Decision | None) -> State:
+    if effect is Effect.PRUNE:
         return State.PRUNE
     answer = decision.answer if decision else "open"
     if answer == "approve":
         return State.BLOCKED
-    if fate is Fate.PIN or fate is Fate.EDIT:
-        return STATE_OF_FATE[fate]
+    if effect is Effect.PIN or effect is Effect.EDIT:
+        return STATE_OF_FATE[effect]
     # Being kept under another finding does not answer this one.
     return State.KEEP if answer == "reject" else State.OPEN

@@ -10,7 +10,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from memgc_core.commit.plan import Plan
-from memgc_core.verdicts import DUPLICATE, EXPIRED, MANUAL
+from memgc_core.decisions import DUPLICATE, EXPIRED, MANUAL
 from memgc_tui.desk.states import State
 from memgc_tui.keys import bind
 from memgc_tui.screens.dialogs import Ask

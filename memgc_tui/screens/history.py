@@ -9,11 +9,11 @@ from textual.content import Content
 from textual.widgets import Static
 
 from memgc_core.commit.plan import Outcome
+from memgc_core.decisions import EDITED
 from memgc_core.display import age
 from memgc_core.errors import MemgcError
 from memgc_core.state.journal import Commit, Entry
 from memgc_core.times import to_datetime
-from memgc_core.verdicts import EDITED
 from memgc_tui.jobs import in_thread
 from memgc_tui.keys import bind
 from memgc_tui.screens.dialogs import Ask, leftovers

@@ -6,8 +6,8 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from memgc_core.engine.marks import Mark
-from memgc_core.verdicts import CHOSEN, MANUAL, PINNED, RESTORED
+from memgc_core.decisions import CHOSEN, MANUAL, PINNED, RESTORED
+from memgc_core.engine.keeping import KeptMemory
 from memgc_tui.keys import bind
 from memgc_tui.screens.page import StorePage
 from memgc_tui.session import Session
@@ -27,7 +27,7 @@ _WHY = {
 class KeptScreen(StorePage):
     BINDINGS: ClassVar[list[BindingType]] = [bind("u,delete", "take_back"), bind("K", "close")]
 
-    def __init__(self, session: Session, marks: list[Mark]) -> None:
+    def __init__(self, session: Session, marks: list[KeptMemory]) -> None:
         super().__init__(session)
         self._marks = Listed(marks, _draw, _HEADING, _EMPTY)
 
@@ -42,7 +42,7 @@ class KeptScreen(StorePage):
             return
         gc, ids = self.session.gc, [mark.record.id]
 
-        def job() -> list[Mark]:
+        def job() -> list[KeptMemory]:
             (gc.unpin if mark.kind == PINNED else gc.forget)(ids)
             return gc.remembered()
 
@@ -50,7 +50,7 @@ class KeptScreen(StorePage):
         title = "Take back this pin?" if mark.kind == PINNED else "Take back this rejection?"
         self.write("Take back", title, text, job, self._taken_back)
 
-    def _taken_back(self, marks: list[Mark]) -> None:
+    def _taken_back(self, marks: list[KeptMemory]) -> None:
         position = self._marks.cursor.position
         self._marks = Listed(marks, _draw, _HEADING, _EMPTY)
         self._marks.cursor.move_to(position)
@@ -58,7 +58,7 @@ class KeptScreen(StorePage):
         self.remark("Taken back.")
 
 
-def _draw(mark: Mark, width: int) -> Content:
+def _draw(mark: KeptMemory, width: int) -> Content:
     word = ("pinned  ", ACCENT) if mark.kind == PINNED else ("kept    ", GOOD)
     why = _WHY.get(mark.kind, f"rejected: {mark.kind}")
     start = Content.assemble(word, line(f"{why:<25}", MUTED))

@@ -8,7 +8,7 @@ from textual.content import Content, Span
 from memgc_core import display
 from memgc_core.flags.secrets import MASK
 from memgc_core.records import MemoryRecord
-from memgc_core.review import Fate, Review
+from memgc_core.review import Effect, Review
 from memgc_tui.desk.states import STATE_OF_FATE
 from memgc_tui.views.text import (
     ACCENT,
@@ -72,9 +72,9 @@ def draw(card: Card, review: Review, width: int) -> list[Content]:
 
 
 def _fate(record: MemoryRecord, review: Review) -> Content:
-    if (fate := review.fate(record.id)) is Fate.UNDECIDED:
+    if (effect := review.effect_on(record.id)) is Effect.UNDECIDED:
         return Content.styled("pinned" if review.is_pinned(record) else "", ACCENT)
-    state = STATE_OF_FATE[fate]
+    state = STATE_OF_FATE[effect]
     return Content.styled(state, STATE_STYLES[state])
 
 

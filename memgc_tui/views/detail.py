@@ -7,7 +7,7 @@ from textual.geometry import Region
 
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Flag, Hold
-from memgc_core.review import Fate
+from memgc_core.review import Effect
 from memgc_core.review.decision import kind_of
 from memgc_tui.desk.desk import MEMBERS_PER_PAGE, Desk
 from memgc_tui.desk.panes import Item
@@ -83,7 +83,7 @@ class Typesetter:
     def _flag(self, flag: Flag) -> None:
         self._verdict(flag, "Prune this memory", _sentence(flag.reason))
         self._single(flag.record, flag)
-        if flag.kind == "secret" and self._review.fate(flag.id) is not Fate.EDIT:
+        if flag.kind == "secret" and self._review.effect_on(flag.id) is not Effect.EDIT:
             redacting = ", `R` redacts it and keeps the rest" * self._review.can_edit
             self._gap()
             self._add(with_keys(f"`x` reveals the secret{redacting}.", MUTED))
@@ -155,7 +155,7 @@ class Typesetter:
         columns = []
         for number, (record, *copies) in enumerate(sides):
             role = Content.styled(names[number], "bold")
-            if winner is not None and self._review.fate(record.id) is Fate.UNDECIDED:
+            if winner is not None and self._review.effect_on(record.id) is Effect.UNDECIDED:
                 role = Content.assemble(role, " ", _STAYS if number == winner else _GOES)
             card = self._card(number, record, role, sides[1 - number][0])
             goes = winner is not None and number != winner
@@ -168,7 +168,7 @@ class Typesetter:
         heading = f"  With {count(len(copies), 'copy', 'copies')}{', to go too' * goes}:"
         lines = [Content.styled(heading, BAD if goes else MUTED)]
         for record in copies if self._opened and len(copies) < 200 else copies[:_COPIES_SHOWN]:
-            state = STATE_OF_FATE[self._review.fate(record.id)]
+            state = STATE_OF_FATE[self._review.effect_on(record.id)]
             mark = Content.styled(
                 "  -" if state is State.OPEN else f"  {state}", STATE_STYLES[state]
             )
@@ -228,7 +228,7 @@ class Typesetter:
         )
 
     def _going(self, record: MemoryRecord) -> Content:
-        return _GOES if self._review.fate(record.id) is Fate.UNDECIDED else BLANK
+        return _GOES if self._review.effect_on(record.id) is Effect.UNDECIDED else BLANK
 
     @property
     def _is_cramped(self) -> bool:

@@ -5,7 +5,7 @@ from textual.content import Content
 from memgc_core.display import age
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction, Expiry, Flag
-from memgc_core.review import Fate, Review
+from memgc_core.review import Effect, Review
 from memgc_tui.desk.cursor import Cursor
 from memgc_tui.desk.desk import Desk
 from memgc_tui.desk.panes import FindingsPane, Item, Pane
@@ -108,7 +108,7 @@ def _summary(item: Item, review: Review, width: int, style: str) -> Content:
             half = (width - 3) // 2
             texts = review.text_of(item.older_side[0]), review.text_of(item.newer_side[0])
             older, newer = (
-                text.stylize(f"strike {MUTED}") if review.fate(id) is Fate.PRUNE else text
+                text.stylize(f"strike {MUTED}") if review.effect_on(id) is Effect.PRUNE else text
                 for id, text in zip(
                     (item.older, item.newer), excerpts_apart(*texts, half), strict=True
                 )

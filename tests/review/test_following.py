@@ -5,7 +5,7 @@ import random
 import pytest
 
 from memgc_core.report import Cluster, Contradiction, records_in
-from memgc_core.review import Fate
+from memgc_core.review import Effect
 from memgc_tui.desk.desk import Desk
 from tests.memories import bystanders, ids, memory
 
@@ -49,7 +49,7 @@ def decide_something(review, rng):
 def outlook(desk):
     review = desk.review
     return (
-        {id: (review.fate(id), review.obstacle(id)) for id in review.records},
+        {id: (review.effect_on(id), review.obstacle(id)) for id in review.records},
         review.health_after,
         [(pane.decided, [pane.state_at(n) for n in range(len(pane))]) for pane in desk.findings],
     )
@@ -78,7 +78,7 @@ def test_the_last_copy_of_the_newer_side_does_not_take_both_sides_with_it(shelf)
     expiries = {finding.id: finding for finding in review.report.expired}
     for record in records_in(pair):
         review.approve([expiries[record.id]])
-    assert review.fate(pair.newer) is Fate.BLOCKED
+    assert review.effect_on(pair.newer) is Effect.BLOCKED
     assert pair.newer not in ids(review.commit().pruned)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from memgc_core import MemGC, Settings, UsageError
 from memgc_core.report import Hold
-from memgc_core.review import Fate
+from memgc_core.review import Effect
 from tests.memories import bystanders, holds, ids, members, memory, write
 
 TEXT = "The ferry to Hailuoto leaves from the north pier"
@@ -68,7 +68,7 @@ def test_a_survivor_that_others_rely_on_cannot_be_pruned(store):
     review = store.gc().review()
     review.approve([ferry(review)])
     review.prune([review.records["a"]])
-    assert review.fate("a") is Fate.BLOCKED
+    assert review.effect_on("a") is Effect.BLOCKED
     assert ids(review.commit().pruned) == ["b", "c"]
 
 

@@ -10,17 +10,17 @@ from memgc_core.cli.views import commits
 from memgc_core.cli.views.common import settings_file
 from memgc_core.cli.views.reports import proposal_counts
 from memgc_core.commit.plan import Outcome, Skipped
+from memgc_core.decisions import PINNED
 from memgc_core.display import shown
 from memgc_core.flags.secrets import mask
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Report
 from memgc_core.report_json import report_document, shown_problems, tokens_saved
-from memgc_core.verdicts import PINNED
 
 if TYPE_CHECKING:
     from memgc_core.analysis.checker import Check
     from memgc_core.engine.explanation import Explanation
-    from memgc_core.engine.marks import Mark
+    from memgc_core.engine.keeping import KeptMemory
     from memgc_core.review.unattended import PruneResult
     from memgc_core.state.journal import Commit, Entry
     from memgc_core.stores.discovery import FoundStore
@@ -140,7 +140,7 @@ def marked(out: Output, key: str, outcome: Outcome) -> None:
     out.json(done | _left_undone(outcome.skipped, outcome.notes))
 
 
-def kept(out: Output, options: Options, marks: list["Mark"]) -> None:
+def kept(out: Output, options: Options, marks: list["KeptMemory"]) -> None:
     pins = [_memory(mark.record) for mark in marks if mark.kind == PINNED]
     others = [_memory(mark.record) | {"kind": mark.kind} for mark in marks if mark.kind != PINNED]
     out.json({"pinned": pins, "kept": others})

@@ -16,14 +16,14 @@ from memgc_core.cli.views.common import (
     store_name,
 )
 from memgc_core.commit.plan import Outcome
+from memgc_core.decisions import CHOSEN, MANUAL, PINNED, RESTORED
 from memgc_core.display import age, shown
 from memgc_core.times import to_datetime
-from memgc_core.verdicts import CHOSEN, MANUAL, PINNED, RESTORED
 
 if TYPE_CHECKING:
     from memgc_core.analysis.checker import Check
     from memgc_core.engine.explanation import Explanation
-    from memgc_core.engine.marks import Mark
+    from memgc_core.engine.keeping import KeptMemory
 
 _MARK_WORDS = {PINNED: "pinned", RESTORED: "restored", MANUAL: "kept", CHOSEN: "chosen"}
 
@@ -92,7 +92,7 @@ def show_unpinned(out: Output, options: Options, outcome: Outcome) -> None:
     out.step("See what could go now", options.command("memgc scan"))
 
 
-def show_kept(out: Output, options: Options, marks: list["Mark"]) -> None:
+def show_kept(out: Output, options: Options, marks: list["KeptMemory"]) -> None:
     pins = sum(mark.kind == PINNED for mark in marks)
     counts = f": {pins:,} pinned, {len(marks) - pins:,} kept by a decision"
     out.line(Span(store_name(options), "bold"), counts)

@@ -8,7 +8,8 @@ import msgspec
 from memgc_core.commit.plan import Outcome, Skipped
 from memgc_core.commit.recovery import changes_in, recover, unwritten_entries
 from memgc_core.errors import MemgcError, StoreChangedError, StoreError
-from memgc_core.state.journal import Commit, Entry, Journal
+from memgc_core.state import State
+from memgc_core.state.journal import Commit, Entry
 from memgc_core.stores.base import Store, Transaction
 from memgc_core.stores.retry import retrying
 
@@ -21,17 +22,18 @@ class Draft(msgspec.Struct, frozen=True):
     reverts: bytes | None = None
 
 
-class Writer:
-    def __init__(self, store: Store, journal: Journal) -> None:
-        self.store, self.journal = store, journal
+class Committer:
+    def __init__(self, store: Store, state: State) -> None:
+        self.store, self.state = store, state
+        self._journal = state.journal
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """Wait for other memgc processes, and settle whatever a crashed one left."""
-        with self.journal.database.lock():
-            for commit in reversed(self.journal.commits()):
+        with self.state.database.lock():
+            for commit in reversed(self._journal.commits()):
                 if commit.status == "pending":
-                    recover(self.store, self.journal, commit)
+                    recover(self.store, self._journal, commit)
             yield
 
     def write(self, commit: Commit, draft_for: Callable[[Transaction], Draft]) -> Outcome:
@@ -58,7 +60,7 @@ class Writer:
                     entries.append(entry)
                 if not entries:
                     return Outcome(skipped=skipped)
-                commit = self.journal.begin(commit, entries, prepared.receipt)
+                commit = self._journal.begin(commit, entries, prepared.receipt)
                 transaction.apply()
         except StoreError as error:
             if commit.id:
@@ -66,7 +68,7 @@ class Writer:
             raise
         # The store has changed whatever happens now, and the next write settles a pending commit.
         with suppress(MemgcError):
-            self.journal.finish(commit)
+            self._journal.finish(commit)
         return Outcome(
             commit.number,
             pruned=[e.record for e in entries if e.action == "remove"],
@@ -78,9 +80,9 @@ class Writer:
 
     def _drop_if_unwritten(self, commit: Commit, error: StoreError) -> None:
         if isinstance(error, StoreChangedError):
-            self.journal.abandon(commit)
+            self._journal.abandon(commit)
             return
         with suppress(MemgcError):
-            entries = self.journal.entries(commit)
-            if len(unwritten_entries(self.store, self.journal, commit, entries)) == len(entries):
-                self.journal.abandon(commit)
+            entries = self._journal.entries(commit)
+            if len(unwritten_entries(self.store, self._journal, commit, entries)) == len(entries):
+                self._journal.abandon(commit)

@@ -2,55 +2,55 @@
 
 import msgspec
 
-from memgc_core.commit.forward import carry_out
+from memgc_core.commit.apply import carry_out
+from memgc_core.commit.committer import Committer
 from memgc_core.commit.merge import without_pin
 from memgc_core.commit.plan import Outcome, Plan
-from memgc_core.commit.writer import Writer
+from memgc_core.decisions import EDITED, PINNED, Decided, Reference, StoredDecision
 from memgc_core.errors import UsageError
 from memgc_core.records import MemoryRecord
-from memgc_core.state.decisions import Decisions
+from memgc_core.state.decisions import StoredDecisions
 from memgc_core.state.journal import Commit
-from memgc_core.state.recalls import Recalls, with_recalls
+from memgc_core.state.recalls import with_recalls
 from memgc_core.stores.base import Changes
 from memgc_core.stores.retry import retrying
 from memgc_core.times import now_ms
-from memgc_core.verdicts import EDITED, PINNED, Reference, Standing, Verdict
 
 
-class Mark(msgspec.Struct, frozen=True):
+class KeptMemory(msgspec.Struct, frozen=True):
     record: MemoryRecord
     kind: str
     """"pinned", or the kind of the decision that kept it."""
 
 
-def remembered(verdicts: list[Verdict], records: list[MemoryRecord]) -> list[Mark]:
-    standing = Standing((verdict for verdict in verdicts if verdict.kind != EDITED), records)
-    marks = [Mark(r, PINNED) for r in records if r.id in standing.pinned or r.pinned]
-    return marks + [Mark(r, standing.kept[r.id]) for r in records if r.id in standing.kept]
+def remembered(decisions: list[StoredDecision], records: list[MemoryRecord]) -> list[KeptMemory]:
+    decided = Decided((stored for stored in decisions if stored.kind != EDITED), records)
+    marks = [KeptMemory(r, PINNED) for r in records if r.id in decided.pinned or r.pinned]
+    return marks + [KeptMemory(r, decided.kept[r.id]) for r in records if r.id in decided.kept]
 
 
-def pin(writer: Writer, records: list[MemoryRecord]) -> Outcome:
-    if "metadata" in writer.store.writable:
-        return carry_out(Plan(pins=records), Commit("pin", now_ms()), writer, list)
+def pin(committer: Committer, records: list[MemoryRecord]) -> Outcome:
+    if "metadata" in committer.store.writable:
+        return carry_out(Plan(pins=records), Commit("pin", now_ms()), committer, list)
     keep = tuple(map(Reference.keeping, records))
-    Decisions(writer.journal.database).settle([Verdict(PINNED, PINNED, "reject", keep=keep)])
+    committer.state.decisions.settle([StoredDecision(PINNED, PINNED, "reject", keep=keep)])
     return Outcome(updated=records)
 
 
-def unpin(writer: Writer, records: list[MemoryRecord]) -> Outcome:
+def unpin(committer: Committer, records: list[MemoryRecord]) -> Outcome:
     written = [record for record in records if record.pinned]
     for record in written:
         bare = without_pin(record)
         places = {
             n for n in ("metadata", "extra", "tags") if getattr(bare, n) != getattr(record, n)
         }
-        if not places <= writer.store.writable:
+        if not places <= committer.store.writable:
             raise UsageError(
                 f"memgc cannot write the pin of '{record.id}': remove it in the store."
             )
-    outcome = carry_out(Plan(unpins=written), Commit("unpin", now_ms()), writer, list)
-    decisions = Decisions(writer.journal.database)
-    in_state = Standing(decisions.all(), records).pinned
+    outcome = carry_out(Plan(unpins=written), Commit("unpin", now_ms()), committer, list)
+    decisions = committer.state.decisions
+    in_state = Decided(decisions.all(), records).pinned
     ids = {record.id for record in records if record.stored_id is None}
     identities = {record.identity for record in records}
     decisions.forget(lambda v, r: v.kind == PINNED and (r.id in ids or r.digest in identities))
@@ -58,7 +58,7 @@ def unpin(writer: Writer, records: list[MemoryRecord]) -> Outcome:
     return msgspec.structs.replace(outcome, updated=outcome.updated + released)
 
 
-def forget(decisions: Decisions, records: list[MemoryRecord]) -> int:
+def forget(decisions: StoredDecisions, records: list[MemoryRecord]) -> int:
     """Returns how many of the records were kept by a decision."""
     identities = {record.identity for record in records}
     count = sum(mark.kind != PINNED for mark in remembered(decisions.all(), records))
@@ -66,11 +66,11 @@ def forget(decisions: Decisions, records: list[MemoryRecord]) -> int:
     return count
 
 
-def touch(writer: Writer, records: list[MemoryRecord], now: int) -> list[str]:
+def touch(committer: Committer, records: list[MemoryRecord], now: int) -> list[str]:
     """Not a commit: a recall is the agent's own activity, and `undo` should not take it back."""
-    store, ids = writer.store, [record.id for record in records]
+    store, ids = committer.store, [record.id for record in records]
     if not ids or not {"access_count", "last_accessed_at"} <= store.writable:
-        Recalls(writer.journal.database).add((record, 1, now) for record in records)
+        committer.state.recalls.add((record, 1, now) for record in records)
         return ids
 
     def write() -> list[str]:
@@ -80,5 +80,5 @@ def touch(writer: Writer, records: list[MemoryRecord], now: int) -> list[str]:
                 transaction.apply()
             return list(live)
 
-    with writer.exclusive():
+    with committer.exclusive():
         return retrying(write)

@@ -5,30 +5,30 @@ from collections.abc import Callable, Collection, Iterator
 
 from msgspec.structs import replace
 
+from memgc_core.commit.committer import Committer, Draft
 from memgc_core.commit.merge import merged, with_pin, without_pin
 from memgc_core.commit.plan import Outcome, Plan, Removal, Skipped
-from memgc_core.commit.writer import Draft, Writer
+from memgc_core.decisions import DUPLICATE, EDITED, PINNED, Decided, StoredDecision
 from memgc_core.records import MemoryRecord
 from memgc_core.state.journal import Commit, Entry
-from memgc_core.state.recalls import Recalls, Usage
+from memgc_core.state.recalls import Usage
 from memgc_core.stores.base import Transaction
 from memgc_core.times import DAY_MS
-from memgc_core.verdicts import DUPLICATE, EDITED, PINNED, Standing, Verdict
 
 
 def carry_out(
-    plan: Plan, commit: Commit, writer: Writer, vetoes: Callable[[], list[Verdict]]
+    plan: Plan, commit: Commit, committer: Committer, vetoes: Callable[[], list[StoredDecision]]
 ) -> Outcome:
     """`vetoes` gives the decisions made elsewhere, read at the last moment, that outrank a plan."""
     if not (plan.removals or plan.edits or plan.pins or plan.unpins):
         return Outcome()
-    recalls = Recalls(writer.journal.database)
-    with writer.exclusive():
+    recalls = committer.state.recalls
+    with committer.exclusive():
         usage = recalls.load()
-        standing = Standing(vetoes(), (removal.record for removal in plan.removals))
-        outcome = writer.write(
+        decided = Decided(vetoes(), (removal.record for removal in plan.removals))
+        outcome = committer.write(
             replace(commit, health_before=plan.health_before, health_after=plan.health_after),
-            lambda tx: _Drafter(tx, plan, usage, writer.store.writable).draft(standing),
+            lambda tx: _Drafter(tx, plan, usage, committer.store.writable).draft(decided),
         )
         recalls.add(_activity_left_behind(plan, outcome))
     return outcome
@@ -57,11 +57,11 @@ class _Drafter:
         self._skipped: list[Skipped] = []
         self._updates: dict[str, Entry] = {}
 
-    def draft(self, standing: Standing) -> Draft:
+    def draft(self, decided: Decided) -> Draft:
         removals = []
         members: defaultdict[str, list[MemoryRecord]] = defaultdict(list)
         for removal in self._plan.removals:
-            if objection := self._objection(removal, standing):
+            if objection := self._objection(removal, decided):
                 self._skipped.append(Skipped(removal.record, objection))
                 continue
             live = self._live[removal.record.id]
@@ -91,8 +91,8 @@ class _Drafter:
         for record in filter(None, map(self._latest, self._plan.unpins)):
             self._update(without_pin(record), PINNED, "Unpinned.")
 
-    def _objection(self, removal: Removal, standing: Standing) -> str | None:
-        if standing.protects(removal.record.id):
+    def _objection(self, removal: Removal, decided: Decided) -> str | None:
+        if decided.protects(removal.record.id):
             return "a person has chosen to keep it"
         if change := self._change_in(removal.record):
             return f"it has {change} since the scan"

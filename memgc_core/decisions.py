@@ -42,7 +42,7 @@ class Reference(msgspec.Struct, frozen=True, array_like=True, gc=False):
         return cls(record.id, record.lasting_id, record.fingerprint)
 
 
-class Verdict(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+class StoredDecision(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """A stored decision. See `review.decision.Decision` for the fields."""
 
     key: str
@@ -59,31 +59,33 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         return (*self.keep, self.chosen) if self.chosen and self.answer == "approve" else self.keep
 
 
-class Standing:
-    """Verdicts matched to live records: which ids they pin and keep, and what they rejected."""
+class Decided:
+    """Stored decisions matched to live records: what is pinned, kept and rejected."""
 
-    def __init__(self, verdicts: Iterable[Verdict], records: Iterable[MemoryRecord]) -> None:
+    def __init__(
+        self, decisions: Iterable[StoredDecision], records: Iterable[MemoryRecord]
+    ) -> None:
         self.pinned: set[str] = set()
         self.kept: dict[str, str] = {}
         """The kind of the decision that keeps each id."""
         self._rulings: defaultdict[str, set[tuple[str, int]]] = defaultdict(set)
 
-        named: defaultdict[str, list[tuple[int, Verdict, Reference]]] = defaultdict(list)
-        for number, verdict in enumerate(verdicts):
-            for reference in verdict.protected:
+        named: defaultdict[str, list[tuple[int, StoredDecision, Reference]]] = defaultdict(list)
+        for number, stored in enumerate(decisions):
+            for reference in stored.protected:
                 # Records with no id of their own share one lasting id, so their text names them.
-                named[reference.lasting_id or reference.digest].append((number, verdict, reference))
+                named[reference.lasting_id or reference.digest].append((number, stored, reference))
         for record in records if named else ():
-            for number, verdict, reference in named.get(record.lasting_id or record.identity, ()):
+            for number, stored, reference in named.get(record.lasting_id or record.identity, ()):
                 same_text = reference.digest == record.identity
-                if verdict.kind == PINNED:
+                if stored.kind == PINNED:
                     if same_text or record.stored_id is None:
                         self.pinned.add(record.id)
-                elif same_text and not verdict.keep:
+                elif same_text and not stored.keep:
                     self.kept.setdefault(record.id, CHOSEN)
                 elif same_text:
-                    self.kept[record.id] = verdict.kind
-                    self._rulings[record.id].add((verdict.kind, number))
+                    self.kept[record.id] = stored.kind
+                    self._rulings[record.id].add((stored.kind, number))
 
     def rejects(self, kind: str, *ids: str) -> bool:
         """Whether one decision of this kind kept all of these memories, with today's text."""

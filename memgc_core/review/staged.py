@@ -6,16 +6,16 @@ from enum import StrEnum
 from itertools import filterfalse
 from typing import NamedTuple
 
+from memgc_core.decisions import CONTRADICTION, DUPLICATE, EDITED, EXPIRED, PINNED
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Contradiction
 from memgc_core.review.decision import Decision
-from memgc_core.verdicts import CONTRADICTION, DUPLICATE, EDITED, EXPIRED, PINNED
 
 # Proposals that rest on the store's other contents. A flag or a manual prune is about the memory.
 _RULE_KINDS = frozenset({EXPIRED, DUPLICATE, CONTRADICTION})
 
 
-class Fate(StrEnum):
+class Effect(StrEnum):
     """What a commit would do to one memory."""
 
     UNDECIDED = "undecided"
@@ -31,7 +31,7 @@ class Change(NamedTuple):
     """What some steps may have altered. Whatever it does not name is as it was."""
 
     ids: set[str]
-    """Memories whose fate, or whose merged members, may differ."""
+    """Memories whose effect, or whose merged members, may differ."""
     flipped: set[str]
     """Those of them that have started or stopped going."""
     keys: set[str]
@@ -44,7 +44,7 @@ def combined(changes: list[Change]) -> Change:
     return Change(*(set().union(*(change[n] for change in changes)) for n in range(3)))
 
 
-class Ledger:
+class Staged:
     """Which memories the decisions remove. A change costs only as much as what it touches."""
 
     def __init__(
@@ -100,17 +100,17 @@ class Ledger:
             for record in decision.remove:
                 self._meet(record)
 
-    def fate(self, id: str) -> Fate:
+    def effect_on(self, id: str) -> Effect:
         if id in self.removed:
-            return Fate.PRUNE
+            return Effect.PRUNE
         is_kept = self.is_kept(id)
         if is_kept and f"{PINNED}:{id}" in self.decisions:
-            return Fate.PIN
+            return Effect.PIN
         if is_kept and f"{EDITED}:{id}" in self.decisions:
-            return Fate.EDIT
+            return Effect.EDIT
         if id in self._removers:
-            return Fate.BLOCKED
-        return Fate.KEEP if is_kept else Fate.UNDECIDED
+            return Effect.BLOCKED
+        return Effect.KEEP if is_kept else Effect.UNDECIDED
 
     def proposed(self) -> Iterator[tuple[MemoryRecord, list[Decision]]]:
         """Each memory that some decision would remove, with those decisions."""
