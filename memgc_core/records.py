@@ -1,5 +1,6 @@
 """One memory, in the shape that every store is read into."""
 
+import re
 from enum import IntEnum
 from hashlib import blake2b
 from typing import Any
@@ -11,6 +12,7 @@ SCOPE_FIELDS = ("user_id", "agent_id", "run_id", "app_id", "tenant_id", "project
 ACCESS_SLACK_MS = 60_000
 """Stores stamp an access time as they write. Only one this much later shows a real read."""
 
+_LINE_END = re.compile(r"\r\n?|\n")
 _OWNER_NAMES = {name.replace("_", "") for name in SCOPE_FIELDS}
 
 
@@ -22,8 +24,21 @@ class Loading(IntEnum):
     ON_DEMAND = 2
 
 
-class Place(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
-    """Where a memory stands, in a file or list whose order means something."""
+class Filing(msgspec.Struct, frozen=True, gc=False, array_like=True):
+    """The `scope` and `extra` that go into a Markdown record's id, identity and fingerprint.
+
+    Stored decisions hold those hashes, so these values must not change between releases.
+    """
+
+    scope: str
+    extra: dict[str, Any]
+
+
+class Place(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, eq=False):
+    """Where a memory stands, in a file or list whose order means something.
+
+    Equality leaves out what shifts when the file changes elsewhere: positions, lines and loading.
+    """
 
     position: int
     """Grows along the file or list."""
@@ -38,6 +53,22 @@ class Place(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     is_step: bool = False
     """Whether it is a step of a procedure or a turn of a chat, which can repeat on purpose."""
     loading: Loading = Loading.EVERY_SESSION
+    text_line: int = 0
+    """The line on which its text begins, below any front matter or marker comments."""
+    filing: Filing | None = None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Place) and self._lasting == other._lasting
+
+    def __ne__(self, other: object) -> bool:  # A Struct does not derive it from `__eq__`.
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self._lasting)
+
+    @property
+    def _lasting(self) -> tuple[object, ...]:
+        return self.path, self.passage, self.headings
 
 
 class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
@@ -113,13 +144,33 @@ class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
     def identity(self) -> str:
         """Names this memory with this text. What a person decided lasts as long as it does."""
         owners = () if self.stored_id is None else self.owners
-        return digest(self.lasting_id, self.scope, self.content, *owners)
+        return digest(self.lasting_id, self.filed_scope, self.content, *owners)
+
+    @property
+    def filed_scope(self) -> str:
+        return self.place.filing.scope if self.place and self.place.filing else self.scope
 
     @property
     def fingerprint(self) -> str:
         """Differs once the record has changed. Its place shifts as a file grows, so is left out."""
-        unplaced = self if self.place is None else msgspec.structs.replace(self, place=None)
-        return blake2b(encode(unplaced), digest_size=12).hexdigest()
+        return blake2b(encode(self.filed), digest_size=12).hexdigest()
+
+    @property
+    def filed(self) -> "MemoryRecord":
+        """The record as made-up ids and stored decisions know it, which is without its place."""
+        if self.place is None:
+            return self
+        scope, extra = msgspec.structs.astuple(self.place.filing or Filing(self.scope, self.extra))
+        return msgspec.structs.replace(self, scope=scope, extra=extra, place=None)
+
+    def lines_of(self, start: int, end: int) -> tuple[int, int] | None:
+        """The first and last line in its file of `content[start:end]`; `None` if it has no file."""
+        if self.place is None or self.place.lines is None:
+            return None
+        top, bottom = self.place.text_line or self.place.lines[0], self.place.lines[1]
+        first = top + len(_LINE_END.findall(self.content, 0, start))
+        last = first + len(_LINE_END.findall(self.content[start:end].rstrip()))
+        return min(first, bottom), min(last, bottom)
 
 
 class Problem(msgspec.Struct, frozen=True):

@@ -17,6 +17,8 @@ def disagreement(records: list[MemoryRecord]) -> str | None:
     first = records[0]
     if any(record.context != first.context for record in records):
         return "the memories stand under different headings"
+    if first.place and any(r.place != first.place or first.place.is_step for r in records):
+        return "the memories stand in different places"
     if all(_same_fields(record, first) for record in records):
         return None
     values: dict[str, Any] = {}

@@ -125,4 +125,4 @@ def _shows_in(entry: Entry, live: dict[str, MemoryRecord]) -> bool | None:
 def _is_same(live: MemoryRecord | None, journalled: MemoryRecord) -> bool:
     """Compared as JSON values, since that is all that the journal keeps of a record."""
     decode = msgspec.json.decode
-    return live is not None and decode(encode(live)) == decode(encode(journalled))
+    return live is not None and decode(encode(live.filed)) == decode(encode(journalled.filed))

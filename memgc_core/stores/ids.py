@@ -19,9 +19,10 @@ def assign_unique_ids(records: list[MemoryRecord]) -> None:
     copies: Counter[str] = Counter()
     # Copies of one text are numbered by their other fields, so that file order does not matter.
     texts = Counter((record.id, record.content) for record in ambiguous)
-    ambiguous.sort(key=lambda record: repr(record) if texts[record.id, record.content] > 1 else "")
+    ambiguous.sort(key=lambda r: repr(r.filed) if texts[r.id, r.content] > 1 else "")
     for record in ambiguous:
-        name = digest(record.scope, record.context, record.content, *record.owners, size=5)
+        scope = record.filed_scope
+        name = digest(scope, record.context, record.content, *record.owners, size=5)
         stem = f"{record.id}~{name}" if record.id else name
         while True:
             copies[stem] += 1

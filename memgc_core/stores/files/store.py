@@ -245,15 +245,15 @@ class FileTransaction(Transaction):
 
 def _match_ids(touched: list[MemoryRecord], after: list[MemoryRecord]) -> dict[str, str]:
     """Pair records with their written selves: exact matches first, then those alike in text."""
-    likeness = attrgetter("lasting_id", "scope", "content")
+    likeness = attrgetter("lasting_id", "filed_scope", "content")
     wanted = set(map(likeness, touched))
     candidates = [record for record in after if likeness(record) in wanted]
     new_ids: dict[str, str] = {}
     taken: set[str] = set()
     for key in (
-        lambda record: repr(replace(record, stored_id=record.lasting_id)),
-        lambda record: repr(replace(record, id="", stored_id=record.lasting_id)),
-        attrgetter("lasting_id", "scope", "content", "context"),
+        lambda record: repr(replace(record.filed, stored_id=record.lasting_id)),
+        lambda record: repr(replace(record.filed, id="", stored_id=record.lasting_id)),
+        attrgetter("lasting_id", "filed_scope", "content", "context"),
         likeness,
     ):
         free = defaultdict(list)

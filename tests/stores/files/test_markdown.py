@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from memgc_core.errors import StoreError
+from memgc_core.records import Loading
 from memgc_core.stores.registry import open_store
 from tests.stores.files.helpers import (
     contents,
@@ -81,7 +82,6 @@ def test_entries_carry_the_headings_and_labels_above_them(store_of, newline):
         ("", "Stretch"),
         ("", "Stretch"),
     ]
-    assert records[-1].extra != records[-2].extra
     assert [record.created_at for record in records] == [None] * 8 + [1_741_046_400_000] * 2
 
 
@@ -261,7 +261,10 @@ def test_an_openclaw_workspace_dates_its_daily_notes(tmp_path):
     store = open_store(str(lay_out(tmp_path, dict.fromkeys(names, "# 2025-03-04 log\n- Ran\n"))))
     lasting, daily = records_of(store)
     assert (lasting.created_at, daily.created_at) == (None, 1_741_046_400_000)
-    assert lasting.extra != daily.extra
+    assert (lasting.place.loading, daily.place.loading) == (
+        Loading.EVERY_SESSION,
+        Loading.ON_DEMAND,
+    )
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ TOPIC = f"---\nname: %s\ndescription: Tooling\ntype: project\n---\n{RULE}\n"
         ({"AGENTS.md": f"- {RULE}\n", "CLAUDE.md": f"- {RULE}\n"}, 0),
         ({"MEMORY.md": f"- {RULE}\n", "memory/2025-03-04.md": f"- {RULE}\n"}, 0),
         ({"MEMORY.md": f"{RULE}\n§\nLikes tea\n§\n{RULE}.", "MEMORY.md.lock": ""}, 1),
-        ({"MEMORY.md": "- [A](a.md)\n- [B](b.md)\n", "a.md": TOPIC % "a", "b.md": TOPIC % "b"}, 1),
+        ({"MEMORY.md": "- [A](a.md)\n- [B](b.md)\n", "a.md": TOPIC % "a", "b.md": TOPIC % "b"}, 0),
         ({"MEMORY.md": "- [Web](a.md)\n- [Api](b.md)\n", "a.md": RULE, "b.md": RULE}, 0),
         ({"m.json": json.dumps([RULE] * 3)}, 2),
         ({"m.json": json.dumps([{"text": RULE, "hits": n} for n in (1, 2, 3)], indent=1)}, 2),

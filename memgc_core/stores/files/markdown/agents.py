@@ -7,6 +7,7 @@ from typing import Literal
 
 import msgspec
 
+from memgc_core.records import Loading
 from memgc_core.stores.files.text import read_start
 
 INDEX = "MEMORY.md"
@@ -33,6 +34,12 @@ class Budget(msgspec.Struct, frozen=True):
 def is_instructions(path: Path) -> bool:
     """Rules that people wrote. An old rule is not a stale one, so these get no times."""
     return path.name in INSTRUCTIONS or "rules" in path.parts[-4:-1]
+
+
+def loading(path: Path) -> Loading:
+    if is_instructions(path):
+        return Loading.INSTRUCTIONS
+    return Loading.EVERY_SESSION if path.name in (INDEX, "USER.md") else Loading.ON_DEMAND
 
 
 def is_hermes(path: Path, data: bytes) -> bool:

@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 from copy import copy
-from functools import cache
-from itertools import accumulate, pairwise
+from functools import cache, lru_cache
+from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -38,6 +38,14 @@ _IN_SEQUENCE = re.compile(
     rb"[*_]*(then\b|next,|finally\b|afterwards\b|after that\b|(user|assistant|human|q|a)[*_]*:)",
     re.IGNORECASE,
 )
+_TURN = re.compile(
+    rb"[*_]*(?:\[?\d\d?:[\d:]+\]? )?[*_]*([^\s:*\[\]`]{1,24}(?: [^\s:*]{1,24})?)[*_]*:[*_]* "
+)
+_ROUTINE = re.compile(
+    _PROCEDURE.pattern + r"|\b(step|workflow|playbook|recipe|sequence|protocol|walkthrough"
+    r"|install(ation|ing)|how (do|we|i)|transcript|conversation|chat log|dialogue)s?\b",
+    re.IGNORECASE,
+)
 # Below the six heading levels come the things that people use as headings.
 _REGION_LEVEL, _BOLD_LEVEL, _LABEL_LEVEL = 0, 7, 8
 
@@ -67,6 +75,8 @@ class Entry(msgspec.Struct, gc=False):
     """Its number, in a numbered list."""
     passage: int = 0
     """Which of its section's passages it is in. Only within one is a repeat sure to be idle."""
+    is_step: bool = False
+    """Whether it is numbered, a bullet of a procedure, or a turn of a chat."""
 
 
 class Blocks:
@@ -95,6 +105,20 @@ class Blocks:
         if any(token.level >= _MAX_LEVEL - 1 for token in tokens):
             raise RecursionError
         self._read(self._nest_by_eye(SyntaxTreeNode(tokens).children))
+        self._mark_chats()
+
+    def _mark_chats(self) -> None:
+        """A section is a chat if two speakers each come again, and one says different things."""
+        sections: dict[Section, dict[bytes, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+        for entry in self.entries:
+            if turn := _TURN.match(self._data, entry.text_start):
+                sections[entry.section][turn[1]].append(entry)
+        for speakers in sections.values():
+            regulars = [turns for turns in speakers.values() if len(turns) > 1]
+            said = {self._data[e.text_start : e.end].strip() for turns in regulars for e in turns}
+            if len(said) > len(regulars) > 1:
+                for entry in chain.from_iterable(speakers.values()):
+                    entry.is_step = True
 
     def _nest_by_eye(self, nodes: list["Node"]) -> list["Node"]:
         """People indent two spaces under "1.", where Markdown wants three. It is nested still.
@@ -239,11 +263,14 @@ class Blocks:
             return
         while self.landmarks and self.landmarks[-1].start >= start:
             self.landmarks.pop()  # Its own markers.
-        self._passage += _IN_SEQUENCE.match(self._data, text_start) is not None
+        follows_on = _IN_SEQUENCE.match(self._data, text_start) is not None
+        self._passage += follows_on
         passages = self._passages[section]
         passage = passages.setdefault(self._passage, len(passages))
-        entry = Entry(start, text_start, end, section, indent, bool(bullet), step, passage)
-        self.entries.append(entry)
+        is_step = bool(step or follows_on or (bullet and _names_a_procedure(section)))
+        self.entries.append(
+            Entry(start, text_start, end, section, indent, bool(bullet), step, passage, is_step)
+        )
 
     def _extend_paragraph(self, node: "Node") -> bool:
         """Code, a table or a quote belongs to the paragraph that leads into it."""
@@ -308,6 +335,11 @@ def _parser(depth: str) -> "MarkdownIt":
 
     parser = MarkdownIt("commonmark", {"maxNesting": _MAX_LEVEL}).enable("table")
     return parser.disable("inline") if depth == "block" else parser
+
+
+@lru_cache(maxsize=64)
+def _names_a_procedure(section: Section) -> bool:
+    return any(_ROUTINE.search(heading.text) for heading in section)
 
 
 def _text(node: "Node") -> str:

@@ -2,20 +2,27 @@
 
 import re
 from abc import ABC, abstractmethod
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import accumulate
 from operator import attrgetter
 
 import msgspec
 
 from memgc_core.errors import StoreError
-from memgc_core.records import MemoryRecord, digest
+from memgc_core.records import Filing, MemoryRecord, Place, digest
+from memgc_core.stores.files import journaled
 from memgc_core.stores.files.container import Container, Layout
-from memgc_core.stores.files.journaled import Place, find_places, remember_places
-from memgc_core.stores.files.markdown.agents import DAILY_NOTE, HERMES_SEPARATOR, is_instructions
+from memgc_core.stores.files.journaled import find_places, remember_places
+from memgc_core.stores.files.markdown.agents import (
+    DAILY_NOTE,
+    HERMES_SEPARATOR,
+    is_instructions,
+    loading,
+)
 from memgc_core.stores.files.markdown.blocks import MARKER, Blocks, Entry, Heading, Section
 from memgc_core.stores.files.text import Edit, TextFile
 from memgc_core.times import parse_time
@@ -35,7 +42,7 @@ class SavedEntry(msgspec.Struct, frozen=True, array_like=True):
     file: str
     text: bytes
     section: Section
-    place: Place
+    place: journaled.Place
     is_bullet: bool
     blank_before: bool
     blank_after: bool
@@ -49,6 +56,7 @@ class Notes(ABC):
         self, name: str, file: TextFile, entries: list[Entry], landmarks: Sequence[Entry] = ()
     ) -> None:
         self.name, self.file, self.entries, self._landmarks = name, file, entries, landmarks
+        self._loading = loading(file.path)
 
     @abstractmethod
     def record(self, entry: Entry) -> MemoryRecord:
@@ -81,6 +89,31 @@ class Notes(ABC):
                     is_hermes=isinstance(self, HermesNotes),
                 )
         return saved
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return list(accumulate(map(len, self.file.data.splitlines(keepends=True)), initial=0))
+
+    def _place(self, entry: Entry, filing: Filing) -> Place:
+        body = self.file.data[entry.text_start : entry.end]
+        text_start = entry.end - len(body.lstrip())
+        first = self.line_at(entry.start)
+        last = max(first, self.line_at(entry.text_start + len(body.rstrip()) - 1))
+        passage, headings = _describe(entry.section, entry.passage)
+        return Place(
+            entry.start,
+            self.name,
+            (first, last),
+            passage,
+            headings,
+            entry.is_step,
+            self._loading,
+            min(self.line_at(text_start), last),
+            filing,
+        )
 
     @cached_property
     def _sections(self) -> dict[Section, list[Entry]]:
@@ -120,7 +153,8 @@ class HermesNotes(Notes):
 
     def record(self, entry: Entry) -> MemoryRecord:
         text = self.file.data[entry.start : entry.end].decode()
-        return MemoryRecord("", text.strip().replace("\r\n", "\n"))
+        place = self._place(entry, Filing(self.name, {}))
+        return MemoryRecord("", text.strip().replace("\r\n", "\n"), scope=self.name, place=place)
 
     def rewrite(self, entry: Entry, text: str) -> Edit:
         if "§" in map(str.strip, text.split("\n")):
@@ -152,12 +186,14 @@ class MarkdownNotes(Notes):
         text = MARKER.sub("", "\n".join([first, *rest])).strip()
         context, dates, day = self._setting(entry.section)
         metadata = dict(_marker_fields(data[entry.start : entry.end].decode()))
-        # The same words on another day, in another file or as another step may be another fact.
+        # Copies of one text share an id but for its number. This tells a decision which it meant.
         passage = f"passage {entry.passage + 1}" if entry.passage else ""
         step = entry.step and f"step {entry.step}"
-        position = " › ".join(filter(None, (self.name, dates, passage, step)))
+        address = " › ".join(filter(None, (self.name, dates, passage, step)))
+        scope = "" if self._is_dated else self.name
+        place = self._place(entry, Filing(scope, {"place": address}))
         record = MemoryRecord(
-            "", text, metadata=metadata, extra={"place": position}, context=context
+            "", text, metadata=metadata, scope=scope, context=context, place=place
         )
         with suppress(ValueError):
             record.created_at = parse_time(day) if self._is_dated else None
@@ -266,6 +302,13 @@ class MarkdownNotes(Notes):
                 text = newline + text.removesuffix(newline)
             edits.append((offset, offset, text))
         return edits
+
+
+@lru_cache(maxsize=64)
+def _describe(section: Section, passage: int) -> tuple[str, tuple[str, ...]]:
+    """A name for one passage of a section, and the headings above it."""
+    name = digest(*(f"{heading.level} {heading.text}" for heading in section), size=5)
+    return f"{name}.{passage + 1}", tuple(heading.text for heading in section)
 
 
 def _is_spaced(first: SavedEntry, second: SavedEntry) -> bool:

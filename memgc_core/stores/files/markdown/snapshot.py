@@ -19,7 +19,7 @@ from memgc_core.stores.files.markdown.blocks import leading_link
 from memgc_core.stores.files.markdown.notes import HermesNotes, MarkdownNotes, Notes, SavedEntry
 from memgc_core.stores.files.markdown.topics import Topic, has_topic_header
 from memgc_core.stores.files.store import Draft, Files, Snapshot
-from memgc_core.stores.files.text import FileTraits, TextFile, line_number
+from memgc_core.stores.files.text import FileTraits, TextFile
 from memgc_core.stores.ids import assign_unique_ids
 
 MAX_MARKDOWN_BYTES = 64 * 1024**2
@@ -88,23 +88,20 @@ class MarkdownSnapshot(Snapshot):
             limit = f"the limit of {MAX_NESTING} levels"
             raise StoreError(f"{file.path} is nested deeper than {limit}.") from None
         else:
-            # Each of these files is loaded on its own, so a line in two of them is no repeat.
-            stands_alone = is_hermes or agents.is_instructions(file.path)
             for index in range(len(notes.entries)):
-                self._read_entry(notes, index, name if stands_alone else "")
+                self._read_entry(notes, index)
 
-    def _read_entry(self, notes: Notes, index: int, scope: str) -> None:
+    def _read_entry(self, notes: Notes, index: int) -> None:
         entry, file = notes.entries[index], notes.file
 
         def where() -> str:
-            return f"{file.path}, line {line_number(file.data, entry.start)}"
+            return f"{file.path}, line {notes.line_at(entry.start)}"
 
         try:
             record = notes.record(entry)
         except UnicodeDecodeError:
             self.page.problems.append(Problem(where(), _NOT_UTF8))
             return
-        record.scope = scope
         target = self._indexed_file(notes.name, record.content) if entry.is_bullet else None
         if target in self._files and self._may_be_topic(self._files[target]):
             self._index_lines[target].append((notes.name, index))

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from memgc_core.records import MemoryRecord
+from memgc_core.records import Filing, Loading, MemoryRecord, Place
 from memgc_core.stores.files.markdown.blocks import FRONT_MATTER
 from memgc_core.stores.files.text import Edit, TextFile
 from memgc_core.times import parse_time
@@ -44,15 +44,26 @@ class Topic:
         updated = (self.file.traits.modified_ns or 0) // 1_000_000 or None
         with suppress(ValueError):
             updated = max(updated or 0, parse_time(fields.get("modified")) or 0) or None
-        # Without a description, only the file's name says what the body is about.
-        subject = {"description": description} if description else {"file": self.name}
+        subject = {key: str(fields[key]) for key in ("name", "description") if fields.get(key)}
+        filed = {"description": description} if description else {"file": self.name}
+        data = self.file.data
+        place = Place(
+            0,
+            self.name,
+            (1, len(data.rstrip().splitlines()) or 1),
+            headings=tuple(subject.values()),
+            loading=Loading.ON_DEMAND,
+            text_line=len(data[: self._start + 1].splitlines()) if self._body else 1,
+            filing=Filing("", filed if self._body else {}),
+        )
         return MemoryRecord(
             self.name,
             self._body or description,
             metadata={key: value for key, value in fields.items() if key not in _BOOKKEEPING},
             tags=tags if isinstance(tags, list) else re.findall(r"[^\s,\[\]]+", tags or ""),
             updated_at=updated,
-            extra=subject if self._body else {},
+            extra=subject,
+            place=place,
         )
 
     def rewrite(self, text: str) -> Edit:
