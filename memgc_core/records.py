@@ -11,6 +11,8 @@ PIN = "pinned"
 SCOPE_FIELDS = ("user_id", "agent_id", "run_id", "app_id", "tenant_id", "project", "namespace")
 ACCESS_SLACK_MS = 60_000
 """Stores stamp an access time as they write. Only one this much later shows a real read."""
+OCCASION_MS = 15 * 60_000
+"""Two copies written this close together report one event."""
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _OWNER_NAMES = {name.replace("_", "") for name in SCOPE_FIELDS}

@@ -136,14 +136,6 @@ def records_in(finding: Finding) -> tuple[MemoryRecord, ...]:
             return (finding.record,)
 
 
-class ScopeState(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """Enough about a scope to tell later whether anything has happened in it."""
-
-    size: int
-    characters: int
-    latest_activity: float
-
-
 class Report(msgspec.Struct, frozen=True):
     """The proposals of one scan, the most pressing first in each list."""
 
@@ -156,8 +148,6 @@ class Report(msgspec.Struct, frozen=True):
     rejected: int = 0
     """How many proposals are left out because a person said no to them."""
     problems: list[Problem] = []
-    scopes: dict[str, ScopeState] = {}
-    """By scope key."""
 
     @classmethod
     def combine(cls, now: int, parts: Sequence["Report"], problems: list[Problem]) -> "Report":
@@ -182,7 +172,6 @@ class Report(msgspec.Struct, frozen=True):
             ),
             sum(part.rejected for part in parts),
             problems,
-            {key: state for part in parts for key, state in part.scopes.items()},
         )
 
     @property

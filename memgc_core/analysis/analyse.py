@@ -73,7 +73,6 @@ def analyse(
         contradictions,
         open_flags,
         rejected=rejected + len(flags) - len(open_flags),
-        scopes=dict(zip(table.scope_keys, table.scope_states, strict=True)),
     )
 
 

@@ -28,7 +28,6 @@ _OUTLIVES = Hold.DIFFERS, "the survivor could expire before it"
 _CANNOT_MERGE = Hold.DIFFERS, "it has tags or fields that this store cannot move to the survivor"
 _DISPUTED = Hold.PROTECTED, "it is one side of a contradiction"
 _REORDERS = Hold.REORDERS, "merging would change which side of a contradiction is newer"
-_WORN = Hold.IDLE_SCOPE, "nothing has happened in its scope since the last prune"
 
 
 class Duplicates:
@@ -90,10 +89,6 @@ class Duplicates:
         if safe and self._disputes.merge_reorders(group.survivor, safe):
             for index in safe:
                 objections[index].append(_REORDERS)
-        if (lifted := self._table.worn.get(self._table.scopes.item(group.survivor))) is not None:
-            for against in objections.values():
-                if all(hold in lifted for hold, _ in against):
-                    against.append(_WORN)
         return objections
 
     def _objections_to(

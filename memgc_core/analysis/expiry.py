@@ -44,7 +44,6 @@ class Expiries:
         # A member that goes as a duplicate leaves the survivor to stand for it.
         np.bitwise_or.at(holds, duplicates.survivor_of[duplicates.safe], holds[duplicates.safe])
         self._hold_mass_expiry(holds, expired, duplicates.safe)
-        self._hold_worn_scopes(holds)
 
         indexes = np.flatnonzero(expired)
         idle_days = np.nan_to_num((self._now - table.active[indexes]) / DAY_MS).astype(int)
@@ -76,10 +75,10 @@ class Expiries:
 
     def _own_holds(self, disputed: Mask) -> NDArray[np.int64]:
         table = self._table
-        uncounted = np.isnan(table.accesses)
-        read_later = table.accessed > table.asserted + ACCESS_SLACK_MS
-        was_accessed = (table.accesses > 0) | (uncounted & read_later)
-        has_usage = ~np.isnan(table.accessed) | (table.accesses == 0)
+        uncounted = np.isnan(table.own_accesses)
+        read_later = table.own_accessed > table.asserted + ACCESS_SLACK_MS
+        was_accessed = (table.own_accesses > 0) | (uncounted & read_later)
+        has_usage = ~np.isnan(table.own_accessed) | (table.own_accesses == 0)
         no_usage = ~has_usage | (table.count_by_scope(was_accessed) == 0)
         latest = np.minimum(table.latest_activity[table.scopes], self._now)
         idle = self._survival_at(latest) >= self._config.threshold
@@ -107,13 +106,6 @@ class Expiries:
                 size = self._table.count_by_scope(counted)
                 most = 2 * self._table.count_by_scope(going & counted) > size
                 holds[which & most & (size >= _MASS_EXPIRY_MIN_SCOPE)] |= Hold.MASS_EXPIRY.value
-
-    def _hold_worn_scopes(self, holds: NDArray[np.int64]) -> None:
-        table = self._table
-        lifted = np.full(len(table.scope_keys), -1)
-        lifted[list(table.worn)] = [hold.value for hold in table.worn.values()]
-        lifted = lifted[table.scopes]
-        holds[(lifted >= 0) & (holds & ~lifted == 0) & ~self._ended] |= Hold.IDLE_SCOPE.value
 
 
 @cache

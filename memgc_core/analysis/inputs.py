@@ -5,7 +5,6 @@ from collections.abc import Callable
 import msgspec
 
 from memgc_core.decisions import StoredDecision
-from memgc_core.report import Hold, ScopeState
 from memgc_core.settings import Settings
 from memgc_core.stores.base import LoadLimit
 
@@ -17,20 +16,16 @@ def no_progress(stage: str, done: float) -> None:
     pass
 
 
-class PrunedScope(msgspec.Struct, frozen=True, array_like=True):
-    """A scope as an unattended prune left it, and the holds that were lifted for that prune."""
-
-    state: ScopeState
-    lifted: Hold
-
-
 class Inputs(msgspec.Struct, frozen=True):
     settings: Settings
     now: int
     decisions: list[StoredDecision] = []
     forgotten: dict[str, int] = {}
     """When a person removed each text, by its `text_key`."""
-    pruned_scopes: dict[str, PrunedScope] = {}
+    untouched: dict[str, tuple[int | None, int | None]] = {}
+    """By id, the access count and time that a memory would have without memgc's `touch`."""
+    named: frozenset[str] = frozenset()
+    """The ids that something other than a record points at, such as an edge."""
     overflows: list[LoadLimit] = []
     writable: frozenset[str] = frozenset()
     """The attributes in which a survivor can take over from its duplicates."""

@@ -10,7 +10,6 @@ from memgc_core.analysis.inputs import Inputs
 from memgc_core.decisions import Decided
 from memgc_core.language.corpus import Corpus
 from memgc_core.records import PIN, MemoryRecord
-from memgc_core.report import Hold, ScopeState
 from memgc_core.scopes import Scoping
 from memgc_core.times import DAY_MS
 
@@ -44,9 +43,13 @@ class Table:
         # A time in the future keeps its memory fresh, but says nothing about order or activity.
         horizon = inputs.now + _CLOCK_SLACK_MS
         self.asserted = np.where(written <= horizon, written, np.nan)
+
+        # A `touch` only ever lengthens a life, so it is left out of whatever could release a hold.
+        self.own_accesses, self.own_accessed = self._untouched_usage(inputs)
+        self.own_active = np.fmax(written, self.own_accessed)
         self.latest_activity = np.zeros(len(self.scope_keys))
-        believable = self.active <= horizon
-        np.maximum.at(self.latest_activity, self.scopes[believable], self.active[believable])
+        believable = self.own_active <= horizon
+        np.maximum.at(self.latest_activity, self.scopes[believable], self.own_active[believable])
 
         self.pinned = self.mask(self.decided.pinned)
         for index, record in enumerate(self.records):
@@ -57,8 +60,6 @@ class Table:
         texts = list(map(attrgetter("content"), self.records))
         self.rows, firsts = _number_texts(texts, self.scopes)
         self.corpus = Corpus([texts[index] for index in firsts.tolist()], self.scopes[firsts])
-        self.scope_states = self._scope_states(texts)
-        self.worn = self._worn_scopes(inputs)
 
     def __len__(self) -> int:
         return len(self.records)
@@ -78,23 +79,14 @@ class Table:
             return np.broadcast_to(np.nan, len(values))
         return np.array(values, np.float64)
 
-    def _scope_states(self, texts: list[str]) -> list[ScopeState]:
-        sizes = np.bincount(self.scopes)
-        characters = np.bincount(self.scopes, np.fromiter(map(len, texts), int, len(texts)))
-        columns = sizes.tolist(), characters.astype(int).tolist(), self.latest_activity.tolist()
-        return list(map(ScopeState, *columns))
-
-    def _worn_scopes(self, inputs: Inputs) -> dict[int, Hold]:
-        """Scopes in which nothing has happened since the last prune, with the holds it lifted.
-
-        Removing memories shifts shares and weights, which could make a few more safe each night.
-        """
-        return {
-            number: pruned.lifted
-            for number, key in enumerate(self.scope_keys)
-            if (pruned := inputs.pruned_scopes.get(key))
-            and pruned.state == self.scope_states[number]
-        }
+    def _untouched_usage(self, inputs: Inputs) -> tuple[Floats, Floats]:
+        touched = np.flatnonzero(self.mask(inputs.untouched.keys()))
+        if not len(touched):
+            return self.accesses, self.accessed
+        usage = np.array([self.accesses, self.accessed])
+        own = [inputs.untouched[self.records[index].id] for index in touched.tolist()]
+        usage[:, touched] = np.array(own, np.float64).T
+        return usage[0], usage[1]
 
 
 def _number_texts(

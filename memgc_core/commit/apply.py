@@ -1,7 +1,7 @@
 """Carrying out a plan, checked against the store as it is now."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 
 from msgspec.structs import replace
 
@@ -13,7 +13,6 @@ from memgc_core.records import MemoryRecord
 from memgc_core.state.journal import Commit, Entry
 from memgc_core.state.recalls import Usage
 from memgc_core.stores.base import Transaction
-from memgc_core.times import DAY_MS
 
 
 def carry_out(
@@ -26,24 +25,16 @@ def carry_out(
     with committer.exclusive():
         usage = recalls.load()
         decided = Decided(vetoes(), (removal.record for removal in plan.removals))
-        outcome = committer.write(
-            replace(commit, health_before=plan.health_before, health_after=plan.health_after),
-            lambda tx: _Drafter(tx, plan, usage, committer.store.writable).draft(decided),
-        )
-        recalls.add(_activity_left_behind(plan, outcome))
+        drafters: list[_Drafter] = []
+
+        def draft(transaction: Transaction) -> Draft:
+            drafters.append(_Drafter(transaction, plan, usage, committer.store.writable))
+            return drafters[-1].draft(decided)
+
+        commit = replace(commit, health_before=plan.health_before, health_after=plan.health_after)
+        outcome = committer.write(commit, draft)
+        recalls.merge(drafters[-1].merges)
     return outcome
-
-
-def _activity_left_behind(plan: Plan, outcome: Outcome) -> Iterator[tuple[MemoryRecord, int, int]]:
-    """The recent activity of merged duplicates, where the survivor's record cannot hold it."""
-    pruned = {record.id for record in outcome.pruned}
-    updated = {record.id: record for record in outcome.updated}
-    for removal in plan.removals:
-        if removal.kind == DUPLICATE and removal.keeper and removal.record.id in pruned:
-            survivor = updated.get(removal.keeper.id, removal.keeper)
-            active = removal.record.last_active_at or 0
-            if active > (survivor.last_active_at or active) + DAY_MS:
-                yield survivor, 0, active
 
 
 class _Drafter:
@@ -56,6 +47,8 @@ class _Drafter:
         self._live = transaction.fetch({record.id for record in records})
         self._skipped: list[Skipped] = []
         self._updates: dict[str, Entry] = {}
+        self.merges: list[tuple[MemoryRecord, list[MemoryRecord]]] = []
+        """Each survivor after its merge, and the records that it stands for."""
 
     def draft(self, decided: Decided) -> Draft:
         removals = []
@@ -76,6 +69,7 @@ class _Drafter:
         for id, group in members.items():
             after = merged(self._live[id], group, self._writable)
             self._update(after, "merged", "Took over from its duplicates.")
+            self.merges.append((after, [self._live[id], *group]))
         self._draft_edits_and_pins()
         updates = [entry for entry in self._updates.values() if entry.after != entry.record]
         return Draft(updates + removals, self._skipped)

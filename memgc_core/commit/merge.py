@@ -6,17 +6,18 @@ from typing import Any
 from msgspec.structs import replace
 
 from memgc_core.fields import Role, role_of
-from memgc_core.records import ACCESS_SLACK_MS, PIN, MemoryRecord
+from memgc_core.records import ACCESS_SLACK_MS, OCCASION_MS, PIN, MemoryRecord
 
 _INHERITED = (Role.MEANING, Role.PROVENANCE)
-_PLAIN_ATTRIBUTES = ("content", "created_at", "last_accessed_at", "confidence")
+_USAGE = ("access_count", "created_at", "updated_at", "last_accessed_at")
+_PLAIN_ATTRIBUTES = ("content", "created_at", "updated_at", "last_accessed_at", "confidence")
 
 
 def merged(
     survivor: MemoryRecord, members: Sequence[MemoryRecord], writable: Collection[str]
 ) -> MemoryRecord:
     """The survivor with what its members knew, as far as the store has fields for it."""
-    changes = merged_usage([survivor, *members])
+    changes = merged_usage([survivor, *members], writable)
     if any(member.tags for member in members):
         new_tags = dict.fromkeys(t for m in members for t in m.tags if t not in survivor.tags)
         changes["tags"] = [*survivor.tags, *new_tags]
@@ -34,9 +35,14 @@ def merged(
     return replace(survivor, **{name: changes[name] for name in changes if name in writable})
 
 
-def merged_usage(records: Sequence[MemoryRecord]) -> dict[str, Any]:
-    """The times and count of one record that stands for all of these, the first among them."""
-    changes: dict[str, Any] = {}
+def merged_usage(
+    records: Sequence[MemoryRecord], writable: Collection[str] = _USAGE
+) -> dict[str, Any]:
+    """The count and times of one record that stands for all of these, the first among them.
+
+    It takes the earliest creation only if another of its times still shows the last statement.
+    """
+    survivor, changes = records[0], dict[str, Any]()
     counts = [r.access_count for r in records if r.access_count is not None]
     if counts:
         changes["access_count"] = sum(counts)
@@ -44,14 +50,19 @@ def merged_usage(records: Sequence[MemoryRecord]) -> dict[str, Any]:
     # With no counts, an access time long after creation is the only sign that a store records
     # reads, so a merge must not make one up. Nor may it start a timeless survivor decaying.
     only_stamped = has_access_time and not counts and not any(map(_was_read, records))
-    if only_stamped or records[0].last_active_at is None:
+    if only_stamped or survivor.last_active_at is None:
         return changes
-    if has_access_time:
+    stated = max(record.asserted_at or 0 for record in records)
+    if survivor.updated_at and "updated_at" in writable:
+        changes["updated_at"] = stated
+    if has_access_time and "last_accessed_at" in writable:
         # A copy written yesterday shows that the fact is in use, though nothing has read it yet.
-        times = [records[0].last_accessed_at, *(r.last_active_at for r in records[1:])]
-        changes["last_accessed_at"] = max(filter(None, times))
+        changes["last_accessed_at"] = max(record.last_active_at or 0 for record in records)
     if created := [record.created_at for record in records if record.created_at]:
-        changes["created_at"] = min(created)
+        if (replace(survivor, **changes, created_at=None).last_active_at or 0) >= stated:
+            changes["created_at"] = min(created)
+        elif stated > (survivor.created_at or 0) + OCCASION_MS:
+            changes["created_at"] = stated
     return changes
 
 

@@ -11,9 +11,6 @@ from memgc_core.errors import UsageError
 from memgc_core.records import MemoryRecord
 from memgc_core.state.decisions import StoredDecisions
 from memgc_core.state.journal import Commit
-from memgc_core.state.recalls import with_recalls
-from memgc_core.stores.base import Changes
-from memgc_core.stores.retry import retrying
 from memgc_core.times import now_ms
 
 
@@ -64,21 +61,3 @@ def forget(decisions: StoredDecisions, records: list[MemoryRecord]) -> int:
     count = sum(mark.kind != PINNED for mark in remembered(decisions.all(), records))
     decisions.forget(lambda v, r: v.kind not in (PINNED, EDITED) and r.digest in identities)
     return count
-
-
-def touch(committer: Committer, records: list[MemoryRecord], now: int) -> list[str]:
-    """Not a commit: a recall is the agent's own activity, and `undo` should not take it back."""
-    store, ids = committer.store, [record.id for record in records]
-    if not ids or not {"access_count", "last_accessed_at"} <= store.writable:
-        committer.state.recalls.add((record, 1, now) for record in records)
-        return ids
-
-    def write() -> list[str]:
-        with store.transaction() as transaction:
-            if live := transaction.fetch(ids):
-                transaction.prepare(Changes([with_recalls(r, 1, now) for r in live.values()]))
-                transaction.apply()
-            return list(live)
-
-    with committer.exclusive():
-        return retrying(write)

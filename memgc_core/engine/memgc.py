@@ -16,6 +16,7 @@ from memgc_core.commit.undo import restore, undo
 from memgc_core.engine import keeping
 from memgc_core.engine.explanation import Explanation, explain
 from memgc_core.engine.scanning import Reading
+from memgc_core.engine.touching import touch
 from memgc_core.errors import StateError, UsageError
 from memgc_core.records import MemoryRecord, Problem
 from memgc_core.report import Report, records_in
@@ -24,7 +25,6 @@ from memgc_core.scopes import Scoping
 from memgc_core.settings import DecayConfig, DedupConfig, Settings
 from memgc_core.state import State
 from memgc_core.state.journal import Commit, Entry
-from memgc_core.state.pruned_scopes import PrunedScopes
 from memgc_core.state.recalls import Usage
 from memgc_core.stores.adapter import MemoryAdapter, as_store
 from memgc_core.stores.base import Store
@@ -160,8 +160,9 @@ class MemGC:
 
     def touch(self, ids: Iterable[str]) -> list[str]:
         """Record that these memories were recalled. Returns the ids that the store has."""
-        found = filter(self._in_scope, self.store.fetch(_ids(ids)).values())
-        return keeping.touch(self._committer, list(found), self.now())
+        found = list(filter(self._in_scope, self.store.fetch(_ids(ids)).values()))
+        touch(self._committer, found, self.now())
+        return [record.id for record in found]
 
     # Pins and rejections
 
@@ -169,9 +170,7 @@ class MemGC:
         return keeping.pin(self._committer, self._find(_ids(ids), self._read()))
 
     def unpin(self, ids: Iterable[str]) -> Outcome:
-        outcome = keeping.unpin(self._committer, self._find(_ids(ids), self._read()))
-        self._ask_afresh()
-        return outcome
+        return keeping.unpin(self._committer, self._find(_ids(ids), self._read()))
 
     def remembered(self, records: Iterable[MemoryRecord] | None = None) -> list[keeping.KeptMemory]:
         """The pinned and kept memories among `records`, or in the whole store."""
@@ -180,9 +179,7 @@ class MemGC:
 
     def forget(self, ids: Iterable[str]) -> int:
         """Take back the rejections of these memories, so that they can be proposed again."""
-        count = keeping.forget(self._state.decisions, self._find(_ids(ids), self._read()))
-        self._ask_afresh()
-        return count
+        return keeping.forget(self._state.decisions, self._find(_ids(ids), self._read()))
 
     # The journal
 
@@ -215,7 +212,6 @@ class MemGC:
             self.now(),
             self._state.decisions.all(),
             self._state.journal.forgotten(),
-            PrunedScopes(self._state.database, self.settings).load(),
         )
 
     def _usage(self) -> Usage:
@@ -250,11 +246,6 @@ class MemGC:
             return True
         scoping = Scoping(self.settings.scope_fields, self.settings.scope)
         return scoping.is_wanted(scoping.key_of(record))
-
-    def _ask_afresh(self) -> None:
-        """What a person has just released must not be held as if the last prune had seen it."""
-        if self._state.database.exists():
-            PrunedScopes(self._state.database, self.settings).clear()
 
 
 def _moment(now: Time) -> int:

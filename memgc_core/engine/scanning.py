@@ -36,6 +36,8 @@ class Reading:
         self.overflows: list[LoadLimit] = []
         self.scopes: defaultdict[str, list[MemoryRecord]] = defaultdict(list)
         self._ids: defaultdict[str, list[str]] = defaultdict(list)
+        self._named: set[str] = set()
+        self._untouched: dict[str, tuple[int | None, int | None]] = {}
         scoping = Scoping(settings.scope_fields, settings.scope)
         count, unwanted = 0, set()
         progress("Reading the store", 0.0)
@@ -43,7 +45,8 @@ class Reading:
             for page in store.read():
                 self.problems += page.problems
                 self.overflows += page.overflows
-                records = usage.added_to_all(page.records)
+                self._named |= page.named
+                records = self._with_recalls(page.records)
                 for key, group in by_scope(records, *scoping.number(records)).items():
                     if not settings.scope or scoping.is_wanted(key):
                         self.scopes[key] += group
@@ -62,8 +65,18 @@ class Reading:
     def records(self) -> Iterator[MemoryRecord]:
         return (record for records in self.scopes.values() for record in records)
 
+    def completed(self, inputs: Inputs) -> Inputs:
+        """The inputs, with what was learnt from the store besides its records."""
+        return replace(
+            inputs,
+            untouched=self._untouched,
+            named=frozenset(self._named),
+            overflows=self.overflows,
+            writable=self._store.writable,
+        )
+
     def analyse(self, inputs: Inputs, progress: Progress) -> Report:
-        inputs = replace(inputs, overflows=self.overflows, writable=self._store.writable)
+        inputs = self.completed(inputs)
         with collector_paused():
             if self._ids:
                 parts = analyse_batches(pack(self._ids), self._fetch, inputs, progress)
@@ -77,4 +90,10 @@ class Reading:
         self.scopes.clear()
 
     def _fetch(self, ids: list[str]) -> list[MemoryRecord]:
-        return self._usage.added_to_all(list(self._store.fetch(ids).values()))
+        return self._with_recalls(list(self._store.fetch(ids).values()))
+
+    def _with_recalls(self, records: list[MemoryRecord]) -> list[MemoryRecord]:
+        if not (usage := self._usage):
+            return records
+        self._untouched |= {r.id: usage.taken_from(r) for r in records if usage.of(r)}
+        return list(map(usage.added_to, records))

@@ -4,18 +4,15 @@ from collections import Counter
 from collections.abc import Iterable
 
 import msgspec
-from msgspec.structs import replace
 
-from memgc_core.analysis.inputs import PrunedScope
 from memgc_core.commit.apply import carry_out
 from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Outcome, Plan, Skipped
 from memgc_core.errors import UsageError
 from memgc_core.records import MemoryRecord
-from memgc_core.report import Hold, Report, ScopeState
+from memgc_core.report import Hold, Report
 from memgc_core.review.review import Review
 from memgc_core.state.journal import Commit
-from memgc_core.state.pruned_scopes import PrunedScopes
 from memgc_core.times import now_ms
 
 INCLUDES = {"expired": Hold.NO_USAGE, "similar": Hold.DIFFERS | Hold.REORDERS}
@@ -63,12 +60,7 @@ def prune(review: Review, committer: Committer, lifted: Hold, *, dry_run: bool) 
     plan, report = review.plan(), review.report
     outcome = Outcome(pruned=[removal.record for removal in plan.removals])
     if not dry_run:
-        database = committer.state.database
         outcome = carry_out(plan, Commit("prune", now_ms()), committer, review.decided_elsewhere)
-        if outcome.pruned and not outcome.skipped:
-            left = _scopes_left(review, outcome.pruned)
-            pruned_scopes = {key: PrunedScope(state, lifted) for key, state in left.items()}
-            PrunedScopes(database, review.settings).save(pruned_scopes)
     held = held_in(report, {removal.record.id for removal in plan.removals}, lifted)
     return PruneResult(
         outcome.pruned, held, dry_run, report, plan, outcome.commit, outcome.skipped, outcome.notes
@@ -96,13 +88,3 @@ def _options(hold: Hold, lifted: Hold) -> list[str] | None:
     if hold in lifted or hold & (Hold.KEPT | Hold.PROTECTED):
         return None
     return [option for option, holds in liftable.items() if holds & (hold | lifted)]
-
-
-def _scopes_left(review: Review, pruned: list[MemoryRecord]) -> dict[str, ScopeState]:
-    numbers, keys = review.scoping.number(pruned)
-    states = [review.report.scopes[key] for key in keys]
-    for number, record in zip(numbers, pruned, strict=True):
-        old = states[number]
-        characters = old.characters - len(record.content)
-        states[number] = replace(old, size=old.size - 1, characters=characters)
-    return dict(zip(keys, states, strict=True))

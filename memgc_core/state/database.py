@@ -1,4 +1,4 @@
-"""The state file: where it is, its schema, and the lock that puts commits in a row."""
+"""The state file: where it is, how it is opened, and the lock that puts commits in a row."""
 
 import os
 import sqlite3
@@ -11,55 +11,10 @@ from typing import Any
 import msgspec
 
 from memgc_core.errors import StateError
+from memgc_core.state.schema import SCHEMA, migrate, version_of
 from memgc_core.stores.base import Store
 
-FORMAT_VERSION = 1
-
 _WAIT_SECONDS = 120
-_SCHEMA = f"""
-CREATE TABLE commits (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    part TEXT NOT NULL,
-    number INTEGER,            -- NULL for an undo, whose row goes once it has landed
-    kind TEXT NOT NULL,
-    at INTEGER NOT NULL,
-    status TEXT NOT NULL,      -- pending, done or undone
-    health_before INTEGER,
-    health_after INTEGER,
-    receipt BLOB
-);
-CREATE TABLE entries (
-    id INTEGER PRIMARY KEY,
-    commit_id INTEGER NOT NULL,
-    action TEXT NOT NULL,      -- remove, update or restore
-    record_id TEXT NOT NULL,
-    kind TEXT NOT NULL,
-    reason TEXT NOT NULL,
-    record BLOB NOT NULL,
-    after BLOB,
-    keeper_id TEXT,
-    forgets TEXT,
-    saved BLOB,
-    reverts INTEGER,
-    reverted INTEGER NOT NULL
-);
-CREATE INDEX entries_by_commit ON entries (commit_id, action, reverted);
-CREATE INDEX entries_forgotten ON entries (forgets) WHERE forgets IS NOT NULL;
-CREATE TABLE staged (
-    part TEXT NOT NULL, key TEXT NOT NULL, store TEXT NOT NULL, verdict BLOB NOT NULL,
-    PRIMARY KEY (part, key)
-) WITHOUT ROWID;
-CREATE TABLE settled (id INTEGER PRIMARY KEY, store TEXT NOT NULL, verdict BLOB NOT NULL);
-CREATE TABLE recalls (
-    store TEXT NOT NULL, memory TEXT NOT NULL, count INTEGER NOT NULL, last INTEGER NOT NULL,
-    PRIMARY KEY (store, memory)
-) WITHOUT ROWID;
-CREATE TABLE pruned_scopes (
-    part TEXT NOT NULL, scope TEXT NOT NULL, settings TEXT NOT NULL, pruned BLOB NOT NULL,
-    PRIMARY KEY (part, scope)
-) WITHOUT ROWID;
-PRAGMA user_version = {FORMAT_VERSION};
-"""
 
 
 class Database:
@@ -108,6 +63,7 @@ class Database:
                 connection.execute("PRAGMA synchronous = EXTRA")
                 connection.execute("PRAGMA secure_delete = ON")
                 connection.execute("BEGIN IMMEDIATE")
+                migrate(connection)
                 yield connection
 
     def compact(self) -> None:
@@ -145,11 +101,7 @@ class Database:
         uri = f"{self.path.absolute().as_uri()}?mode=rw"
         connection = sqlite3.connect(uri, uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
         try:
-            (version,) = connection.execute("PRAGMA user_version").fetchone()
-            if version != FORMAT_VERSION:
-                newer = version > FORMAT_VERSION
-                cause = "a newer memgc wrote it" if newer else "it is empty or not memgc's"
-                raise sqlite3.DatabaseError(cause)
+            version_of(connection)
         except sqlite3.Error:
             connection.close()
             raise
@@ -169,7 +121,7 @@ class Database:
             fresh = Path(scratch, "new")
             fresh.touch(mode=0o600)
             with closing(sqlite3.connect(fresh)) as connection:
-                connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
+                connection.executescript(f"BEGIN; {SCHEMA} COMMIT;")
             from filelock import FileLock
 
             with FileLock(self.folder / "commit.lock", timeout=_WAIT_SECONDS, mode=0o600):

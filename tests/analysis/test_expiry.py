@@ -108,14 +108,6 @@ def test_including_expired_does_not_lift_a_mass_expiry(shelf):
     assert len(store.gc().prune(include=["expired"], force=True).pruned) == 8
 
 
-def test_shrinking_a_scope_does_not_release_a_mass_expiry_the_next_night(shelf):
-    copies = [memory(f"copy{n}", "Hens lay daily") for n in range(4)]
-    store = shelf(*map(stale, range(7)), *copies)
-    assert len(store.gc().prune().pruned) == 3
-    assert store.gc(now=NOW + DAY).prune().pruned == []
-    assert len(store.gc(now=NOW + DAY).prune(force=True).pruned) == 7
-
-
 def test_the_stores_own_expiry_date_needs_no_usage(shelf):
     store = shelf(
         {"id": "past", "content": "The door code is on the fridge", "expiresAt": ago(1)},

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from memgc_core.report import records_in
-from tests.memories import DAY, NOW, Shelf, ids, memory, nonsense
+from tests.memories import Shelf, ids, memory, nonsense
 
 LONG = "Rusa keeps the spare greenhouse key under the blue watering can beside the shed door"
 TEXTS = [
@@ -79,17 +79,6 @@ def test_prune_takes_exactly_what_the_report_calls_safe(tmp_path, seed):
     assert ids(store.gc().prune(dry_run=True).pruned) == ids(store.gc().prune().pruned) == safe
     clustered = [record.id for cluster in report.duplicates for record in records_in(cluster)]
     assert len(clustered) == len(set(clustered))
-
-
-@pytest.mark.parametrize("include", [[], ["expired", "similar"]])
-@pytest.mark.parametrize("seed", range(20))
-def test_later_prunes_take_nothing_more_from_an_idle_store(tmp_path, seed, include):
-    store = Shelf(tmp_path, generated(seed))
-    store.gc().prune(include=include)
-    after_first = store.path.read_bytes()
-    for night in range(1, 201) if seed == 0 else (1, 2, 30, 200):
-        store.gc(now=NOW + night * DAY).prune(include=include)
-    assert store.path.read_bytes() == after_first
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from memgc_core import MemGC
+from memgc_core.state.schema import FORMAT_VERSION
 from tests.memories import NOW, ids, read
 
 
@@ -39,3 +40,25 @@ def test_a_markdown_stores_commit_pin_and_recall(folder):
     assert (record.content, kind, record.access_count) == ("The vault has two locks", "pinned", 1)
     gc.undo()
     assert (folder / "MEMORY.md").read_text().count("Bins go out on Mondays") == 2
+
+
+def state_of(folder):
+    return (folder / ".memgc" / "state.sqlite3").read_bytes()
+
+
+def test_reading_leaves_an_old_format_as_it_is(folder):
+    before = state_of(folder)
+    gc = MemGC.open(folder / "memories.json", now=NOW)
+    assert gc.scan().problems == []
+    assert len(gc.history()) == 1
+    assert state_of(folder) == before
+
+
+def test_the_first_write_migrates_and_keeps_the_recalls(folder):
+    gc = MemGC.open(folder / "MEMORY.md", now=NOW)
+    (kept,) = gc.remembered()
+    gc.touch(kept.record.id)
+    assert gc.remembered()[0].record.access_count == 2
+    with closing(sqlite3.connect(folder / ".memgc" / "state.sqlite3")) as connection:
+        assert connection.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,)
+    assert b"pruned_scopes" not in state_of(folder)
