@@ -148,6 +148,8 @@ class Report(msgspec.Struct, frozen=True):
     rejected: int = 0
     """How many proposals are left out because a person said no to them."""
     problems: list[Problem] = []
+    scopes: dict[str, int] = {}
+    """How many memories each scope has, by its key."""
 
     @classmethod
     def combine(cls, now: int, parts: Sequence["Report"], problems: list[Problem]) -> "Report":
@@ -172,6 +174,7 @@ class Report(msgspec.Struct, frozen=True):
             ),
             sum(part.rejected for part in parts),
             problems,
+            {key: size for part in parts for key, size in part.scopes.items()},
         )
 
     @property

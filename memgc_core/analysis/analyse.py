@@ -73,6 +73,7 @@ def analyse(
         contradictions,
         open_flags,
         rejected=rejected + len(flags) - len(open_flags),
+        scopes=dict(zip(table.scope_keys, np.bincount(table.scopes).tolist(), strict=True)),
     )
 
 
