@@ -126,11 +126,10 @@ def test_collection_chooses_a_namespace_and_those_under_it(new_site, collector):
         collector(site, StoreConfig(collection="memo")).scan()
 
 
-def test_a_custom_schema_asks_for_its_text_field(new_site, collector):
+def test_a_custom_schemas_fields_are_its_text_unless_one_is_named(new_site, collector):
     site = new_site("langgraph-sqlite")
     put(site, {A: {"kind": "Episode", "content": {"lesson": DARK, "result": "good"}}})
-    with pytest.raises(StoreError, match=r"lesson, result\).*--field content=NAME"):
-        collector(site).scan()
+    assert [r.content for r in records_of(site.open())] == [f"lesson: {DARK}\nresult: good"]
     for name in ("lesson", "content.lesson"):
         (record,) = records_of(collector(site, StoreConfig(fields={"content": name})).store)
         assert (record.content, record.extra["result"]) == (DARK, "good")

@@ -12,10 +12,11 @@ from memgc_core.settings import StoreConfig
 from memgc_core.stores.base import Page, Store, Transaction
 from memgc_core.stores.databases import mem0
 from memgc_core.stores.databases.failures import explained
-from memgc_core.stores.databases.payloads import MERGED, Payloads, UnreadableError
+from memgc_core.stores.databases.payloads import MERGED, Payloads
 from memgc_core.stores.databases.rows import Reader, Row, Writer, join_id, split_id
 from memgc_core.stores.databases.transaction import DatabaseTransaction
 from memgc_core.stores.databases.urls import without_password
+from memgc_core.stores.mapping import UnreadableError
 
 _SAMPLE_ROWS = 20
 

@@ -13,8 +13,9 @@ from memgc_core.records import MemoryRecord
 from memgc_core.stores.base import Changes, Prepared, Removed, Transaction
 from memgc_core.stores.databases.failures import explained
 from memgc_core.stores.databases.mem0 import Entities, Link
-from memgc_core.stores.databases.payloads import UnreadableError, difference
+from memgc_core.stores.databases.payloads import difference
 from memgc_core.stores.databases.rows import Dump, Patch, Row, Writer
+from memgc_core.stores.mapping import UnreadableError
 
 if TYPE_CHECKING:
     from memgc_core.stores.databases.store import DatabaseStore

@@ -18,9 +18,8 @@ from memgc_core.settings import StoreConfig
 from memgc_core.stores.base import Changes, Page, Removed
 from memgc_core.stores.files.container import Container
 from memgc_core.stores.files.journaled import find_places, pack, remember_places, unpack
-from memgc_core.stores.files.json.fields import IN_METADATA, Names
 from memgc_core.stores.files.json.outline import Group, Outline, is_id
-from memgc_core.stores.files.json.reading import Reader, Result
+from memgc_core.stores.files.json.reading import Reader
 from memgc_core.stores.files.json.rebuilding import Rebuilder, SavedItem
 from memgc_core.stores.files.json.syntax import (
     OBJECT,
@@ -34,6 +33,8 @@ from memgc_core.stores.files.json.updating import Writer
 from memgc_core.stores.files.store import Draft, Snapshot
 from memgc_core.stores.files.text import LINES_SUFFIXES, Edit, TextFile, line_number
 from memgc_core.stores.ids import assign_unique_ids
+from memgc_core.stores.mapping import Mapper, Result
+from memgc_core.stores.mapping.names import IN_METADATA, Names
 
 _FIRST_LINE = re.compile(rb"\s*([^\r\n]*)")
 _ESCAPED_LETTER = re.compile(rb"\\u(?!00[01])")
@@ -53,12 +54,13 @@ class JsonDocument(Snapshot):
         decode_vectors: bool = False,
     ) -> None:
         self._name, self._file, self._shown = name, file, str(file.path)
-        names = Names(config.fields)
+        mapper = Mapper(config.fields)
+        names = mapper.names
         outline, flaws = _outline(file, names, config.collection, entities)
         self._groups, self.refusal = outline.groups, outline.refusal
         self._is_lines = outline.is_lines
         self._firsts = [0, *accumulate(len(group.items) for group in self._groups)]
-        reader = Reader(names, decode_vectors=decode_vectors)
+        reader = Reader(mapper, decode_vectors=decode_vectors)
         self._results = reader.read([item for group in self._groups for item in group.items])
         self._mark_flaws(flaws)
         for group, first in zip(self._groups, self._firsts, strict=False):

@@ -11,7 +11,6 @@ from msgspec import Raw
 from memgc_core.errors import StoreError
 from memgc_core.records import SCOPE_FIELDS, Problem
 from memgc_core.stores.files.container import Container
-from memgc_core.stores.files.json.fields import Names, plain
 from memgc_core.stores.files.json.syntax import (
     ARRAY,
     OBJECT,
@@ -26,6 +25,7 @@ from memgc_core.stores.files.json.syntax import (
     split_object,
 )
 from memgc_core.stores.files.json.transcripts import TRANSCRIPT_KEY, is_transcript, is_turn
+from memgc_core.stores.mapping.names import Names, plain
 
 _MAX_DEPTH = 6
 _OWNED_LISTS = {"memories", "observations"}

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Raw
 
-from memgc_core.stores.files.json.fields import plain
 from memgc_core.stores.files.json.syntax import ARRAY, fields_of, kind_of
+from memgc_core.stores.mapping.names import plain
 
 TRANSCRIPT_KEY = re.compile(
     r"messages|turns|chats?|conversations?|history|dialog(ue)?|transcripts?"

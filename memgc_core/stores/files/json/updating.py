@@ -1,16 +1,11 @@
 """Writing a record's changed attributes in the names, units and formats that it already uses."""
 
-import hashlib
 import json
-import re
-from collections.abc import Iterator
-from datetime import datetime
 from typing import Any
 
 from memgc_core.errors import StoreError
 from memgc_core.records import MemoryRecord
-from memgc_core.stores.files.json.fields import ATTRIBUTES, NATIVE_NAMES, TIMES, FieldPath, plain
-from memgc_core.stores.files.json.reading import VECTOR, VECTOR_NAME, Reader, Shape
+from memgc_core.stores.files.json.reading import Reader
 from memgc_core.stores.files.json.syntax import (
     ARRAY,
     OBJECT,
@@ -21,10 +16,21 @@ from memgc_core.stores.files.json.syntax import (
     split_array,
 )
 from memgc_core.stores.files.text import Edit, apply_edits
-from memgc_core.times import milliseconds_per_unit, parse_time, to_datetime
+from memgc_core.stores.mapping.changes import ABSENT, Change, changed_items
+from memgc_core.stores.mapping.names import TIMES, FieldPath, is_vector_name
 
-_ABSENT: Any = object()
-_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:(.)\d\d:\d\d(:\d\d)?(?:[.,](\d+))?(.*))?")
+_NATIVE_NAMES = {
+    "id": "id",
+    "content": "content",
+    "created_at": "createdAt",
+    "last_accessed_at": "lastAccessedAt",
+    "access_count": "accessCount",
+    "metadata": "metadata",
+    "tags": "tags",
+    "confidence": "confidence",
+    "updated_at": "updatedAt",
+    "expires_at": "expiresAt",
+}
 
 Assignments = dict[str, Any]
 """New values by key. One that is itself `_Nested` goes into the object under that key."""
@@ -40,27 +46,18 @@ class Writer:
     def __init__(self, name: str, reader: Reader, *, is_empty: bool, escapes: bool) -> None:
         self._name, self._reader = name, reader
         self._encode = json.JSONEncoder(ensure_ascii=escapes, allow_nan=False).encode
-        self._fields = {
-            attribute: min(examples.items(), key=lambda pair: (not pair[1], pair[0]))
-            for attribute, examples in reader.examples.items()
-            if examples
-        }
-        self._holds_strings = not self._fields and not is_empty
+        self._mapper = mapper = reader.mapper
+        self._fields = fields = mapper.examples.attributes
+        self._holds_strings = not (fields or mapper.examples.has_joined_text or is_empty)
         self._is_native = is_empty or (
-            "id" in self._fields and all(_is_native(a, *f) for a, f in self._fields.items())
+            "id" in fields and all(_is_native(name, *field) for name, field in fields.items())
         )
-        if self._is_native:
-            self._fields = {a: ((name,), None) for a, name in NATIVE_NAMES.items()} | self._fields
-
-    @property
-    def writable(self) -> frozenset[str]:
-        known = (
-            a for a, (path, _) in self._fields.items() if not self._reader.names.is_vague(a, path)
-        )
-        attributes = {*known, "content", *(["extra"] if self._fields else [])} - {"id"}
-        if self._is_native:
-            attributes -= {"updated_at", "expires_at"} - self._reader.examples.keys()
-        return frozenset(attributes - {"content"} if self._reader.has_vectors else attributes)
+        unused = {"updated_at", "expires_at"} - fields.keys()
+        if self._is_native:  # The native format has all its fields, whether or not they are used.
+            for attribute, native in _NATIVE_NAMES.items():
+                fields.setdefault(attribute, ((native,), None))
+        writable = (mapper.writable | {"content" if self._holds_strings else "extra"}) - unused
+        self.writable = writable - {"content"} if reader.has_vectors else writable
 
     def update(self, item: bytes, old: MemoryRecord, new: MemoryRecord) -> bytes:
         """The item's bytes, with only the values that differ replaced."""
@@ -70,45 +67,25 @@ class Writer:
             )
         if item[0] == STRING:
             return item if new.content == old.content else self._dump(new.content)
-        fields = decode(item)
-        shape = self._reader.shape_of(fields)
-        return self._assign(item, _nest(self._differences(fields, shape, old, new)))
+        changes = self._mapper.changes(decode(item), old, new)
+        if self._is_native:
+            known = [path for path, _ in self._fields.values()]
+            changes = [(p, ABSENT if v is None and p in known else v) for p, v in changes]
+        return self._assign(item, _nest(changes))
 
     def render(self, record: MemoryRecord) -> bytes:
         """A record that the file does not hold yet."""
         if self._holds_strings:
             return self._dump(record.content)
-        blank = MemoryRecord("", "")
-        first: list[tuple[FieldPath, Any]] = [(self._fields["content"][0], record.content)]
+        if "content" not in self._fields:
+            raise StoreError(f"{self._name} has no single field for the text of a new memory.")
+        first: list[Change] = [(self._fields["content"][0], record.content)]
         if record.lasting_id and "id" in self._fields:
             path, example = self._fields["id"]
             is_number = isinstance(example, int) and record.lasting_id.isdecimal()
             first.insert(0, (path, int(record.lasting_id) if is_number else record.lasting_id))
-        return self._dump(_nest([*first, *self._differences({}, Shape({}, {}), blank, record)]))
-
-    def _differences(
-        self, fields: dict[str, Any], shape: Shape, old: MemoryRecord, new: MemoryRecord
-    ) -> Iterator[tuple[FieldPath, Any]]:
-        for attribute in ATTRIBUTES[1:]:
-            before, after = getattr(old, attribute), getattr(new, attribute)
-            if before == after:
-                continue
-            usual_path, example = self._fields.get(attribute, (None, None))
-            path = shape.paths.get(attribute, usual_path)
-            if path is None or self._reader.names.is_vague(attribute, path):
-                continue
-            if attribute == "metadata":
-                yield from (((*path, key), value) for key, value in _changed(before, after))
-            elif after is None:
-                yield path, _ABSENT if self._is_native else None
-            else:
-                yield path, _in_format(attribute, after, _value_at(fields, path) or example)
-        body = shape.paths.get("content", ())[:-1][:1]  # In an envelope, new fields go inside.
-        for key, value in _changed(old.extra, new.extra):
-            yield shape.extra.get(key, (*body, key)), value
-        if new.content != old.content:
-            for key, value in _renewed_hashes(old, new):
-                yield shape.extra[key], value
+        rest = self._mapper.changes(_nest(first), MemoryRecord("", record.content), record)
+        return self._dump(_nest([*first, *rest]))
 
     def _assign(self, item: bytes, assignments: Assignments) -> bytes:
         if not assignments:
@@ -119,9 +96,9 @@ class Writer:
         removed, added = set(), []
         for key, value in assignments.items():
             if key not in indexes:
-                if value is not _ABSENT:
+                if value is not ABSENT:
                     added.append(self._dump(key) + b": " + self._dump(value))
-            elif value is _ABSENT:
+            elif value is ABSENT:
                 removed.add(indexes[key])
             else:
                 start, end = members.value_starts[indexes[key]], members.ends[indexes[key]]
@@ -148,16 +125,16 @@ class Writer:
 
 
 def _renews_vector(old: MemoryRecord, new: MemoryRecord) -> bool:
-    changes = [*_changed(old.extra, new.extra), *_changed(old.metadata, new.metadata)]
-    return any(VECTOR_NAME.search(plain(key)) for key, _ in changes)
+    changes = [*changed_items(old.extra, new.extra), *changed_items(old.metadata, new.metadata)]
+    return any(is_vector_name(key) for key, _ in changes)
 
 
 def _is_native(attribute: str, path: FieldPath, example: Any) -> bool:
     is_text_time = attribute in TIMES and isinstance(example, str)
-    return path == (NATIVE_NAMES[attribute],) and not is_text_time
+    return path == (_NATIVE_NAMES[attribute],) and not is_text_time
 
 
-def _nest(changes: Any) -> Assignments:
+def _nest(changes: list[Change]) -> Assignments:
     root: Assignments = {}
     for path, value in changes:
         level = root
@@ -165,63 +142,3 @@ def _nest(changes: Any) -> Assignments:
             level = level.setdefault(key, _Nested())
         level[path[-1]] = value
     return root
-
-
-def _changed(before: dict[str, Any], after: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    for key, value in after.items():
-        if value != VECTOR and before.get(key, _ABSENT) != value:
-            yield key, value
-    yield from ((key, _ABSENT) for key in before if key not in after)
-
-
-def _value_at(fields: Any, path: FieldPath) -> Any:
-    for key in path:
-        fields = fields.get(key) if isinstance(fields, dict) else None
-    return fields
-
-
-def _renewed_hashes(old: MemoryRecord, new: MemoryRecord) -> Iterator[tuple[str, str]]:
-    """Mem0 and others skip a new text whose hash they already hold, so it must follow an edit."""
-    for key, value in old.extra.items():
-        for algorithm in ("md5", "sha1", "sha256") if plain(key).endswith("hash") else ():
-            before, after = (
-                hashlib.new(algorithm, record.content.encode(), usedforsecurity=False).hexdigest()
-                for record in (old, new)
-            )
-            if value == before:
-                yield key, after
-
-
-def _in_format(attribute: str, value: Any, example: Any) -> Any:
-    if attribute == "expires_at" and isinstance(example, str) and example[-3:-2] == "-":
-        value -= 1  # A date names the last day, and the attribute the moment after it.
-    if attribute in TIMES:
-        return time_like(value, example)
-    if attribute == "tags" and isinstance(example, str):
-        return (", " if ", " in example else ",").join(value)
-    return str(value) if isinstance(example, str) else value
-
-
-def time_like(ms: int, example: Any) -> Any:
-    """A time in the unit, or the ISO 8601 style and zone, of an example."""
-    if not example or parse_time(example) is None:
-        return ms
-    if not isinstance(example, str):
-        unit = milliseconds_per_unit(example)
-        whole = ms // int(unit) if unit >= 1 else ms * round(1 / unit)
-        return ms / unit if isinstance(example, float) else whole
-    example = example.strip()
-    style = _ISO_TIME.fullmatch(example)
-    if style is None:
-        if re.fullmatch(r"\d{9,}(\.\d+)?", example):
-            return str(time_like(ms, float(example) if "." in example else int(example)))
-        return to_datetime(ms).isoformat()
-    separator, seconds, fraction, zone = style.groups()
-    moment = to_datetime(ms)
-    if zone:
-        moment = moment.astimezone(datetime.fromisoformat(example).tzinfo)
-    if separator is None:
-        return f"{moment:%Y-%m-%d}"
-    digits = f".{moment.microsecond:06d}".ljust(10, "0")[: len(fraction) + 1] if fraction else ""
-    clock = f"{moment:%H:%M:%S}" if seconds else f"{moment:%H:%M}"
-    return f"{moment:%Y-%m-%d}{separator}{clock}{digits}{zone}"
