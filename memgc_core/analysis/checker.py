@@ -10,13 +10,13 @@ from memgc_core.analysis.similarity import SimilarityIndex
 from memgc_core.analysis.table import Table
 from memgc_core.errors import UsageError
 from memgc_core.flags.secrets import secret_spans
-from memgc_core.language.corpus import Corpus
 from memgc_core.language.judge import Judge, Overlap
 from memgc_core.language.lexicon import load_lexicon
 from memgc_core.limits import MAX_MEMORY_CHARS
 from memgc_core.records import MemoryRecord
 from memgc_core.scopes import Scoping, label
 from memgc_core.settings import Settings
+from memgc_core.text.corpus import Corpus
 
 _MOST_ALIKE = 20
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from memgc_core.analysis.inputs import Inputs
 from memgc_core.decisions import Decided
-from memgc_core.language.corpus import Corpus
 from memgc_core.records import PIN, MemoryRecord
 from memgc_core.scopes import Scoping
+from memgc_core.text.corpus import Corpus
 from memgc_core.times import DAY_MS
 
 Floats = NDArray[np.float64]

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from enum import Enum, auto
 from typing import NamedTuple
 
-from memgc_core.flags.sieve import Rows, Sieve
+from memgc_core.text.prefilter import Prefilter, Rows
 
 
 class Outlook(Enum):
@@ -85,15 +85,15 @@ def mentions(lowered: str, written: date | None) -> Iterator[Mention]:
             continue  # It only looks like a date: 31 February, version 2024-13-01.
 
 
-def rows_with_dates(sieve: Sieve) -> Rows:
+def rows_with_dates(prefilter: Prefilter) -> Rows:
     """At least the rows in which `mentions` finds something."""
     units = [unit + ending for unit in _UNIT_DAYS for ending in ("", "s")]
     return (
-        sieve.holding(["tomorrow", "tonight", "today", "eod", *_MONTHS, *_YEARS])
-        | sieve.holding_after(["this", "next", "coming"], _PERIODS, within=1)
-        | sieve.holding_after(["end"], _PERIODS, within=3)
-        | sieve.holding_after(_WEEKDAY_LEADS, _WEEKDAYS, within=1)
-        | sieve.holding_after(["in"], units, within=5)
+        prefilter.holding(["tomorrow", "tonight", "today", "eod", *_MONTHS, *_YEARS])
+        | prefilter.holding_after(["this", "next", "coming"], _PERIODS, within=1)
+        | prefilter.holding_after(["end"], _PERIODS, within=3)
+        | prefilter.holding_after(_WEEKDAY_LEADS, _WEEKDAYS, within=1)
+        | prefilter.holding_after(["in"], units, within=5)
     )
 
 

@@ -3,8 +3,8 @@
 import re
 
 from memgc_core.flags.rule import Rule, lower_in_place
-from memgc_core.flags.sieve import Sieve
 from memgc_core.flags.stock_phrases import FILLER, REFUSAL, RESIDUE, rows_with_stock_phrases
+from memgc_core.text.prefilter import Prefilter
 
 _LONGEST = 600
 """In characters. A longer text that starts like junk may well go on to say something."""
@@ -57,12 +57,12 @@ def junk_reason(text: str) -> str | None:
 class JunkRule(Rule):
     kind = "junk"
 
-    def suspects(self, sieve: Sieve) -> list[int]:
+    def suspects(self, prefilter: Prefilter) -> list[int]:
         return self.evidence.positions(
-            (sieve.word_counts <= _STUB_WORDS)
-            | sieve.first_word(lambda word: not word[0].isalnum())
-            | sieve.last_word(lambda word: word[-1] in ":=-")
-            | rows_with_stock_phrases(sieve)
+            (prefilter.word_counts <= _STUB_WORDS)
+            | prefilter.first_word(lambda word: not word[0].isalnum())
+            | prefilter.last_word(lambda word: word[-1] in ":=-")
+            | rows_with_stock_phrases(prefilter)
         )
 
     def judge(self, position: int) -> str | None:

@@ -5,8 +5,8 @@ from datetime import date
 from memgc_core.flags.dates import Mention, Outlook, mentions, rows_with_dates
 from memgc_core.flags.rule import Evidence, Rule, lower_in_place
 from memgc_core.flags.secrets import mask
-from memgc_core.flags.sieve import Sieve
 from memgc_core.flags.tense import looks_ahead, passing_state, rows_with_passing_states
+from memgc_core.text.prefilter import Prefilter
 from memgc_core.times import to_datetime
 
 GRACE_DAYS = 7
@@ -46,8 +46,10 @@ class OutdatedRule(Rule):
         super().__init__(evidence)
         self._today = to_datetime(evidence.now).date()
 
-    def suspects(self, sieve: Sieve) -> list[int]:
-        return self.evidence.positions(rows_with_dates(sieve) | rows_with_passing_states(sieve))
+    def suspects(self, prefilter: Prefilter) -> list[int]:
+        return self.evidence.positions(
+            rows_with_dates(prefilter) | rows_with_passing_states(prefilter)
+        )
 
     def judge(self, position: int) -> str | None:
         record = self.evidence.records[position]

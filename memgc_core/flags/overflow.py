@@ -1,7 +1,7 @@
 """Entries that lie past what their agent loads."""
 
 from memgc_core.flags.rule import Evidence, Rule
-from memgc_core.flags.sieve import Sieve
+from memgc_core.text.prefilter import Prefilter
 
 
 class OverflowRule(Rule):
@@ -11,7 +11,7 @@ class OverflowRule(Rule):
         super().__init__(evidence)
         self._limits = {id_: limit for limit in evidence.overflows for id_ in limit.ids}
 
-    def suspects(self, sieve: Sieve) -> list[int]:
+    def suspects(self, prefilter: Prefilter) -> list[int]:
         if not self._limits:
             return []
         return [i for i, record in enumerate(self.evidence.records) if record.id in self._limits]

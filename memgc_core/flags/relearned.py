@@ -11,7 +11,7 @@ from memgc_core.records import digest
 from memgc_core.times import to_datetime
 
 if TYPE_CHECKING:
-    from memgc_core.flags.sieve import Sieve
+    from memgc_core.text.prefilter import Prefilter
 
 _FINAL_PUNCTUATION = ".!?,;:…。！？"
 _CHECKSUM_DIGITS = 8
@@ -32,11 +32,11 @@ def text_key(scope_key: str, text: str) -> str:
 class RelearnedRule(Rule):
     kind = "relearned"
 
-    def suspects(self, sieve: Sieve) -> list[int]:
+    def suspects(self, prefilter: Prefilter) -> list[int]:
         checksums = {int(key[:_CHECKSUM_DIGITS], 16) for key in self.evidence.forgotten}
         if not checksums:
             return []
-        return self.evidence.positions(sieve.summing_to(checksums, _word_checksum))
+        return self.evidence.positions(prefilter.summing_to(checksums, _word_checksum))
 
     def judge(self, position: int) -> str | None:
         record = self.evidence.records[position]

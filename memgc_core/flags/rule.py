@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from memgc_core.flags.sieve import Rows, Sieve
-    from memgc_core.language.corpus import Corpus
     from memgc_core.records import MemoryRecord
     from memgc_core.stores.base import LoadLimit
+    from memgc_core.text.corpus import Corpus
+    from memgc_core.text.prefilter import Prefilter, Rows
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Rule(ABC):
         self.evidence = evidence
 
     @abstractmethod
-    def suspects(self, sieve: Sieve) -> Iterable[int]:
+    def suspects(self, prefilter: Prefilter) -> Iterable[int]:
         """The positions worth judging. It may give too many, but must never leave out a flag."""
 
     @abstractmethod

@@ -6,8 +6,8 @@ from memgc_core.flags.overflow import OverflowRule
 from memgc_core.flags.relearned import RelearnedRule
 from memgc_core.flags.rule import Evidence, Rule
 from memgc_core.flags.secrets import SecretRule
-from memgc_core.flags.sieve import Sieve
 from memgc_core.report import Flag
+from memgc_core.text.prefilter import Prefilter
 
 __all__ = ["RULES", "Evidence", "find_flags"]
 
@@ -18,12 +18,12 @@ def find_flags(evidence: Evidence) -> list[Flag]:
     """The flags in the order of `KINDS`, then of id. A record may have one of each kind."""
     if not evidence.records:
         return []
-    sieve = Sieve(evidence.corpus.words)
+    prefilter = Prefilter(evidence.corpus.words)
     flags: list[Flag] = []
     for rule in (rule_type(evidence) for rule_type in RULES):
         found = [
             Flag(evidence.records[position], rule.kind, reason)
-            for position in rule.suspects(sieve)
+            for position in rule.suspects(prefilter)
             if (reason := rule.judge(position))
         ]
         flags += sorted(found, key=lambda flag: flag.id)

@@ -9,7 +9,7 @@ from memgc_core.flags.rule import Rule, lower_in_place
 
 if TYPE_CHECKING:
     from memgc_core.flags.credentials import Secret
-    from memgc_core.flags.sieve import Sieve
+    from memgc_core.text.prefilter import Prefilter
 
 MASK = "••••••••"
 REDACTED = "[redacted]"
@@ -52,8 +52,8 @@ def redact(text: str) -> str:
 class SecretRule(Rule):
     kind = "secret"
 
-    def suspects(self, sieve: Sieve) -> list[int]:
-        return self.evidence.positions(sieve.matching(_HINT, or_as_long_as=_KEY_LENGTH))
+    def suspects(self, prefilter: Prefilter) -> list[int]:
+        return self.evidence.positions(prefilter.matching(_HINT, or_as_long_as=_KEY_LENGTH))
 
     def judge(self, position: int) -> str | None:
         names: dict[int, str] = {}

@@ -5,7 +5,7 @@ Each pattern must match the whole of a text, in lower case and with single space
 
 import re
 
-from memgc_core.flags.sieve import Rows, Sieve
+from memgc_core.text.prefilter import Prefilter, Rows
 
 _APOLOGY = (
     r"(?:(?:(?:i'm |i am )?sorry|i apologize|unfortunately|based on [\w ]{1,40}),? (?:but )?)"
@@ -99,20 +99,20 @@ FILLER = re.compile(
 )
 
 
-def rows_with_stock_phrases(sieve: Sieve) -> Rows:
+def rows_with_stock_phrases(prefilter: Prefilter) -> Rows:
     """At least the rows that match, but for those that open with punctuation or have two words."""
     lacks = ["no", "any", "enough", "find", "extract", "identify", "contain", "detect", "see"]
     lacks += ["have", "share", "shared", "provide", "provided", "mention", "mentioned"]
     rare = ["nothing", "anything", "ai", "assist", "comply", "heartbeat", "cron", "traceback"]
     rare += ["error", "assistant", "lorem", "noop", "truncated", "reply"]
     return (
-        sieve.holding(rare)
-        | (sieve.holding(_MATTER_TERMS.split("|")) & sieve.holding(lacks))
-        | sieve.holding_after(["t", "not", "cannot", "cant", "unable"], ["help"], within=2)
-        | sieve.holding_after(
+        prefilter.holding(rare)
+        | (prefilter.holding(_MATTER_TERMS.split("|")) & prefilter.holding(lacks))
+        | prefilter.holding_after(["t", "not", "cannot", "cant", "unable"], ["help"], within=2)
+        | prefilter.holding_after(
             ["current", "of", "memory"],
             ["date", "time", "conversation", "saved", "stored", "updated", "added"],
             within=1,
         )
-        | sieve.made_of(re.findall("[a-z]+", FILLER.pattern))
+        | prefilter.made_of(re.findall("[a-z]+", FILLER.pattern))
     )

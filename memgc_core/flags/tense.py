@@ -7,7 +7,7 @@ import re
 from datetime import date
 
 from memgc_core.flags.dates import Mention, Outlook
-from memgc_core.flags.sieve import Rows, Sieve
+from memgc_core.text.prefilter import Prefilter, Rows
 
 
 def _any_of(words: str) -> re.Pattern[str]:
@@ -93,11 +93,11 @@ def passing_state(text: str, lowered: str) -> str | None:
     return None
 
 
-def rows_with_passing_states(sieve: Sieve) -> Rows:
+def rows_with_passing_states(prefilter: Prefilter) -> Rows:
     """At least the rows in which `passing_state` finds something."""
-    says_now = sieve.holding(["currently", "presently", "temporarily"])
-    says_now |= sieve.holding_after(["the", "right"], ["moment", "middle", "now"], within=1)
-    return says_now & sieve.holding(
+    says_now = prefilter.holding(["currently", "presently", "temporarily"])
+    says_now |= prefilter.holding_after(["the", "right"], ["moment", "middle", "now"], within=1)
+    return says_now & prefilter.holding(
         set(re.findall("[a-z]+", PASSING.pattern)) - set(_COMMON.split())
     )
 

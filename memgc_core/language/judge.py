@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from memgc_core.language.claims import Claim, is_time_bound, read_claim
 from memgc_core.language.clashes import Clash, find_clash, value_clash
-from memgc_core.language.corpus import Corpus
 from memgc_core.language.lexicon import Lexicon
 from memgc_core.language.overlap import (
     Overlap,
@@ -32,6 +31,7 @@ from memgc_core.language.wording import (
     without_articles,
     wording,
 )
+from memgc_core.text.corpus import Corpus
 
 __all__ = ["Conflict", "Judge", "Overlap"]
 

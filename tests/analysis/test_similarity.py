@@ -6,7 +6,7 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from memgc_core.analysis.similarity import SimilarityIndex, arrays, candidates, keys, pairs
-from memgc_core.language.corpus import Corpus
+from memgc_core.text.corpus import Corpus
 
 THRESHOLDS = [0.05, 0.3, 0.5, 0.7, 0.85, 0.95, 1.0]
 

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import numpy as np
 
 from memgc_core.flags.scan import Evidence, find_flags
-from memgc_core.language.corpus import Corpus
 from memgc_core.records import MemoryRecord
+from memgc_core.text.corpus import Corpus
 from memgc_core.times import DAY_MS
 
 NOW = int(datetime(2026, 6, 30, 12, tzinfo=UTC).timestamp() * 1000)  # A Tuesday.

@@ -8,8 +8,8 @@ from memgc_core.flags import KINDS, credentials, dates, stock_phrases, tense
 from memgc_core.flags.relearned import text_key
 from memgc_core.flags.scan import RULES, find_flags
 from memgc_core.flags.secrets import secret_spans
-from memgc_core.flags.sieve import Sieve
 from memgc_core.stores.base import LoadLimit
+from memgc_core.text.prefilter import Prefilter
 from tests.flags import test_junk, test_outdated, test_secrets
 from tests.flags.helpers import evidence, memory
 
@@ -90,8 +90,8 @@ def test_the_hints_hide_no_label(label, value):
 
 def test_the_sieve_spares_the_rules_ordinary_text():
     given = evidence([memory("Ann has two cats and works in a bakery near the river.")])
-    sieve = Sieve(given.corpus.words)
-    assert [list(rule(given).suspects(sieve)) for rule in RULES] == [[]] * len(RULES)
+    prefilter = Prefilter(given.corpus.words)
+    assert [list(rule(given).suspects(prefilter)) for rule in RULES] == [[]] * len(RULES)
 
 
 def test_flags_come_by_kind_then_id_in_any_record_order():

@@ -3,7 +3,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from memgc_core.language.corpus import Corpus
+from memgc_core.text.corpus import Corpus
 
 STORES = [
     [],

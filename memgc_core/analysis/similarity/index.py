@@ -10,7 +10,7 @@ from memgc_core.analysis.similarity.candidates import Candidates
 from memgc_core.analysis.similarity.pairs import Pairs
 from memgc_core.analysis.similarity.postings import Postings, Prefixes
 from memgc_core.analysis.similarity.vectors import Vectors
-from memgc_core.language.corpus import Corpus
+from memgc_core.text.corpus import Corpus
 
 
 class SimilarityIndex:

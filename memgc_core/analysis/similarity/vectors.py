@@ -16,7 +16,7 @@ from memgc_core.analysis.similarity.arrays import (
     ranges,
     starts_run,
 )
-from memgc_core.language.corpus import Tokens
+from memgc_core.text.corpus import Tokens
 
 # The order of a sum follows word ids, and so other scopes. Rounding hides that, and lets a cosine
 # that is exactly the threshold reach it.

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memgc_core.language import tokens as t
-from memgc_core.language.corpus import Corpus
 from memgc_core.language.lexicon import Lexicon
 from memgc_core.language.search.groups import Hashes, Positions, hashes, running_sum
 from memgc_core.language.tokens import Token
+from memgc_core.text.corpus import Corpus
 
 _BLOCK = 1 << 12
 _JOINTS = t.BREAK | t.CONJUNCTION | t.COMMA

@@ -7,7 +7,6 @@ from itertools import chain, pairwise
 import numpy as np
 
 from memgc_core.language import tokens as t
-from memgc_core.language.corpus import Corpus
 from memgc_core.language.lexicon import Lexicon
 from memgc_core.language.search.clauses import Clauses
 from memgc_core.language.search.groups import (
@@ -23,6 +22,7 @@ from memgc_core.language.search.groups import (
 )
 from memgc_core.language.search.keys import Keys
 from memgc_core.language.search.sketches import MOODS, Mask, may_agree, may_clash, share_most
+from memgc_core.text.corpus import Corpus
 
 _MOST_CANDIDATES = 2 * SMALL_GROUP
 

@@ -7,17 +7,18 @@ from itertools import count, repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from memgc_core.flags.rule import lower_in_place
-from memgc_core.language.corpus import Tokens
+from memgc_core.text.corpus import Tokens
+from memgc_core.text.tokens import in_place
 
 Rows = NDArray[np.bool_]
 """One truth value for each row of the corpus."""
 
+_TERM = re.compile("[a-z0-9]+")
 _WORD_END = b"\0"
 _KEEP_TERMS = bytes(b if bytes([b]).isalnum() or b == 0 else ord(" ") for b in range(256))
 
 
-class Sieve:
+class Prefilter:
     """Questions about every text at once.
 
     A *word* is what stands between white space. Its *terms* are its runs of ASCII letters and
@@ -27,7 +28,7 @@ class Sieve:
     def __init__(self, words: Tokens[str]) -> None:
         self._words = words
         self.word_counts = np.diff(words.offsets)
-        self._lowered = lower_in_place("\n".join(words.vocabulary))
+        self._lowered = in_place("\n".join(words.vocabulary))
         self._lengths = np.fromiter(map(len, words.vocabulary), np.int64)
         spaced = self._lowered.encode("ascii", "replace").replace(_WORD_END, b" ")
         terms = spaced.replace(b"\n", b" " + _WORD_END + b" ").translate(_KEEP_TERMS).split()
@@ -36,7 +37,7 @@ class Sieve:
         self._word_of_term = np.cumsum(self._terms == self._term_ids.get(_WORD_END, -1))
 
     def holding(self, terms: Iterable[str]) -> Rows:
-        """Rows with any of these terms."""
+        """Rows with any of these terms. A phrase of `lexicon.words` counts by its longest term."""
         return self._rows_at(self._places(self._words_with(self._wanted(terms))))
 
     def holding_after(self, leads: Iterable[str], terms: Iterable[str], *, within: int) -> Rows:
@@ -53,6 +54,11 @@ class Sieve:
         chosen[np.searchsorted(np.cumsum(self._lengths + 1), starts, side="right")] = True
         if or_as_long_as is not None:
             chosen |= self._lengths >= or_as_long_as
+        return self._rows_at(self._places(chosen))
+
+    def any_word(self, test: Callable[[str], object]) -> Rows:
+        """Rows with a word that passes the test, which may ask `lexicon.split` for its tokens."""
+        chosen = np.fromiter(map(bool, map(test, self._words.vocabulary)), np.bool_)
         return self._rows_at(self._places(chosen))
 
     def made_of(self, terms: Iterable[str]) -> Rows:
@@ -89,7 +95,8 @@ class Sieve:
     def _wanted(self, terms: Iterable[str]) -> NDArray[np.bool_]:
         """A truth value for each term id, and a spare one for terms that the corpus lacks."""
         wanted = np.zeros(len(self._terms) + 1, np.bool_)
-        wanted[list(map(self._term_ids.get, map(str.encode, terms), repeat(-1)))] = True
+        longest = (max(_TERM.findall(term), key=len, default=term).encode() for term in terms)
+        wanted[list(map(self._term_ids.get, longest, repeat(-1)))] = True
         return wanted
 
     def _words_with(self, wanted: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -1,0 +1,239 @@
+"""The tokeniser, and a language's word classes and patterns by name."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache, lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+from Stemmer import Stemmer
+
+from memgc_core.text.tokens import MARK_CLASSES, Form, Kind, Token, in_place, pieces
+from memgc_core.text.wordlists import WordLists
+
+_CACHED_WORDS = 1 << 18
+_WORD = re.compile(r"\S+")
+_CODE_SPAN = re.compile(r"`+([^`]+)`+")
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
+_REFERENCE = re.compile(r"\{([a-z_]+)\}")
+# A word of one of these classes has no stem, since it says nothing of what a text is about.
+_STEMLESS = frozenset(
+    {"article", "determiner", "self", "pronoun", "copula", "auxiliary", "perfect", "negation"}
+    | {"preposition", "condition", "conjunction", "break", "adverb", "filler", "possessive"}
+)
+
+
+class Placed(NamedTuple):
+    """A token with its span of characters."""
+
+    token: Token
+    start: int
+    end: int
+
+
+class Lexicon:
+    """Work on a word is done once, however often the word occurs."""
+
+    def __init__(self, lists: WordLists) -> None:
+        self.lists = lists
+        self._stem = Stemmer(lists.tables["stemmer"], 0).stemWord
+        self._classes_of: defaultdict[str, set[str]] = defaultdict(set)
+        for name, words in lists.classes.items():
+            for word in words:
+                self._classes_of[word].add(name)
+        phrases = [*lists.synonyms, *lists.relations]
+        self._known = {*self._classes_of, *lists.poles, *lists.choices, *lists.synonyms.values()}
+        self._known.update((phrase.split()[0] for phrase in phrases), *lists.kinds.values())
+        self._endings = [
+            (ending, plain, Form[form]) for ending, plain, form in lists.tables["endings"]
+        ]
+        self.split = lru_cache(_CACHED_WORDS)(self._split)
+        """The tokens of what stands between two spaces."""
+        self.word = lru_cache(_CACHED_WORDS)(self._word)
+        """The token of one plain word."""
+        self.pattern = cache(self._pattern)
+        """A pattern of the language's `.toml` files, or a class's words, for `in_place` text."""
+        self._contraction = self.pattern("contraction")
+        self._negative_affix = self.pattern("negative_affix")
+        self._regular_ending = self.pattern("regular_ending")
+        self.phrase_starts = {self.word(p.split()[0]).lemma for p in phrases if " " in p}
+        """The lemmas that open a two-word synonym or a relation."""
+        self.opener_starts = {opener.split()[0] for opener in lists.classes["opener"]}
+
+    def words(self, name: str) -> frozenset[str]:
+        """The words and phrases of a class."""
+        if name not in self.lists.classes:
+            raise KeyError(f"There is no word class called '{name}'.")
+        return frozenset(self.lists.classes[name])
+
+    def tokens(self, text: str) -> list[Token]:
+        if "`" in text:
+            return [placed.token for placed in self.spans(text)]
+        return list(chain.from_iterable(map(self.split, text.split())))
+
+    def spans(self, text: str) -> list[Placed]:
+        """The same tokens, each with its place. A code span is one token."""
+        found: list[Placed] = []
+        position = 0
+        for code in _CODE_SPAN.finditer(text):
+            found += self._placed(text, position, code.start())
+            inner = self.tokens(code[1])
+            lone = len(inner) == 1 and inner[0].stem
+            token = _code(code[1], inner[0].stem if lone else " ".join(code[1].lower().split()))
+            found.append(Placed(token, *code.span(1)))
+            position = code.end()
+        return [*found, *self._placed(text, position, len(text))]
+
+    def terms(self, word: str) -> tuple[str, ...]:
+        """The TF-IDF terms of what stands between two spaces."""
+        terms: list[str] = []
+        for token in self.split(word):
+            text = token.text
+            if token.kind is Kind.UNSPACED:
+                terms += map(str.__add__, text, text[1:]) if len(text) > 1 else text
+            elif token.kind is not Kind.MARK and token.classes.isdisjoint(
+                ("article", "possessive")
+            ):
+                terms.append(text)
+        return tuple(terms)
+
+    def knows(self, token: Token) -> bool:
+        """Whether any list has the word."""
+        return token.lemma in self._known
+
+    def is_readable(self, tokens: Iterable[Token]) -> bool:
+        """Whether more of the words are known to be in this language than to be in another."""
+        balance = 0
+        for token in tokens:
+            if token.kind is Kind.UNSPACED:
+                balance -= len(token.text)
+            elif token.kind is not Kind.WORD or "international" in token.classes:
+                continue
+            elif "foreign" in token.classes or not (token.capital or token.text.isascii()):
+                balance -= 1
+            elif self.knows(token):
+                balance += 1
+        return balance > 0
+
+    def _placed(self, text: str, start: int, end: int) -> Iterator[Placed]:
+        for word in _WORD.finditer(text, start, end):
+            lowered, position = in_place(word[0]), 0
+            for token in self.split(word[0]):
+                position = max(position, lowered.find(in_place(token.written), position))
+                begins = word.start() + position
+                yield Placed(token, begins, begins + len(token.written))
+                position += len(token.written)
+
+    def _split(self, word: str) -> tuple[Token, ...]:
+        if word.isascii() and word.isalpha():
+            return self._words_in(word)
+        tokens: list[Token] = []
+        for written, kind in pieces(word):
+            if kind is Kind.WORD:
+                tokens += self._words_in(written)
+            elif kind is Kind.MARK:
+                shortens = written == "." and tokens and _is_abbreviation(tokens[-1], self)
+                classes = frozenset() if shortens else MARK_CLASSES.get(written, frozenset())
+                tokens.append(Token(written, written, kind, classes=classes))
+            elif kind is Kind.NUMBER:
+                digits = _THOUSANDS.sub(lambda match: match[0].replace(",", ""), written)
+                tokens.append(Token(written, digits, kind, digits, digits))
+            else:
+                text = unicodedata.normalize("NFC", written).lower()
+                tokens.append(Token(written, text, kind, text, text))
+        return tuple(tokens)
+
+    def _words_in(self, written: str) -> tuple[Token, ...]:
+        """One word, or the two of a contraction."""
+        if not (match := self._contraction.fullmatch(in_place(written))):
+            return (self.word(written),)
+        tables, cut = self.lists.tables, match.end(1)
+        host = self.word(written[:cut])
+        if full := tables["clipped"].get(match[1]):
+            host = replace(self.word(full), written=written[:cut])
+        readings = tables["contractions"][match[2]]
+        # An ending with two readings is the first after a pronoun, and otherwise the last.
+        ending = self.word(readings[0 if "pronoun" in host.classes else -1])
+        return host, replace(ending, written=written[cut:])
+
+    def _word(self, written: str) -> Token:
+        lists, capital = self.lists, written[:1].isupper()
+        text = written.lower()
+        if not text.isascii():
+            text = unicodedata.normalize("NFC", text)
+        if text in lists.cardinals:
+            digits = str(lists.cardinals[text])
+            return Token(written, digits, Kind.NUMBER, text, digits, capital=capital)
+        spelled = lists.spellings.get(text, text)
+        lemma, form = self._inflection(spelled)
+        classes = frozenset(self._classes_of.get(spelled, ()))
+        if lemma != spelled:
+            classes |= self._classes_of.get(lemma, set()) - lists.function_classes
+        stem, opposite = self._meaning(spelled, lemma)
+        if not classes.isdisjoint(_STEMLESS):
+            stem = ""
+        return Token(written, text, Kind.WORD, lemma, stem, classes, form, opposite, capital)
+
+    def _inflection(self, word: str) -> tuple[str, Form]:
+        lemma, is_past = self.lists.forms.get(word, (None, False))
+        ending = self._regular_ending.search(word)
+        form = Form[ending.lastgroup.upper()] if ending and ending.lastgroup else Form.PLAIN
+        if lemma:
+            return lemma, Form.PAST if is_past else Form.ING if form is Form.ING else Form.S
+        classes = self._classes_of.get(word, set())
+        if "verb" in classes or not classes.isdisjoint(_STEMLESS):
+            return word, Form.PLAIN
+        for written, plain, listed_form in self._endings:
+            if word.endswith(written) and len(word) > len(written) + 1:
+                lemma = word.removesuffix(written) + plain
+                if lemma not in self._known and not plain and lemma[-1] == lemma[-2]:
+                    lemma = lemma[:-1]  # stopped, running
+                if lemma in self._known and _STEMLESS.isdisjoint(self._classes_of.get(lemma, ())):
+                    return lemma, listed_form
+        return word, form
+
+    def _meaning(self, word: str, lemma: str) -> tuple[str, bool]:
+        """The stem that a word shares with its synonyms and opposites, and which it is."""
+        lists = self.lists
+        head = lists.synonyms.get(word) or lists.synonyms.get(lemma, lemma)
+        pole = lists.poles.get(word) or lists.poles.get(head)
+        if not pole and (affix := self._negative_affix.fullmatch(word)):
+            base = affix[affix.lastindex or 0]
+            stem, opposite = self._meaning(base, self._inflection(base)[0])
+            return stem, not opposite
+        head, opposite = pole or (head, False)
+        return (self._stem(head) if head.isascii() else head), opposite
+
+    def _pattern(self, name: str) -> re.Pattern[str]:
+        source = self._source(name)
+        return re.compile(source if name in self.lists.patterns else rf"\b{source}\b")
+
+    def _source(self, name: str) -> str:
+        """A pattern on one line, with each `{name}` replaced by that pattern or class."""
+        if name not in self.lists.patterns:
+            words = self.lists.tables.get(name) or self.words(name)
+            longest_first = sorted(words, key=lambda word: (-len(word), word))
+            return f"(?:{'|'.join(map(re.escape, longest_first))})"
+        source = re.sub(r"^ {2}|\n\s*", "", self.lists.patterns[name])
+        return _REFERENCE.sub(lambda match: f"(?:{self._source(match[1])})", source)
+
+
+def _code(written: str, stem: str) -> Token:
+    return Token(written, written.lower(), Kind.CODE, written.lower(), stem)
+
+
+def _is_abbreviation(token: Token, lexicon: Lexicon) -> bool:
+    """Whether a full stop after the token is part of it: Dr., e.g., J., F.C."""
+    last = token.written.rpartition(".")[2]
+    return (len(last) == 1 and last.isupper()) or token.text in lexicon.lists.classes[
+        "abbreviation"
+    ]
+
+
+@cache
+def load_lexicon(word_lists: str | None = None) -> Lexicon:
+    """English, with the additions in the folder that the `word_lists` setting names."""
+    return Lexicon(WordLists("en", word_lists))

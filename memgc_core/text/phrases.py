@@ -1,0 +1,186 @@
+"""Cut a text into sentences, and join the tokens that act as one: a date, "5 kg", "no longer"."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from itertools import accumulate
+
+from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.time import Mention, When, read_times
+from memgc_core.text.tokens import Kind, Token
+from memgc_core.text.wordlists import Unit
+
+_TIME_CLASSES = frozenset(
+    {"calendar", "month", "weekday", "now", "behind", "ahead", "recurring", "relative"}
+)
+_NAME = frozenset({"name"})
+
+
+def sentences(text: str, lexicon: Lexicon) -> Iterator[str]:
+    """The sentences of a text, with single spaces."""
+    words, start = text.split(), 0
+    breaks = set(line_breaks(text))
+    for end, word in enumerate(words, 1):
+        if end in breaks or end == len(words) or ends_sentence(lexicon.split(word)):
+            yield " ".join(words[start:end])
+            start = end
+
+
+def ends_sentence(word: tuple[Token, ...]) -> bool:
+    for token in reversed(word):
+        if token.kind is not Kind.MARK:
+            return False
+        if "stop" in token.classes:
+            return True
+    return False
+
+
+def line_breaks(text: str) -> list[int]:
+    """How many words come before each line that starts anew, and is not a wrapped sentence."""
+    lines = [words for line in text.split("\n") if (words := line.split())]
+    before = accumulate(map(len, lines))
+    return [n for n, line in zip(before, lines[1:], strict=False) if not line[0][0].islower()]
+
+
+def read_phrases(sentence: str, lexicon: Lexicon) -> list[Token]:
+    """The tokens of a sentence in their context.
+
+    A time is one token, with its `When` in lower case as a class, and "relative" if it is. A number
+    holds its unit. A capitalised word inside the sentence has the class "name" and no other.
+    """
+    tokens = lexicon.tokens(sentence)
+    has_number = any(token.kind is Kind.NUMBER for token in tokens)
+    if has_number or any(not _TIME_CLASSES.isdisjoint(token.classes) for token in tokens):
+        tokens = _join_times(sentence, tokens, lexicon)
+    tokens = _join_pairs(_mark_names(tokens), lexicon)
+    return _join_quantities(tokens, lexicon) if has_number else tokens
+
+
+def _join_times(sentence: str, tokens: list[Token], lexicon: Lexicon) -> list[Token]:
+    mentions = read_times(sentence, lexicon)
+    if not mentions:
+        return tokens
+    joined: list[Token] = []
+    inside: list[Token] = []
+    for token, start, end in lexicon.spans(sentence):
+        while mentions and start >= mentions[0].end:
+            mentions.pop(0)
+        if not mentions or start < mentions[0].start or end > mentions[0].end:
+            joined += [*inside, token]
+            inside = []
+        elif end < mentions[0].end:
+            inside.append(token)
+        else:
+            joined.append(_time_token(mentions[0], sentence, token))
+            inside = []
+    return joined + inside
+
+
+def _time_token(mention: Mention, sentence: str, last: Token) -> Token:
+    written, when = sentence[mention.start : mention.end], mention.when
+    classes = {when.name.lower(), *(["relative"] if mention.is_relative else [])}
+    stem, dimension = mention.value, "clock" if when is When.CLOCK else "day"
+    if when is When.NOW:
+        stem = ""
+        classes.add("adverb")
+    elif when is When.RECURRING or "weekday" in mention.parts:
+        stem, dimension = last.stem, "weekday" if "weekday" in last.classes else "period"
+    unit = Unit("", dimension, 1)
+    return Token(written, mention.value, Kind.TIME, stem, stem, frozenset(classes), unit=unit)
+
+
+def _mark_names(tokens: list[Token]) -> list[Token]:
+    marked, opening = tokens.copy(), True
+    for i, token in enumerate(tokens):
+        if token.kind is Kind.MARK:
+            opening = opening or not token.classes.isdisjoint(("stop", "colon", "dash"))
+            continue
+        if token.capital and token.kind is Kind.WORD and "self" not in token.classes:
+            following = tokens[i + 1] if i + 1 < len(tokens) else None
+            if opening:
+                named = token.stem and "verb" not in token.classes and _is_titled(following)
+            else:
+                named = token.stem or "ambiguous" in token.classes or _is_titled(token)
+            if named:
+                marked[i] = _as_name(token)
+        opening = False
+    return marked
+
+
+def _is_titled(token: Token | None) -> bool:
+    return token is not None and token.written.istitle() and "self" not in token.classes
+
+
+@lru_cache(1 << 16)
+def _as_name(token: Token) -> Token:
+    stem = token.stem or (token.text if "ambiguous" in token.classes else "")
+    return replace(token, stem=stem, classes=_NAME)
+
+
+def _join_pairs(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
+    """Two words that are a synonym become one. A relation's first word takes its meaning."""
+    lists, starts = lexicon.lists, lexicon.phrase_starts
+    joined = tokens.copy()
+    # Backwards, so that what follows a word is joined already: "works full time for".
+    for i in reversed([i for i, t in enumerate(tokens[:-1]) if t.lemma in starts]):
+        token, following = joined[i : i + 2]
+        if "name" in token.classes:
+            continue
+        if head := _listed(lists.synonyms, token, following):
+            joined[i : i + 2] = [_phrase(lexicon.word(head), token, following)]
+            continue
+        if not following.classes.isdisjoint(("adverb", "manner")) and i + 2 < len(joined):
+            following = joined[i + 2]
+        if attribute := _listed(lists.relations, token, following):
+            stem, classes = lexicon.word(attribute).stem, token.classes - {"light", "many"}
+            joined[i] = replace(token, stem=stem, classes=classes | {"relation"}, opposite=False)
+    return joined
+
+
+def _listed(table: dict[str, str], first: Token, second: Token) -> str | None:
+    return table.get(f"{first.text} {second.text}") or table.get(f"{first.lemma} {second.text}")
+
+
+def _phrase(head: Token, first: Token, second: Token) -> Token:
+    form = first.form if "verb" in head.classes else head.form
+    return replace(head, written=f"{first.written} {second.written}", form=form)
+
+
+def _join_quantities(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
+    units = lexicon.lists.units
+    joined: list[Token] = []
+    for token in tokens:
+        last = joined[-1] if joined else None
+        if last and last.kind is Kind.NUMBER and not last.unit and token.written in units:
+            joined[-1] = _quantity(last, units[token.written], f"{last.written} {token.written}")
+        elif last and token.kind is Kind.NUMBER and _is_currency_sign(last, lexicon):
+            joined[-1] = _quantity(token, units[last.written], last.written + token.written)
+        elif last and last.kind is token.kind is Kind.NUMBER and (whole := _compound(last, token)):
+            written = f"{last.written} {token.written}"
+            joined[-1] = replace(last, written=written, text=whole, stem=whole)
+        else:
+            joined.append(token)
+    return joined
+
+
+def _is_currency_sign(token: Token, lexicon: Lexicon) -> bool:
+    return token.written in lexicon.lists.units and not token.written[-1].isalpha()
+
+
+def _compound(first: Token, second: Token) -> str | None:
+    """The digits of "twenty five" or "3 million"."""
+    if not (second.written.isalpha() and first.text.isdecimal()) or len(first.text) > 9:
+        return None
+    a, b = int(first.text), int(second.text)
+    if b >= 100:
+        return str(a * b)
+    return str(a + b) if a >= 20 and a % 10 == 0 and (b < 10 or a % 100 == 0) else None
+
+
+def _quantity(number: Token, unit: Unit, written: str) -> Token:
+    """Its stem is in the dimension's own unit, so 2 hours and 120 minutes have the same."""
+    try:
+        amount = f"{float(number.text) * unit.size:.12g}"
+    except ValueError:  # A range or a ratio.
+        amount = f"{number.text} {unit.name}"
+    return replace(number, written=written, stem=f"{amount} {unit.dimension}", unit=unit)
