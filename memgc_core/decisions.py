@@ -4,12 +4,12 @@ No memory's text is kept here, so that a purged secret does not live on in a dec
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, Self
 
 import msgspec
 
-from memgc_core.records import MemoryRecord
+from memgc_core.records import MemoryRecord, digest
 
 Answer = Literal["approve", "reject", "open"]
 
@@ -32,10 +32,22 @@ class Reference(msgspec.Struct, frozen=True, array_like=True, gc=False):
     lasting_id: str
     digest: str
     """Its `fingerprint` if it is to be removed, and its `identity` otherwise."""
+    text: str = ""
+    """For a kept Markdown memory, a hash of the text alone: its identity depends on its path."""
 
     @classmethod
     def keeping(cls, record: MemoryRecord) -> Self:
-        return cls(record.id, record.lasting_id, record.identity)
+        text = digest(record.content) if record.place and record.place.path else ""
+        return cls(record.id, record.lasting_id, record.identity, text)
+
+    def has_text_of(self, record: MemoryRecord) -> bool:
+        """Whether the record with this lasting id is still the memory that was kept."""
+        if self.digest == record.identity:
+            return True
+        # An identity includes the owners only while the id is repeated, which can start or stop.
+        owners = record.owners if record.stored_id is None else ()
+        other = digest(record.lasting_id, record.filed_scope, record.content, *owners)
+        return bool(record.lasting_id) and self.digest == other
 
     @classmethod
     def removing(cls, record: MemoryRecord) -> Self:
@@ -43,7 +55,7 @@ class Reference(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 class StoredDecision(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """A stored decision. See `review.decision.Decision` for the fields."""
+    """A decision as it is saved. See `review.decision.Decision` for the first fields."""
 
     key: str
     kind: str
@@ -52,11 +64,58 @@ class StoredDecision(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     keep: tuple[Reference, ...] = ()
     chosen: Reference | None = None
     text: str | None = None
+    at: int = 0
+    """Its stamp: when it was saved, in Unix nanoseconds."""
+    seen: int = 0
+    """The latest stamp that its author's scan knew of. Whatever was kept after that outranks it."""
 
     @property
     def protected(self) -> tuple[Reference, ...]:
         """The memories that the person kept, or chose over another."""
         return (*self.keep, self.chosen) if self.chosen and self.answer == "approve" else self.keep
+
+    def protects_all_of(self, other: "StoredDecision") -> bool:
+        return set(self.protected).issuperset(other.protected)
+
+    def without(self, released: Collection[Reference]) -> "StoredDecision | None":
+        """What is left once these memories are no longer kept; `None` if nothing is."""
+        keep = tuple(reference for reference in self.protected if reference not in released)
+        if keep == self.protected:
+            return self
+        # What is left only keeps: a removal does not stand without its reason.
+        return (
+            StoredDecision(self.key, self.kind, "reject", keep=keep, at=self.at) if keep else None
+        )
+
+
+def pinning(records: Iterable[MemoryRecord]) -> StoredDecision:
+    return StoredDecision(PINNED, PINNED, "reject", keep=tuple(map(Reference.keeping, records)))
+
+
+def restoring(commit: int, records: Iterable[MemoryRecord]) -> StoredDecision:
+    """Keeps the memories that a person took back from the commit with this number."""
+    keep = tuple(map(Reference.keeping, records))
+    return StoredDecision(restoring_key(commit), RESTORED, "reject", keep=keep)
+
+
+def restoring_key(commit: int) -> str:
+    return f"{RESTORED}:{commit}"
+
+
+def matches(
+    decisions: Iterable[StoredDecision], records: Iterable[MemoryRecord]
+) -> Iterator[tuple[MemoryRecord, StoredDecision, Reference]]:
+    """Each record that a decision protects. A pin follows the id; all else lasts with the text."""
+    named: defaultdict[str, list[tuple[StoredDecision, Reference]]] = defaultdict(list)
+    for decision in decisions:
+        for reference in decision.protected:
+            # Records with no id of their own share one lasting id, so their text names them.
+            named[reference.lasting_id or reference.digest].append((decision, reference))
+    for record in records if named else ():
+        for decision, reference in named.get(record.lasting_id or record.identity, ()):
+            follows_id = decision.kind == PINNED and record.stored_id is None
+            if follows_id or reference.has_text_of(record):
+                yield record, decision, reference
 
 
 class Decided:
@@ -69,23 +128,14 @@ class Decided:
         self.kept: dict[str, str] = {}
         """The kind of the decision that keeps each id."""
         self._rulings: defaultdict[str, set[tuple[str, int]]] = defaultdict(set)
-
-        named: defaultdict[str, list[tuple[int, StoredDecision, Reference]]] = defaultdict(list)
-        for number, stored in enumerate(decisions):
-            for reference in stored.protected:
-                # Records with no id of their own share one lasting id, so their text names them.
-                named[reference.lasting_id or reference.digest].append((number, stored, reference))
-        for record in records if named else ():
-            for number, stored, reference in named.get(record.lasting_id or record.identity, ()):
-                same_text = reference.digest == record.identity
-                if stored.kind == PINNED:
-                    if same_text or record.stored_id is None:
-                        self.pinned.add(record.id)
-                elif same_text and not stored.keep:
-                    self.kept.setdefault(record.id, CHOSEN)
-                elif same_text:
-                    self.kept[record.id] = stored.kind
-                    self._rulings[record.id].add((stored.kind, number))
+        for record, decision, _ in matches(decisions, records):
+            if decision.kind == PINNED:
+                self.pinned.add(record.id)
+            elif decision.keep:
+                self.kept[record.id] = decision.kind
+                self._rulings[record.id].add((decision.kind, id(decision)))
+            else:
+                self.kept.setdefault(record.id, CHOSEN)
 
     def rejects(self, kind: str, *ids: str) -> bool:
         """Whether one decision of this kind kept all of these memories, with today's text."""

@@ -19,6 +19,8 @@ def carry_out(
     plan: Plan, commit: Commit, committer: Committer, vetoes: Callable[[], list[StoredDecision]]
 ) -> Outcome:
     """`vetoes` gives the decisions made elsewhere, read at the last moment, that outrank a plan."""
+    if "metadata" not in committer.store.writable:
+        plan = replace(plan, pins=[])  # The pin in memgc's state is all that such a store has.
     if not (plan.removals or plan.edits or plan.pins or plan.unpins):
         return Outcome()
     recalls = committer.state.recalls

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import msgspec
+from msgspec.structs import replace
 
 from memgc_core.commit.plan import Outcome, Skipped
 from memgc_core.commit.recovery import changes_in, recover, unwritten_entries
 from memgc_core.errors import MemgcError, StoreChangedError, StoreError
 from memgc_core.state import State
 from memgc_core.state.journal import Commit, Entry
-from memgc_core.stores.base import Store, Transaction
+from memgc_core.stores.base import Prepared, Store, Transaction
 from memgc_core.stores.retry import retrying
 
 
@@ -20,6 +21,8 @@ class Draft(msgspec.Struct, frozen=True):
     entries: list[Entry]
     skipped: list[Skipped]
     reverts: bytes | None = None
+    before_write: Callable[[list[Entry]], None] | None = None
+    """Called with the entries that the store has accepted, before anything is written."""
 
 
 class Committer:
@@ -47,19 +50,12 @@ class Committer:
                 if not draft.entries:
                     return Outcome(skipped=draft.skipped)
                 prepared = transaction.prepare(changes_in(draft.entries, draft.reverts))
-                entries, skipped = [], list(draft.skipped)
-                for entry in draft.entries:
-                    id = entry.record.id
-                    if entry.action == "restore" and id in prepared.refused:
-                        skipped.append(Skipped(entry.record, prepared.refused[id]))
-                        continue
-                    if entry.action == "remove":
-                        entry.saved = prepared.saved[id]
-                    elif entry.after and id in prepared.renamed:
-                        entry.after = msgspec.structs.replace(entry.after, id=prepared.renamed[id])
-                    entries.append(entry)
+                entries, refused = _as_prepared(draft.entries, prepared)
+                skipped = draft.skipped + refused
                 if not entries:
                     return Outcome(skipped=skipped)
+                if draft.before_write:
+                    draft.before_write(entries)
                 commit = self._journal.begin(commit, entries, prepared.receipt)
                 transaction.apply()
         except StoreError as error:
@@ -69,11 +65,13 @@ class Committer:
         # The store has changed whatever happens now, and the next write settles a pending commit.
         with suppress(MemgcError):
             self._journal.finish(commit)
+        restores = [entry for entry in entries if entry.action == "restore"]
         return Outcome(
             commit.number,
             pruned=[e.record for e in entries if e.action == "remove"],
             updated=[e.after for e in entries if e.action == "update" and e.after],
-            restored=[e.record for e in entries if e.action == "restore"],
+            restored=[e.after or e.record for e in restores],
+            new_ids={e.record.id: e.after.id for e in restores if e.after and _lost_its_id(e)},
             skipped=skipped,
             notes=prepared.notes,
         )
@@ -86,3 +84,24 @@ class Committer:
             entries = self._journal.entries(commit)
             if len(unwritten_entries(self.store, self._journal, commit, entries)) == len(entries):
                 self._journal.abandon(commit)
+
+
+def _as_prepared(drafted: list[Entry], prepared: Prepared) -> tuple[list[Entry], list[Skipped]]:
+    """The entries with what the store saved and the ids that it gave, and those it refused."""
+    entries, refused = [], []
+    for entry in drafted:
+        id = entry.record.id
+        if entry.action == "restore" and id in prepared.refused:
+            refused.append(Skipped(entry.record, prepared.refused[id]))
+            continue
+        if entry.action == "remove":
+            entry.saved = prepared.saved[id]
+        elif id in prepared.renamed:
+            entry.after = replace(entry.after or entry.record, id=prepared.renamed[id])
+        entries.append(entry)
+    return entries, refused
+
+
+def _lost_its_id(entry: Entry) -> bool:
+    """An id that memgc made up shifts with the other records, which is not worth telling."""
+    return entry.record.stored_id is None

@@ -60,6 +60,9 @@ class Outcome(msgspec.Struct, frozen=True):
     pruned: list[MemoryRecord] = []
     updated: list[MemoryRecord] = []
     restored: list[MemoryRecord] = []
+    """Under the ids that they have now."""
+    new_ids: dict[str, str] = {}
+    """For each restored memory whose id had been given to another: the id that it got instead."""
     skipped: list[Skipped] = []
     notes: list[str] = []
     journal_holds_secrets: bool = False

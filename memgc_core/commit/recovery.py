@@ -62,12 +62,14 @@ def changes_in(entries: list[Entry], reverts: bytes | None = None) -> Changes:
 
 
 def _complete_undo(store: Store, unwritten: list[Entry]) -> None:
+    updates = [entry for entry in unwritten if entry.action == "update"]
     with store.transaction() as transaction:
-        live = transaction.fetch({entry.record.id for entry in unwritten if entry.after})
-        rest = [entry for entry in unwritten if entry.action == "restore"]
+        live = transaction.fetch({entry.record.id for entry in updates})
+        # One that was to get a fresh id might now get another, so it is left to the next undo.
+        rest = [entry for entry in unwritten if entry.action == "restore" and not entry.after]
         rest += [
             replace(entry, after=replayed(live[entry.record.id], entry.record, entry.after))
-            for entry in unwritten
+            for entry in updates
             if entry.after and entry.record.id in live
         ]
         transaction.prepare(changes_in(rest))
@@ -107,8 +109,9 @@ def _unmerge(
 
 def _shows_in(entry: Entry, live: dict[str, MemoryRecord]) -> bool | None:
     """Whether the store shows this entry's change; `None` if that can no longer be told."""
-    before, now = entry.record, live.get(entry.record.id)
-    if entry.after is None:
+    before = (entry.after if entry.action == "restore" else None) or entry.record
+    now = live.get(before.id)
+    if entry.after is None or entry.action == "restore":
         is_there = now is not None and now.identity == before.identity
         if is_there and before.stored_id is not None and entry.keeper_id:
             # A made-up id passes to the next copy, so only two of them show that both are there.

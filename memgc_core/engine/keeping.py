@@ -1,17 +1,31 @@
-"""Pins, rejections and recalls of single memories: on the record if possible, else in the state."""
+"""Pinning memories, listing what people have kept, and taking either back."""
+
+from collections.abc import Callable
 
 import msgspec
+from msgspec.structs import replace
 
 from memgc_core.commit.apply import carry_out
 from memgc_core.commit.committer import Committer
 from memgc_core.commit.merge import without_pin
 from memgc_core.commit.plan import Outcome, Plan
-from memgc_core.decisions import EDITED, PINNED, Decided, Reference, StoredDecision
+from memgc_core.decisions import (
+    EDITED,
+    PINNED,
+    RESTORED,
+    Decided,
+    StoredDecision,
+    matches,
+    pinning,
+    restoring_key,
+)
 from memgc_core.errors import UsageError
 from memgc_core.records import MemoryRecord
-from memgc_core.state.decisions import StoredDecisions
+from memgc_core.state import State
 from memgc_core.state.journal import Commit
 from memgc_core.times import now_ms
+
+Applies = Callable[[StoredDecision], bool]
 
 
 class KeptMemory(msgspec.Struct, frozen=True):
@@ -20,44 +34,77 @@ class KeptMemory(msgspec.Struct, frozen=True):
     """"pinned", or the kind of the decision that kept it."""
 
 
-def remembered(decisions: list[StoredDecision], records: list[MemoryRecord]) -> list[KeptMemory]:
-    decided = Decided((stored for stored in decisions if stored.kind != EDITED), records)
-    marks = [KeptMemory(r, PINNED) for r in records if r.id in decided.pinned or r.pinned]
-    return marks + [KeptMemory(r, decided.kept[r.id]) for r in records if r.id in decided.kept]
+def remembered(state: State, records: list[MemoryRecord]) -> list[KeptMemory]:
+    decided = Decided((d for d in state.decisions.all(records) if d.kind != EDITED), records)
+    pins = [KeptMemory(r, PINNED) for r in records if r.id in decided.pinned or r.pinned]
+    return pins + [KeptMemory(r, decided.kept[r.id]) for r in records if r.id in decided.kept]
 
 
-def pin(committer: Committer, records: list[MemoryRecord]) -> Outcome:
-    if "metadata" in committer.store.writable:
-        return carry_out(Plan(pins=records), Commit("pin", now_ms()), committer, list)
-    keep = tuple(map(Reference.keeping, records))
-    committer.state.decisions.settle([StoredDecision(PINNED, PINNED, "reject", keep=keep)])
-    return Outcome(updated=records)
+def pin(committer: Committer, wanted: list[MemoryRecord], records: list[MemoryRecord]) -> Outcome:
+    """Pin on the record where the store allows, and always in the state.
+
+    The store's owner may rewrite a row without the fields that it does not know.
+    """
+    decisions = committer.state.decisions
+    in_state = Decided(decisions.settled(records), wanted).pinned
+    outcome = carry_out(Plan(pins=wanted), Commit("pin", now_ms()), committer, list)
+    gone = {skipped.record.id for skipped in outcome.skipped}
+    new = [record for record in wanted if record.id not in in_state and record.id not in gone]
+    decisions.settle([pinning(new)])
+    return replace(outcome, updated=outcome.updated or [r for r in new if not r.pinned])
 
 
-def unpin(committer: Committer, records: list[MemoryRecord]) -> Outcome:
-    written = [record for record in records if record.pinned]
+def unpin(committer: Committer, wanted: list[MemoryRecord], records: list[MemoryRecord]) -> Outcome:
+    written = [record for record in wanted if record.pinned]
     for record in written:
-        bare = without_pin(record)
-        places = {
-            n for n in ("metadata", "extra", "tags") if getattr(bare, n) != getattr(record, n)
-        }
-        if not places <= committer.store.writable:
+        bare, holders = without_pin(record), ("metadata", "extra", "tags")
+        changed = {name for name in holders if getattr(bare, name) != getattr(record, name)}
+        if not changed <= committer.store.writable:
             raise UsageError(
                 f"memgc cannot write the pin of '{record.id}': remove it in the store."
             )
-    outcome = carry_out(Plan(unpins=written), Commit("unpin", now_ms()), committer, list)
     decisions = committer.state.decisions
-    in_state = Decided(decisions.all(), records).pinned
-    ids = {record.id for record in records if record.stored_id is None}
-    identities = {record.identity for record in records}
-    decisions.forget(lambda v, r: v.kind == PINNED and (r.id in ids or r.digest in identities))
-    released = [record for record in records if record.id in in_state and not record.pinned]
-    return msgspec.structs.replace(outcome, updated=outcome.updated + released)
+    in_state = Decided(decisions.all(records), wanted).pinned
+    outcome = carry_out(Plan(unpins=written), Commit("unpin", now_ms()), committer, list)
+    decisions.forget(wanted, records, lambda decision: decision.kind == PINNED)
+    released = [record for record in wanted if record.id in in_state and not record.pinned]
+    return replace(outcome, updated=outcome.updated + released)
 
 
-def forget(decisions: StoredDecisions, records: list[MemoryRecord]) -> int:
-    """Returns how many of the records were kept by a decision."""
-    identities = {record.identity for record in records}
-    count = sum(mark.kind != PINNED for mark in remembered(decisions.all(), records))
-    decisions.forget(lambda v, r: v.kind not in (PINNED, EDITED) and r.digest in identities)
-    return count
+def forget(state: State, wanted: list[MemoryRecord], records: list[MemoryRecord]) -> int:
+    """Take back all but pins and edits. Returns how many of the `wanted` had been kept."""
+    return _release(state, wanted, records, lambda d: d.kind not in (PINNED, EDITED))
+
+
+def forget_restores(state: State, commit: Commit, records: list[MemoryRecord]) -> int:
+    """Release what was restored from one commit. Any other decision about those memories stays."""
+    wanted = restored_from(state, [commit], records).get(commit.number or 0, [])
+    return _release(state, wanted, records, lambda decision: decision.kind == RESTORED)
+
+
+def restored_from(
+    state: State, commits: list[Commit], records: list[MemoryRecord]
+) -> dict[int, list[MemoryRecord]]:
+    """By commit number: the records that are kept because they were restored from that commit."""
+    restores = [d for d in state.decisions.settled(records) if d.kind == RESTORED]
+    kept = list(matches(restores, records))
+    # Format 1 did not note the commit, so only the journal can tell.
+    unnumbered = [record for record, decision, _ in kept if decision.key == RESTORED]
+    found = {}
+    for commit in commits:
+        number = commit.number or 0
+        mine = [record for record, decision, _ in kept if decision.key == restoring_key(number)]
+        if unnumbered and commit.restored:
+            back = {e.record.identity for e in state.journal.entries(commit) if e.reverted}
+            mine += [record for record in unnumbered if record.identity in back]
+        if mine:
+            found[number] = list({record.id: record for record in mine}.values())
+    return found
+
+
+def _release(
+    state: State, wanted: list[MemoryRecord], records: list[MemoryRecord], applies: Applies
+) -> int:
+    kept = Decided(filter(applies, state.decisions.all(records)), wanted).kept
+    state.decisions.forget(wanted, records, applies)
+    return len(kept)

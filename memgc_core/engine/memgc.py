@@ -95,12 +95,16 @@ class MemGC:
 
     def scan(self, progress: Progress = no_progress) -> Report:
         """Unreadable state does not stop a scan, which lists it among the report's problems."""
+        problems = []
         try:
-            inputs, usage, problems = self._inputs(), self._usage(), []
+            usage = self._usage()
         except StateError as error:
-            inputs, usage = Inputs(self.settings, self.now()), Usage({})
-            problems = [Problem("Decisions are left out of this report", str(error))]
+            usage, problems = Usage({}), [_left_out(error)]
         reading = Reading(self.store, self.settings, usage, progress, whole=False)
+        try:
+            inputs = self._inputs(reading)
+        except StateError as error:
+            inputs, problems = Inputs(self.settings, self.now()), [_left_out(error)]
         reading.problems += problems
         return reading.analyse(inputs, progress)
 
@@ -117,9 +121,9 @@ class MemGC:
         if not dry_run and any(commit.status == "pending" for commit in self.history()):
             with self._committer.exclusive():
                 pass  # Recovery may change the store, so it comes before the scan.
-        inputs = self._inputs()
         with collector_paused():
             reading = Reading(self.store, self.settings, self._usage(), progress, whole=False)
+            inputs = self._inputs(reading)
             report = reading.analyse(inputs, progress)
             progress("Pruning", 1.0)
             records = {r.id: r for finding in report.findings() for r in records_in(finding)}
@@ -128,9 +132,9 @@ class MemGC:
 
     def review(self, progress: Progress = no_progress, *, read_only: bool = False) -> Review:
         """Scan for a person to decide on, taking up the decisions that they saved earlier."""
-        inputs = replace(self._inputs(), decisions=self._state.decisions.settled())
         with collector_paused():
             reading = self._read(progress)
+            inputs = self._inputs(reading, with_staged=False)
             report = reading.analyse(inputs, progress)
             records = {record.id: record for record in reading.records()}
             review = self._review_of(report, records, inputs, saves=not read_only)
@@ -139,7 +143,8 @@ class MemGC:
 
     def explain(self, id: str) -> Explanation:
         """Why a memory is or is not proposed, and when it will expire."""
-        reading, inputs = self._read(), self._inputs()
+        reading = self._read()
+        inputs = self._inputs(reading)
         record = self._find([id], reading)[0]
         key = Scoping(self.settings.scope_fields).key_of(record)
         for other in reading.scopes.keys() - {key}:
@@ -167,19 +172,34 @@ class MemGC:
     # Pins and rejections
 
     def pin(self, ids: Iterable[str]) -> Outcome:
-        return keeping.pin(self._committer, self._find(_ids(ids), self._read()))
+        return keeping.pin(self._committer, *self._found_among_all(ids))
 
     def unpin(self, ids: Iterable[str]) -> Outcome:
-        return keeping.unpin(self._committer, self._find(_ids(ids), self._read()))
+        return keeping.unpin(self._committer, *self._found_among_all(ids))
 
     def remembered(self, records: Iterable[MemoryRecord] | None = None) -> list[keeping.KeptMemory]:
         """The pinned and kept memories among `records`, or in the whole store."""
         records = self._read().records() if records is None else records
-        return keeping.remembered(self._state.decisions.all(), list(records))
+        return keeping.remembered(self._state, list(records))
 
     def forget(self, ids: Iterable[str]) -> int:
         """Take back the rejections of these memories, so that they can be proposed again."""
-        return keeping.forget(self._state.decisions, self._find(_ids(ids), self._read()))
+        return keeping.forget(self._state, *self._found_among_all(ids))
+
+    def forget_commit(self, commit: int) -> int:
+        """Let prune take again what was restored from this commit. Returns how many there are."""
+        named = self._state.journal.numbered(commit, self.store.name)
+        return keeping.forget_restores(self._state, named, list(self._read().records()))
+
+    def forget_all(self) -> int:
+        """Take back every rejection and restore, but no pin. Returns how many were kept."""
+        records = list(self._read().records())
+        return keeping.forget(self._state, records, records)
+
+    def restored_from(self, records: Iterable[MemoryRecord]) -> dict[int, list[MemoryRecord]]:
+        """Those of these records that are kept because they were restored, by commit number."""
+        commits = [commit for commit in self._state.journal.commits() if commit.restored]
+        return keeping.restored_from(self._state, commits, list(records)) if commits else {}
 
     # The journal
 
@@ -206,11 +226,12 @@ class MemGC:
         """Empty the journal for good, keeping pins and rejections. Returns the entries erased."""
         return purge(self._committer, self._in_scope, secrets_only=secrets_only)
 
-    def _inputs(self) -> Inputs:
+    def _inputs(self, reading: Reading, *, with_staged: bool = True) -> Inputs:
+        stored = self._state.decisions
         return Inputs(
             self.settings,
             self.now(),
-            self._state.decisions.all(),
+            (stored.all if with_staged else stored.settled)(reading.every_record()),
             self._state.journal.forgotten(),
         )
 
@@ -227,15 +248,18 @@ class MemGC:
             report, records, self.settings, self._committer, inputs.decisions, saves=saves
         )
 
+    def _found_among_all(self, ids: Iterable[str]) -> tuple[list[MemoryRecord], list[MemoryRecord]]:
+        reading = self._read()
+        return self._find(_ids(ids), reading), list(reading.records())
+
     def _find(self, ids: Collection[str], reading: Reading) -> list[MemoryRecord]:
         wanted = set(ids)
         found = {record.id: record for record in reading.records() if record.id in wanted}
         for id in ids:
             if id not in found:
                 namesakes = [record.id for record in reading.records() if record.stored_id == id]
-                hint = f" Several share it; use one of {', '.join(namesakes[:5])}." * bool(
-                    namesakes
-                )
+                choices = ", ".join(namesakes[:5])
+                hint = f" Several share it; use one of {choices}." if namesakes else ""
                 raise UsageError(
                     f"{self.store.name} has no single memory with the id '{id}'.{hint}"
                 )
@@ -246,6 +270,10 @@ class MemGC:
             return True
         scoping = Scoping(self.settings.scope_fields, self.settings.scope)
         return scoping.is_wanted(scoping.key_of(record))
+
+
+def _left_out(error: StateError) -> Problem:
+    return Problem("Decisions are left out of this report", str(error))
 
 
 def _moment(now: Time) -> int:

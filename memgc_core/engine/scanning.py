@@ -65,6 +65,12 @@ class Reading:
     def records(self) -> Iterator[MemoryRecord]:
         return (record for records in self.scopes.values() for record in records)
 
+    def every_record(self) -> Iterator[MemoryRecord]:
+        """Like `records`, but reads the store again if it was too large to hold."""
+        yield from (
+            (r for p in self._store.read() for r in p.records) if self._ids else self.records()
+        )
+
     def completed(self, inputs: Inputs) -> Inputs:
         """The inputs, with what was learnt from the store besides its records."""
         return replace(

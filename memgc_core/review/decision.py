@@ -42,7 +42,9 @@ class Decision(msgspec.Struct, frozen=True, gc=False):
         )
 
 
-def revive(stored: StoredDecision, records: Mapping[str, MemoryRecord]) -> Decision | None:
+def revive(
+    stored: StoredDecision, records: Mapping[str, MemoryRecord], kept_since: Callable[[str], bool]
+) -> Decision | None:
     """What still applies of a stored decision; `None` if nothing does."""
     staying = (*stored.keep, stored.chosen) if stored.chosen else stored.keep
     if any(r.id not in records or records[r.id].identity != r.digest for r in staying):
@@ -50,7 +52,7 @@ def revive(stored: StoredDecision, records: Mapping[str, MemoryRecord]) -> Decis
     remove = tuple(
         records[r.id]
         for r in stored.remove
-        if r.id in records and records[r.id].fingerprint == r.digest
+        if r.id in records and records[r.id].fingerprint == r.digest and not kept_since(r.id)
     )
     if stored.remove and not remove:
         return None

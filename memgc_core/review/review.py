@@ -26,11 +26,12 @@ from memgc_core.health import Health
 from memgc_core.limits import MAX_MEMORY_CHARS
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction, Finding, Hold, Report, records_in
-from memgc_core.review.decision import Decision, decide, key_of, kind_of, revise, revive
+from memgc_core.review.decision import Decision, decide, key_of, kind_of, revise
 from memgc_core.review.drafts import Drafts
 from memgc_core.review.forecast import Forecast
 from memgc_core.review.planner import make_plan
 from memgc_core.review.staged import Change, Effect, Staged, combined
+from memgc_core.review.window import Window
 from memgc_core.scopes import Scoping
 from memgc_core.settings import Settings
 from memgc_core.state.journal import Commit
@@ -58,31 +59,28 @@ class Review:
     ) -> None:
         self.report, self.records, self.settings = report, records, settings
         self.scoping = Scoping(settings.scope_fields)
-        self._known = set(known)
         self.decided = Decided(known, records.values())
         """What people settled in earlier commits."""
         self.resumed = self.lapsed = 0
         """Decisions saved earlier that still apply, and that no longer do."""
         self._committer, self._saves = committer, saves
-        self._decisions = committer.state.decisions
+        self.bookmark: object = None
+        """Where an interface is. Each step notes it, and `undo` and `redo` put it back."""
+        self._window = Window(committer.state.decisions, known, records)
         self._staged = Staged(report.contradictions, self.is_pinned)
         self._forecast = Forecast(report, records, self._staged, settings.decay, self.is_pinned)
         self._drafts = Drafts(self.key_of)
         self._unforecast: list[Change] = []
         self._untaken: list[Change] = []
         self._cluster_keys: dict[str, str] = {}
-        self._lapsed: dict[str, StoredDecision] = {}
-        self._done: list[Step] = []
-        self._undone: list[Step] = []
+        self._lapsed: list[StoredDecision] = []
+        self._done: list[tuple[Step, object]] = []
+        self._undone: list[tuple[Step, object]] = []
 
     def resume(self, decisions: Iterable[StoredDecision]) -> None:
         """Take up decisions that were saved earlier, as far as they still apply."""
-        step: Step = {}
-        for stored in decisions:
-            if decision := revive(stored, self.records):
-                step[stored.key] = decision
-            elif not self.settings.scope:
-                self._lapsed[stored.key] = stored
+        step, lapsed = self._window.take_up(decisions)
+        self._lapsed = [] if self.settings.scope else lapsed  # They may be another scope's.
         self.resumed, self.lapsed = len(step), len(self._lapsed)
         if step:
             # Accesses may have given a cluster another survivor, and so another key.
@@ -270,15 +268,14 @@ class Review:
         if not self._saves:
             raise UsageError("This review is read-only.")
         plan = self.plan()
-        pins_are_written = "metadata" in self._committer.store.writable
-        self._protect_edited(plan, pins_are_written=pins_are_written)
+        self._protect_edited(plan)
         outcome = carry_out(
-            plan if pins_are_written else replace(plan, pins=[]),
+            plan,
             Commit("review", now_ms()),
             self._committer,
             self.decided_elsewhere,
         )
-        self._settle(pins_are_written=pins_are_written)
+        self._settle()
         edited = (edit.record for edit in plan.edits)
         leaked = outcome.commit is not None and any(map(holds_secret, edited))
         secret_ids = {flag.id for flag in self.report.flags if flag.kind == "secret"}
@@ -287,29 +284,21 @@ class Review:
 
     def decided_elsewhere(self) -> list[StoredDecision]:
         """What has been pinned, restored or rejected outside this review since its scan."""
-        ours = {(decision.key, decision.answer) for decision in self.decisions.values()}
-        staged = self._decisions.staged_anywhere()
-        others = [v for v in staged if not self._saves or (v.key, v.answer) not in ours]
-        return [v for v in others + self._decisions.settled() if v not in self._known]
+        return self._window.unseen(self.decisions)
 
-    def _protect_edited(self, plan: Plan, *, pins_are_written: bool) -> None:
+    def _protect_edited(self, plan: Plan) -> None:
         """Decisions lapse with their text, but a person who corrects a memory wants it kept."""
-        pinned = self.decided.pinned | {r.id for r in plan.pins if not pins_are_written}
+        pinned = self.decided.pinned | {record.id for record in plan.pins}
         decisions = []
         for edit in plan.edits:
             keep = (Reference.keeping(replace(edit.record, content=edit.text)),)
             kind = PINNED if edit.record.id in pinned else MANUAL
             decisions.append(StoredDecision(kind, kind, "reject", keep=keep))
-        self._decisions.settle(decisions)
+        self._committer.state.decisions.settle(decisions)
 
-    def _settle(self, *, pins_are_written: bool) -> None:
-        lasting = list(self._lapsed.values())
-        for decision in self.decisions.values():
-            if decision.kind == EDITED or (decision.kind == PINNED and pins_are_written):
-                continue
-            if decision.keep or decision.chosen:
-                lasting.append(replace(decision, remove=()).to_stored())
-        self._decisions.settle(lasting, unstage=[*self.decisions, *self._lapsed])
+    def _settle(self) -> None:
+        keeping = (d for d in self.decisions.values() if d.kind != EDITED and (d.keep or d.chosen))
+        self._window.close([replace(d, remove=()).to_stored() for d in keeping], self._lapsed)
         self._saves = False
 
     def _revised(
@@ -329,28 +318,30 @@ class Review:
         made = self.decisions
         step = {key: new for key, new in step.items() if new != made.get(key)}
         if step:
-            self._done.append(self._apply(step))
+            self._done.append((self._apply(step), self.bookmark))
             self._undone.clear()
         return len(step)
 
-    def _travel(self, source: list[Step], target: list[Step]) -> list[str]:
+    def _travel(
+        self, source: list[tuple[Step, object]], target: list[tuple[Step, object]]
+    ) -> list[str]:
         if not source:
             return []
-        target.append(self._apply(source[-1]))
-        return list(source.pop())
+        step, bookmark = source[-1]
+        target.append((self._apply(step), bookmark))
+        self.bookmark = source.pop()[1]
+        return list(step)
 
     def _apply(self, step: Step) -> Step:
         """Save and make a step, and return its opposite."""
         if self._saves:
-            decisions = list(map(self._drafts.stored_form, filter(None, step.values())))
-            self._decisions.stage(decisions, unstage=[key for key in step if not step[key]])
-        for key in self._lapsed.keys() & step.keys():
-            del self._lapsed[key]
+            stored_form = self._drafts.stored_form
+            self._window.save({key: stored_form(d) if d else None for key, d in step.items()})
         opposite = dict(zip(step, map(self.decisions.get, step), strict=True))
         self._enter(step)
         return opposite
 
-    def _enter(self, step: Step) -> None:
+    def _enter(self, step: Mapping[str, Decision | None]) -> None:
         change = self._staged.update(step)
         self._unforecast.append(change)
         self._untaken.append(change)

@@ -15,5 +15,5 @@ class State:
     def __init__(self, store: Store, state_dir: str | os.PathLike[str] | None) -> None:
         self.database = Database(store, state_dir)
         self.journal = Journal(self.database)
-        self.decisions = StoredDecisions(self.database)
+        self.decisions = StoredDecisions(store, self.database)
         self.recalls = Recalls(self.database)

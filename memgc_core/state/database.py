@@ -5,12 +5,14 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from copy import copy
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
 from memgc_core.errors import StateError
+from memgc_core.state.project import STATE_FILE, STATE_FOLDER
 from memgc_core.state.schema import SCHEMA, migrate, version_of
 from memgc_core.stores.base import Store
 
@@ -25,12 +27,12 @@ class Database:
         if state_dir is not None:
             self.folder = Path(state_dir).expanduser().absolute()
         elif store.home is not None:
-            self.folder = store.home / ".memgc"
+            self.folder = store.home / STATE_FOLDER
         else:
             from platformdirs import user_data_path
 
             self.folder = user_data_path("memgc")
-        if store.home is not None and self.folder != store.home / ".memgc":
+        if store.home is not None and self.folder != store.home / STATE_FOLDER:
             # A key need only be unique within its home, and this folder may serve many homes.
             self.store = f"{store.home.resolve()}|{store.key}"
         # A file name need not be valid Unicode, and SQLite takes nothing else.
@@ -38,7 +40,16 @@ class Database:
             name.encode(errors="backslashreplace").decode()
             for name in (self.store, f"{self.store}#{store.part}")
         )
-        self.path = self.folder / "state.sqlite3"
+
+    @property
+    def path(self) -> Path:
+        return self.folder / STATE_FILE
+
+    def in_folder(self, folder: Path) -> Self:
+        """The state file in another folder."""
+        other = copy(self)
+        other.folder = folder
+        return other
 
     def query(self, sql: str, *values: object) -> list[Any]:
         with self.explaining("read"):
@@ -114,7 +125,7 @@ class Database:
         ignore = self.folder / ".gitignore"
         if not ignore.exists():
             # A folder named with --state-dir may hold the user's own files too.
-            mine = "*" if self.folder.name == ".memgc" else "state.sqlite3*\ncommit.lock"
+            mine = "*" if self.folder.name == STATE_FOLDER else "state.sqlite3*\ncommit.lock"
             ignore.write_text(f"{mine}\n", "utf-8")
         # Built aside and moved in whole, so that an empty state file always means damage.
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from memgc_core.errors import UsageError
 from memgc_core.records import MemoryRecord, encode
 from memgc_core.state.database import Database
 
@@ -25,6 +26,7 @@ class Entry(msgspec.Struct, gc=False):
     record: MemoryRecord
     """As it was before."""
     after: MemoryRecord | None = None
+    """As an update leaves it, or as a restore does if it comes back under another id."""
     keeper_id: str | None = None
     """The memory in whose favour it was removed."""
     forgets: str | None = None
@@ -67,6 +69,12 @@ class Journal:
         )
         return [Commit(*row) for row in rows]
 
+    def numbered(self, number: int, store_name: str) -> Commit:
+        for commit in self.commits():
+            if commit.number == number:
+                return commit
+        raise UsageError(f"{store_name} has no commit {number}.")
+
     def entries(self, commit: Commit) -> list[Entry]:
         return self._entries("commit_id = ?", commit.id)
 
@@ -78,6 +86,18 @@ class Journal:
             encode(list(ids)).decode(),
             self.database.part,
         )
+
+    def by_commit(self, entry_ids: Collection[int]) -> dict[int, list[int]]:
+        """These entries' ids, under the numbers of their commits."""
+        rows = self.database.query(
+            "SELECT number, e.id FROM entries e JOIN commits c ON c.id = commit_id"
+            " WHERE e.id IN (SELECT value FROM json_each(?)) ORDER BY e.id",
+            encode(list(entry_ids)).decode(),
+        )
+        grouped: dict[int, list[int]] = {}
+        for number, id in rows:
+            grouped.setdefault(number, []).append(id)
+        return grouped
 
     def receipt(self, commit: Commit) -> bytes | None:
         rows = self.database.query("SELECT receipt FROM commits WHERE id = ?", commit.id)
@@ -139,6 +159,13 @@ class Journal:
         """Forget a write that never reached the store."""
         with self.database.writing() as db:
             self._drop_commit(db, commit)
+
+    def mark_reverted(self, entries: Sequence[Entry]) -> None:
+        """Note that these entries need no undoing, because the store is already as it was."""
+        with self.database.writing() as db:
+            db.executemany(
+                "UPDATE entries SET reverted = 1 WHERE id = ?", [(e.id,) for e in entries]
+            )
 
     def mark_undone(self, commit: Commit) -> None:
         with self.database.writing() as db:

@@ -6,9 +6,11 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from itertools import islice
+from itertools import count, islice
+from operator import itemgetter
 from pathlib import PurePath
 from typing import Any, Protocol, runtime_checkable
+from uuid import UUID, uuid4
 
 import msgspec
 from msgspec.structs import replace
@@ -16,7 +18,7 @@ from msgspec.structs import replace
 from memgc_core.errors import MemgcError, StoreError, UsageError
 from memgc_core.limits import MAX_MEMORY_CHARS
 from memgc_core.records import MemoryRecord, Problem, digest, encode
-from memgc_core.stores.base import Changes, Page, Prepared, Store, Transaction
+from memgc_core.stores.base import Changes, Page, Prepared, Removed, Store, Transaction
 from memgc_core.stores.databases.urls import without_password
 from memgc_core.stores.ids import assign_unique_ids
 from memgc_core.stores.values import tagged, untagged
@@ -25,6 +27,7 @@ from memgc_core.times import milliseconds_per_unit, parse_time
 _PLACE_NAME = re.compile(
     "path|file|dir|folder|location|ur[il]|dsn|host|db|database|table|collection|namespace|user"
 )
+_UUID = re.compile(r"[\da-f]{8}(-?[\da-f]{4}){4}[\da-f]{8}", re.IGNORECASE)
 _WITNESSES = 8
 _FIELD_HOLDERS = ("metadata", "extra")
 _TIMES = ("created_at", "last_accessed_at", "updated_at", "expires_at")
@@ -138,8 +141,10 @@ class _AdapterTransaction(Transaction):
         self._store, self._contents = store, _Contents(store)
         self._updates: dict[int, MemoryRecord] = {}
         self._deletes: set[int] = set()
-        self._restores: list[_Saved] = []
+        self._restores: list[tuple[int, MemoryRecord]] = []
         self._by_id = True
+        self._reserved: set[str] = set()
+        self._highest = 0
 
     def fetch(self, ids: Collection[str]) -> dict[str, MemoryRecord]:
         records = self._contents.records
@@ -158,14 +163,8 @@ class _AdapterTransaction(Transaction):
         staying = (record.identity for id, record in contents.records.items() if id not in gone)
         witnesses = list(islice(staying, _WITNESSES if self._store.is_anonymous else 0))
         saved = {id: self._save(contents.position_of[id], witnesses) for id in changes.delete}
-        refused = {}
-        for removed in changes.restore:
-            if removed.record.stored_id is None and removed.record.id in contents.taken:
-                refused[removed.record.id] = "its id is in use again"
-            else:
-                self._restores.append(_decode_saved(removed.saved))
-        self._require_same_store()
-        return Prepared(saved, refused, self._renamed(changes))
+        fresh_ids = self._prepare_restores(changes.restore)
+        return Prepared(saved, renamed=self._renamed(changes) | fresh_ids)
 
     def apply(self) -> None:
         adapter, originals = self._store.adapter, self._contents.originals
@@ -180,6 +179,32 @@ class _AdapterTransaction(Transaction):
             with self._store.calling("delete_many"):
                 adapter.delete_many([originals[position].id for position in sorted(self._deletes)])
 
+    def _prepare_restores(self, restores: list[Removed]) -> dict[str, str]:
+        """Returns the fresh id of each record whose own is in use again."""
+        saves = [_decode_saved(removed.saved) for removed in restores]
+        self._require_same_store(saves)
+        taken, fresh_ids = self._contents.taken, {}
+        self._reserved = taken | {removed.record.id for removed in restores}
+        for removed, saved in zip(restores, saves, strict=True):
+            record = saved.record
+            if removed.record.stored_id is None and removed.record.id in taken:
+                record = replace(record, id=self._fresh_id(record.id))
+                fresh_ids[removed.record.id] = str(record.id)
+            self._restores.append((saved.position, record))
+        return fresh_ids
+
+    def _fresh_id(self, old: object) -> object:
+        """An unused id of the same kind as the old one, since a store may take no other."""
+        taken = self._reserved
+        if isinstance(old, int) or str(old).isdecimal():
+            self._highest = self._highest or max(map(int, filter(str.isdecimal, taken)), default=0)
+            self._highest += 1
+            return self._highest if isinstance(old, int) else str(self._highest)
+        if _UUID.fullmatch(str(old)):
+            return uuid4() if isinstance(old, UUID) else str(uuid4())
+        names = (f"{old}-restored{f'-{n}' if n > 1 else ''}" for n in count(1))
+        return next(name for name in names if name not in taken)
+
     def _result(self) -> list[MemoryRecord]:
         staying = (
             self._updates.get(position, original)
@@ -187,9 +212,9 @@ class _AdapterTransaction(Transaction):
             if position not in self._deletes
         )
         result: list[MemoryRecord] = []
-        for saved in sorted(self._restores, key=lambda saved: saved.position):
-            result.extend(islice(staying, max(saved.position - len(result), 0)))
-            result.append(saved.record)
+        for position, record in sorted(self._restores, key=itemgetter(0)):
+            result.extend(islice(staying, max(position - len(result), 0)))
+            result.append(record)
         return [*result, *staying]
 
     def _renamed(self, changes: Changes) -> dict[str, str]:
@@ -213,9 +238,9 @@ class _AdapterTransaction(Transaction):
             ) from error
         return msgspec.msgpack.encode(_Saved(position, attributes, witnesses))
 
-    def _require_same_store(self) -> None:
+    def _require_same_store(self, saves: "list[_Saved]") -> None:
         """Anonymous adapters of one class share a journal, but must not swap records."""
-        witnesses = {identity for saved in self._restores for identity in saved.witnesses}
+        witnesses = {identity for saved in saves for identity in saved.witnesses}
         records = self._contents.records.values()
         if witnesses and records and witnesses.isdisjoint(r.identity for r in records):
             raise StoreError(

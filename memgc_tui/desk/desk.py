@@ -1,6 +1,7 @@
 """One scan's review, with the panes through which a person sees it."""
 
 from collections.abc import Callable
+from typing import cast
 
 from memgc_core.analysis.batches import collector_paused
 from memgc_core.records import MemoryRecord
@@ -36,8 +37,6 @@ class Desk:
         self.query = Query()
         self.revealed: str | None = None
         """The id of the one memory whose secrets are shown."""
-        self._done: list[Place] = []
-        self._undone: list[Place] = []
         self._follow()
         review.prepare()
 
@@ -96,27 +95,23 @@ class Desk:
 
     def stage(self, step: Callable[[], int]) -> int:
         """Make one call on the review, and note where it was made for `undo`."""
+        self.review.bookmark = self.pane, self.pane.current_row
         with collector_paused():
             if changed := step():
-                self._done.append((self.pane, self.pane.current_row))
-                self._undone.clear()
                 self._follow()
         self.pane.cursor.anchor = None
         return changed
 
     def undo(self) -> int:
-        return self._revisit(self.review.undo, self._done, self._undone)
+        return self._revisit(self.review.undo)
 
     def redo(self) -> int:
-        return self._revisit(self.review.redo, self._undone, self._done)
+        return self._revisit(self.review.redo)
 
-    def _revisit(
-        self, travel: Callable[[], list[str]], source: list[Place], target: list[Place]
-    ) -> int:
+    def _revisit(self, travel: Callable[[], list[str]]) -> int:
         with collector_paused():
             if keys := travel():
-                target.append(source.pop())
-                self.pane, row = target[-1]
+                self.pane, row = cast("Place", self.review.bookmark)
                 self.pane.go_to(row)
                 self._follow()
         return len(keys)

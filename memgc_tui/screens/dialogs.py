@@ -88,7 +88,10 @@ def tell_failure(app: App[Any], title: str, error: MemgcError, comfort: str = ""
 
 def leftovers(outcome: Outcome) -> list[Content]:
     """What a write skipped, and its side effects."""
-    lines = [line(note) for note in outcome.notes[:_SKIPS_SHOWN]]
+    renamed = [
+        f"{old} is back as {new}: its id was in use." for old, new in outcome.new_ids.items()
+    ]
+    lines = [line(note) for note in (renamed + outcome.notes)[:_SKIPS_SHOWN]]
     if outcome.skipped:
         lines.append(line(f"Skipped {count(len(outcome.skipped), 'memory', 'memories')}:", WARN))
     for skipped in outcome.skipped[:_SKIPS_SHOWN]:

@@ -27,39 +27,39 @@ _WHY = {
 class KeptScreen(StorePage):
     BINDINGS: ClassVar[list[BindingType]] = [bind("u,delete", "take_back"), bind("K", "close")]
 
-    def __init__(self, session: Session, marks: list[KeptMemory]) -> None:
+    def __init__(self, session: Session, memories: list[KeptMemory]) -> None:
         super().__init__(session)
-        self._marks = Listed(marks, _draw, _HEADING, _EMPTY)
+        self._kept = Listed(memories, _draw, _HEADING, _EMPTY)
 
     def compose(self) -> ComposeResult:
-        marks = RowList(self._marks, id="marks")
-        marks.border_title = Content.styled("Pins and rejections", "bold")
-        yield marks
+        memories = RowList(self._kept, id="kept")
+        memories.border_title = Content.styled("Pins and rejections", "bold")
+        yield memories
         yield from self.footer([("u", "Take back")])
 
     def action_take_back(self) -> None:
-        if not (mark := self._marks.current):
+        if not (kept := self._kept.current):
             return
-        gc, ids = self.session.gc, [mark.record.id]
+        gc, ids = self.session.gc, [kept.record.id]
 
         def job() -> list[KeptMemory]:
-            (gc.unpin if mark.kind == PINNED else gc.forget)(ids)
+            (gc.unpin if kept.kind == PINNED else gc.forget)(ids)
             return gc.remembered()
 
-        text = excerpt(mark.record.content, 300).append_text("\nIt may be proposed again.", MUTED)
-        title = "Take back this pin?" if mark.kind == PINNED else "Take back this rejection?"
+        text = excerpt(kept.record.content, 300).append_text("\nIt may be proposed again.", MUTED)
+        title = "Take back this pin?" if kept.kind == PINNED else "Take back this rejection?"
         self.write("Take back", title, text, job, self._taken_back)
 
-    def _taken_back(self, marks: list[KeptMemory]) -> None:
-        position = self._marks.cursor.position
-        self._marks = Listed(marks, _draw, _HEADING, _EMPTY)
-        self._marks.cursor.move_to(position)
-        self.query_one(RowList).show(self._marks)
+    def _taken_back(self, memories: list[KeptMemory]) -> None:
+        position = self._kept.cursor.position
+        self._kept = Listed(memories, _draw, _HEADING, _EMPTY)
+        self._kept.cursor.move_to(position)
+        self.query_one(RowList).show(self._kept)
         self.remark("Taken back.")
 
 
-def _draw(mark: KeptMemory, width: int) -> Content:
-    word = ("pinned  ", ACCENT) if mark.kind == PINNED else ("kept    ", GOOD)
-    why = _WHY.get(mark.kind, f"rejected: {mark.kind}")
+def _draw(kept: KeptMemory, width: int) -> Content:
+    word = ("pinned  ", ACCENT) if kept.kind == PINNED else ("kept    ", GOOD)
+    why = _WHY.get(kept.kind, f"rejected: {kept.kind}")
     start = Content.assemble(word, line(f"{why:<25}", MUTED))
-    return start + excerpt(mark.record.content, width - start.cell_length)
+    return start + excerpt(kept.record.content, width - start.cell_length)

@@ -90,3 +90,27 @@ def test_the_pin_that_explain_suggests_works_for_any_id(shelf, id):
 @pytest.mark.parametrize("command", ["pin", "unpin", "touch", "restore", "reconsider", "explain"])
 def test_a_command_without_its_ids_says_so(store, command):
     assert "Name the store, then" in memgc(command, store.path, status=2).stderr
+
+
+def test_undo_and_prune_print_the_command_that_releases_restored_memories(store):
+    pruned = result_of("prune", store.path)["pruned"]
+    command = suggested(memgc("undo", store.path).stdout, "reconsider")
+    assert command == suggested(memgc("prune", store.path, *AT_NOW).stdout, "reconsider")
+    assert "can be proposed and pruned again" in memgc(*command).stdout
+    assert result_of("prune", store.path)["pruned"] == pruned
+
+
+def test_reconsider_takes_ids_a_commit_or_all(store):
+    pruned = result_of("prune", store.path)["pruned"]
+    memgc("undo", store.path)
+    assert "only one" in memgc("reconsider", store.path, "stale", "--all", status=2).stderr
+    assert "--all" in memgc("reconsider", store.path, status=2).stderr
+    assert result_of("reconsider", store.path, "--all") == {"reconsidered": len(pruned)}
+
+
+def test_undo_exits_with_3_when_something_cannot_go_back(store):
+    memgc("prune", store.path, *AT_NOW)
+    store.agent_writes(lambda records: records.pop("tea"))
+    result = result_of("undo", store.path, status=3)
+    assert result["skipped"] == [{"id": "tea", "reason": "it has gone since the commit"}]
+    assert "tea-again" in result["restored"]

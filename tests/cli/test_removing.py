@@ -118,12 +118,11 @@ def test_undo_takes_a_commit_number_after_the_store_or_the_file_option(store):
     assert "not 'last'" in memgc("undo", store.path, "last", status=2).stderr
 
 
-def test_undo_reports_an_id_that_is_in_use_again(store):
+def test_undo_never_overwrites_an_id_that_is_in_use_again(store):
     result_of("prune", store.path)
     store.agent_writes(lambda records: records.update(stale=memory("stale", "Something new")))
 
-    text = memgc("undo", store.path).stdout
-    assert "Skipped 1:\n  stale: " in text
+    assert "Skipped 1:\n  stale: " in memgc("undo", store.path, status=3).stdout
     assert store.records()["stale"]["content"] == "Something new"
 
 

@@ -10,7 +10,9 @@ from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output
 from memgc_core.cli.progress import progress_bar
 from memgc_core.cli.views import as_json, journal
-from memgc_core.errors import UsageError
+from memgc_core.cli.views.common import counted
+from memgc_core.commit.plan import Outcome
+from memgc_core.errors import StoreError, UsageError
 
 CommitNumber = Annotated[
     list[str] | None, typer.Argument(metavar="[COMMIT]", help="A commit's number.")
@@ -38,7 +40,7 @@ def history(options: Options, commit: CommitNumber = None, json: Json = False) -
 def undo(options: Options, commit: CommitNumber = None, json: Json = False) -> None:
     """Revert the last commit, or the one named.
 
-    Whatever was written to the store since then is kept.
+    Whatever was written to the store since then is kept. Exits with 3 if anything cannot go back.
 
     Example: memgc undo memories.json
     """
@@ -46,6 +48,7 @@ def undo(options: Options, commit: CommitNumber = None, json: Json = False) -> N
     with options.open() as gc, progress_bar("Undoing"):
         outcome = gc.undo(number)
     (as_json.taken_back if json else journal.show_undone)(Output.results(), options, outcome)
+    _fail_unless_whole(outcome)
 
 
 def restore(
@@ -64,6 +67,7 @@ def restore(
     with options.open() as gc, progress_bar("Restoring"):
         outcome = gc.restore(wanted, commit)
     (as_json.taken_back if json else journal.show_restored)(Output.results(), options, outcome)
+    _fail_unless_whole(outcome)
 
 
 def purge(
@@ -93,3 +97,11 @@ def purge(
         Output.results().json({"purged": erased})
     else:
         journal.show_purged(Output.results(), erased)
+
+
+def _fail_unless_whole(outcome: Outcome) -> None:
+    if missed := len(outcome.skipped):
+        raise StoreError(
+            f"{counted(missed, 'memory')} could not be put back as before, and"
+            f" {'is' if missed == 1 else 'are'} still in the journal."
+        )

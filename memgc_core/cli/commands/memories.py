@@ -73,7 +73,7 @@ def pin(options: Options, ids: Ids = None, json: Json = False) -> None:
     with options.open() as gc:
         outcome = gc.pin(wanted)
     if json:
-        as_json.marked(Output.results(), "pinned", outcome)
+        as_json.pin_changes(Output.results(), "pinned", outcome)
     else:
         memories.show_pinned(Output.results(), options, outcome)
 
@@ -87,7 +87,7 @@ def unpin(options: Options, ids: Ids = None, json: Json = False) -> None:
     with options.open() as gc:
         outcome = gc.unpin(wanted)
     if json:
-        as_json.marked(Output.results(), "unpinned", outcome)
+        as_json.pin_changes(Output.results(), "unpinned", outcome)
     else:
         memories.show_unpinned(Output.results(), options, outcome)
 
@@ -98,18 +98,34 @@ def kept(options: Options, json: Json = False) -> None:
     Example: memgc kept memories.json
     """
     with options.open() as gc, progress_bar("Reading the store"):
-        marks = gc.remembered()
-    (as_json.kept if json else memories.show_kept)(Output.results(), options, marks)
+        remembered = gc.remembered()
+    (as_json.kept if json else memories.show_kept)(Output.results(), options, remembered)
 
 
-def reconsider(options: Options, ids: Ids = None, json: Json = False) -> None:
+def reconsider(
+    options: Options,
+    ids: Ids = None,
+    commit: Annotated[
+        int | None, typer.Option(metavar="N", help="The memories restored from this commit.")
+    ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Every rejection and restore. Pins stay.")
+    ] = False,
+    json: Json = False,
+) -> None:
     """Take back rejections, so that prune may act again.
 
-    Example: memgc reconsider memories.json m1
+    Example: memgc reconsider memories.json --commit 3
     """
-    wanted = some(ids, "ids from `memgc kept`")
+    if bool(ids) + (commit is not None) + everything > 1:
+        raise UsageError("Give ids, --commit or --all, and only one of them.")
+    if commit is None and not everything:
+        ids = some(ids, "ids from `memgc kept`, --commit N or --all")
     with options.open() as gc:
-        count = gc.forget(wanted)
+        if ids:
+            count = gc.forget(ids)
+        else:
+            count = gc.forget_all() if commit is None else gc.forget_commit(commit)
     if json:
         Output.results().json({"reconsidered": count})
     else:

@@ -1,6 +1,6 @@
 """Commands that make a commit."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +9,11 @@ from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output
 from memgc_core.cli.progress import progress_bar
 from memgc_core.cli.views import as_json, commits, common
+from memgc_core.report import Finding, records_in
+
+if TYPE_CHECKING:
+    from memgc_core.engine import MemGC
+    from memgc_core.review.unattended import PruneResult
 
 Include = Annotated[
     list[str] | None,
@@ -37,12 +42,13 @@ def prune(
     included = [name.strip() for names in include or () for name in names.split(",")]
     with options.open() as gc, progress_bar() as progress:
         result = gc.prune(dry_run=dry_run, include=included, force=force, progress=progress)
+        restored = _restored_and_held(gc, result)
     common.show_problems(result.report.problems)
     if json:
-        as_json.pruned(Output.results(), options, result)
+        as_json.pruned(Output.results(), options, result, restored)
     else:
         lifts = [word for name in included for word in ("--include", name)] + ["--force"] * force
-        commits.show_pruned(Output.results(), options, result, lifts)
+        commits.show_pruned(Output.results(), options, result, lifts, restored)
 
 
 def apply(options: Options, dry_run: DryRun = False, json: Json = False) -> None:
@@ -60,3 +66,10 @@ def apply(options: Options, dry_run: DryRun = False, json: Json = False) -> None
     common.show_problems(review.report.problems)
     applied = commits.Applied.of(plan, outcome, review.lapsed, dry_run=dry_run)
     (as_json.applied if json else commits.show_applied)(Output.results(), options, applied)
+
+
+def _restored_and_held(gc: "MemGC", result: "PruneResult") -> list[int]:
+    """The numbers of the commits from which memories were restored that this prune has held."""
+    findings: list[Finding] = [*result.report.expired, *result.report.duplicates]
+    records = (record for finding in findings for record in records_in(finding))
+    return list(gc.restored_from(records)) if result.held else []

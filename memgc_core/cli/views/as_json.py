@@ -8,6 +8,7 @@ from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output
 from memgc_core.cli.views import commits
 from memgc_core.cli.views.common import settings_file
+from memgc_core.cli.views.journal import command_to_reconsider
 from memgc_core.cli.views.reports import proposal_counts
 from memgc_core.commit.plan import Outcome, Skipped
 from memgc_core.decisions import PINNED
@@ -49,7 +50,7 @@ def health(out: Output, options: Options, found: Report) -> None:
     out.json(score | {"total": found.total} | _circumstances(options, found))
 
 
-def pruned(out: Output, options: Options, result: "PruneResult") -> None:
+def pruned(out: Output, options: Options, result: "PruneResult", restored: list[int]) -> None:
     holds = [
         {
             "kind": held.kind,
@@ -64,6 +65,7 @@ def pruned(out: Output, options: Options, result: "PruneResult") -> None:
         "held": result.held,
         "dryRun": result.dry_run,
         "holds": holds,
+        "reconsider": [command_to_reconsider(options, commit) for commit in restored],
         "commit": result.commit,
         "tokensSaved": commits.tokens_in(result.pruned),
     }
@@ -108,7 +110,8 @@ def entries(out: Output, options: Options, commit: "Commit", found: list["Entry"
 
 def taken_back(out: Output, options: Options, outcome: Outcome) -> None:
     done = {"restored": _ids(outcome.restored), "reverted": _ids(outcome.updated)}
-    out.json(done | {"commit": outcome.commit} | _left_undone(outcome.skipped, outcome.notes))
+    about = {"newIds": outcome.new_ids, "commit": outcome.commit}
+    out.json(done | about | _left_undone(outcome.skipped, outcome.notes))
 
 
 def explanation(out: Output, options: Options, found: "Explanation") -> None:
@@ -135,14 +138,16 @@ def check(out: Output, result: "Check") -> None:
     out.json({"verdict": result.verdict, "safeToSkip": result.safe_to_skip, "matches": matches})
 
 
-def marked(out: Output, key: str, outcome: Outcome) -> None:
+def pin_changes(out: Output, key: str, outcome: Outcome) -> None:
     done = {key: _ids(outcome.updated), "commit": outcome.commit}
     out.json(done | _left_undone(outcome.skipped, outcome.notes))
 
 
-def kept(out: Output, options: Options, marks: list["KeptMemory"]) -> None:
-    pins = [_memory(mark.record) for mark in marks if mark.kind == PINNED]
-    others = [_memory(mark.record) | {"kind": mark.kind} for mark in marks if mark.kind != PINNED]
+def kept(out: Output, options: Options, memories: list["KeptMemory"]) -> None:
+    pins = [_memory(kept.record) for kept in memories if kept.kind == PINNED]
+    others = [
+        _memory(kept.record) | {"kind": kept.kind} for kept in memories if kept.kind != PINNED
+    ]
     out.json({"pinned": pins, "kept": others})
 
 

@@ -12,6 +12,7 @@ from memgc_core.cli.views.common import (
     show_records,
     store_name,
 )
+from memgc_core.cli.views.journal import command_to_reconsider
 from memgc_core.commit.plan import Outcome, Plan, Skipped
 from memgc_core.display import estimate_tokens
 from memgc_core.records import MemoryRecord
@@ -57,7 +58,9 @@ def command_to_undo(options: Options, commit: int | None) -> str | None:
     return None if commit is None else options.command("memgc undo", str(commit), scans=False)
 
 
-def show_pruned(out: Output, options: Options, result: "PruneResult", lifts: list[str]) -> None:
+def show_pruned(
+    out: Output, options: Options, result: "PruneResult", lifts: list[str], restored: list[int]
+) -> None:
     rows = _removal_rows(result.plan, result.pruned)
     if rows:
         verb = "Would prune" if result.dry_run else "Pruned"
@@ -71,6 +74,9 @@ def show_pruned(out: Output, options: Options, result: "PruneResult", lifts: lis
         _show_effect(out, result.plan, result.pruned, is_whole=not result.skipped)
     show_left_undone(out, result.skipped, result.notes)
     _show_held(out, options, result)
+    for commit in restored[:LISTED]:
+        purpose = f"To let prune take what was restored from commit {commit}"
+        out.step(purpose, command_to_reconsider(options, commit), indent=2)
     secret_ids = {flag.id for flag in result.report.flags if flag.kind == "secret"}
     if not result.dry_run and any(record.id in secret_ids for record in result.pruned):
         _show_secret_warning(out, options)

@@ -13,9 +13,14 @@ from memgc_core.cli.views.common import (
     store_name,
 )
 from memgc_core.commit.plan import Outcome
+from memgc_core.display import shown
 
 if TYPE_CHECKING:
     from memgc_core.state.journal import Commit, Entry
+
+
+def command_to_reconsider(options: Options, commit: int) -> str:
+    return options.command("memgc reconsider", "--commit", str(commit), scans=False)
 
 
 def show_history(out: Output, options: Options, commits: list["Commit"]) -> None:
@@ -95,11 +100,22 @@ def _show_taken_back(out: Output, options: Options, lead: str, outcome: Outcome)
     show_context(out, options)
     rows = [("restored", record) for record in outcome.restored]
     show_records(out, rows + [("reverted", record) for record in outcome.updated])
+    if outcome.new_ids:
+        out.line()
+    for old, new in outcome.new_ids.items():
+        out.line(
+            f"Another memory has the id {shown(old)} now, so this one is back as {shown(new)}."
+        )
     show_left_undone(out, outcome.skipped, outcome.notes)
     if outcome.restored:
         out.line()
-        purpose = "No prune will take a restored memory again. To decide on each"
-        out.step(purpose, options.command("memgc-tui"))
+        purpose = "No prune will take a restored memory. To let it take them again"
+        if outcome.commit is not None:
+            out.step(purpose, command_to_reconsider(options, outcome.commit))
+        elif len(outcome.restored) == 1:
+            out.step(purpose, options.command_on("memgc reconsider", outcome.restored[0].id))
+        else:
+            out.step(purpose, options.command("memgc reconsider", "ID...", scans=False))
 
 
 def _when(commit: "Commit") -> str:

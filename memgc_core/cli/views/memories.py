@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from memgc_core.engine.explanation import Explanation
     from memgc_core.engine.keeping import KeptMemory
 
-_MARK_WORDS = {PINNED: "pinned", RESTORED: "restored", MANUAL: "kept", CHOSEN: "chosen"}
+_WHY_KEPT = {PINNED: "pinned", RESTORED: "restored", MANUAL: "kept", CHOSEN: "chosen"}
 
 
 def show_explanation(out: Output, options: Options, explanation: "Explanation", now: int) -> None:
@@ -83,31 +83,32 @@ def show_touched(out: Output, touched: list[str], missing: list[str]) -> None:
 
 
 def show_pinned(out: Output, options: Options, outcome: Outcome) -> None:
-    _show_marked(out, "Pinned", outcome, "Already pinned.")
+    _show_pin_changes(out, "Pinned", outcome, "Already pinned.")
     out.step("List all that is pinned or kept", options.command("memgc kept", scans=False))
 
 
 def show_unpinned(out: Output, options: Options, outcome: Outcome) -> None:
-    _show_marked(out, "Unpinned", outcome, "Not pinned, so nothing has changed.")
+    _show_pin_changes(out, "Unpinned", outcome, "Not pinned, so nothing has changed.")
     out.step("See what could go now", options.command("memgc scan"))
 
 
-def show_kept(out: Output, options: Options, marks: list["KeptMemory"]) -> None:
-    pins = sum(mark.kind == PINNED for mark in marks)
-    counts = f": {pins:,} pinned, {len(marks) - pins:,} kept by a decision"
+def show_kept(out: Output, options: Options, memories: list["KeptMemory"]) -> None:
+    pins = sum(kept.kind == PINNED for kept in memories)
+    counts = f": {pins:,} pinned, {len(memories) - pins:,} kept by a decision"
     out.line(Span(store_name(options), "bold"), counts)
     show_context(out, options)
     out.line()
-    if not marks:
+    if not memories:
         out.step("Pin a memory, by its id", options.command("memgc pin", "ID", scans=False))
         return
-    rows = [(_MARK_WORDS.get(mark.kind, f"kept: {mark.kind}"), mark.record) for mark in marks]
+    rows = [(_WHY_KEPT.get(kept.kind, f"kept: {kept.kind}"), kept.record) for kept in memories]
     show_records(out, rows, None)
     out.line()
     if pins:
         out.step("Take back a pin", options.command("memgc unpin", "ID", scans=False))
-    if pins < len(marks):
+    if pins < len(memories):
         out.step("Take back a decision", options.command("memgc reconsider", "ID", scans=False))
+        out.step("Take back all of them", options.command("memgc reconsider", "--all", scans=False))
 
 
 def show_reconsidered(out: Output, options: Options, count: int) -> None:
@@ -119,7 +120,7 @@ def show_reconsidered(out: Output, options: Options, count: int) -> None:
         out.step("List all that is pinned or kept", options.command("memgc kept", scans=False))
 
 
-def _show_marked(out: Output, verb: str, outcome: Outcome, otherwise: str) -> None:
+def _show_pin_changes(out: Output, verb: str, outcome: Outcome, otherwise: str) -> None:
     if outcome.updated or outcome.skipped:
         out.line(Span(f"{verb} {counted(len(outcome.updated), 'memory')}.", "bold green"))
     else:
