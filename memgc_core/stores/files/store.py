@@ -14,7 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from memgc_core.errors import StoreError
-from memgc_core.records import MemoryRecord
+from memgc_core.records import MemoryRecord, Problem
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.base import Changes, Page, Prepared, Store, Transaction
 from memgc_core.stores.databases.urls import without_password
@@ -28,6 +28,7 @@ from memgc_core.stores.files.writing import (
     replace_files,
     require_writable,
 )
+from memgc_core.stores.mapping.names import IN_METADATA, Names
 
 Files = dict[str, TextFile]
 """A store's files, by their path from its folder."""
@@ -42,6 +43,8 @@ class Draft(msgspec.Struct):
     keep_times: set[str] = set()
     saved: dict[str, bytes] = {}
     refused: dict[str, str] = {}
+    renamed: dict[str, str] = {}
+    """The fresh ids of restored records whose own are in use again."""
     notes: list[str] = []
 
 
@@ -66,6 +69,16 @@ class Snapshot(ABC):
     @abstractmethod
     def draft(self, changes: Changes) -> Draft:
         """The edits that make these changes. Updated and deleted ids are known to exist."""
+
+
+def explain_no_records(problems: list[Problem], names: Names) -> str:
+    """One field in a form of its own is the usual reason why not a single record can be read."""
+    first = problems[0]
+    field = first.message.partition('":')[0].rpartition(".")[2].lstrip('"')
+    optional = (*IN_METADATA, "id", "metadata")
+    options = [f"--field {name}=" for name in optional if names.find(name, [field])]
+    hint = f" To read the rest without that field, use {options[0]}" if options else ""
+    return f"No record can be read. {first.where}: {first.message}.{hint}"
 
 
 class FileStore(Store):
@@ -160,7 +173,7 @@ class FileTransaction(Transaction):
             draft = self.snapshot.draft(changes)
         receipt = self.stage(draft)
         restored = [item.record for item in changes.restore if item.record.id not in draft.refused]
-        renamed = self._renamed(update + restored, draft)
+        renamed = self._renamed(update + restored, draft) | draft.renamed
         return Prepared(draft.saved, draft.refused, renamed, receipt, draft.notes)
 
     def stage(self, draft: Draft) -> bytes:

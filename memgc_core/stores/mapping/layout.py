@@ -160,10 +160,10 @@ class Layouts:
             return Layout({"content": (*body, other)}, body=body)
         if triple := names.triple(fields):
             return Layout(body=body, parts=tuple((*body, k) for k in triple), joining="sentence")
-        if "kind" in fields and best == "content" and "content" not in names.chosen:
-            # LangMem wraps a schema's fields as {"kind": "UserProfile", "content": {...}}.
-            parts = tuple((*body, best, key) for key in fields[best])
-            return Layout(body=(*body, best), parts=parts, joining="labelled")
+        if names.is_schema(fields) and "content" in objects:
+            inside = (*body, "content")
+            parts = tuple((*inside, key) for key in fields["content"])
+            return Layout(body=inside, parts=parts, joining="labelled")
         return Layout(body=body)
 
     def _find_in(self, fields: Fields, body: FieldPath) -> Iterator[tuple[str, FieldPath]]:

@@ -3,7 +3,7 @@
 import difflib
 import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -125,6 +125,10 @@ class Names:
         found = (key for key in keys if plain(key) in self._envelopes)
         return sorted(found, key=lambda key: self._envelopes.index(plain(key)))
 
+    def is_schema(self, keys: Collection[str]) -> bool:
+        """Whether an object may be LangMem's {"kind": "UserProfile", "content": {its fields}}."""
+        return "kind" in keys and "content" in keys and "content" not in self.chosen
+
     def triple(self, keys: Iterable[str]) -> list[str]:
         """The keys of a subject, a predicate and an object; none unless all three are there."""
         named = {plain(key): key for key in keys}
@@ -132,12 +136,17 @@ class Names:
         return found if all(found) and "content" not in self.chosen else []
 
 
+def may_be_text(name: str, value: str) -> bool:
+    """Whether a field is anything but an id, a time or a kind, by its name and its value."""
+    return not _NO_TEXT.fullmatch(name) and not _NO_PROSE.fullmatch(value)
+
+
 def text_candidates(rows: Iterable[Mapping[str, Any]]) -> list[str]:
     """The fields that could hold the text, those with the most first. Never an id or a time."""
     sizes: dict[str, int] = {}
     for row in rows:
         for name, text in _texts(row, depth=3):
-            if not _NO_TEXT.fullmatch(name) and not _NO_PROSE.fullmatch(text):
+            if may_be_text(name, text):
                 sizes[name] = sizes.get(name, 0) + len(text)
     return sorted(sizes, key=sizes.__getitem__, reverse=True)
 

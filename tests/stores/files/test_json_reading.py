@@ -27,7 +27,7 @@ def test_a_native_record_is_read_whole(store_of):
         ["Likes tea", JAZZ],
         {"version": 2, "memories": [TEA, JAZZ], "labels": ["x", "y"]},
         {"count": 2, "next": None, "results": [{"memory": "Likes tea"}, {"memory": "Likes jazz"}]},
-        {"facts": ["Likes tea", "Likes jazz"], "history": [{"role": "user", "content": "hi"}]},
+        {"facts": ["Likes tea", "Likes jazz"], "stats": {"app": "Notes"}},
         {"data": {"items": [{"Text": "Likes tea"}, {"fact": "Likes jazz"}]}},
         {"description": "My notes", "memories": [TEA, JAZZ]},
         {"m1": {"text": "Likes tea"}, "m2": {"text": "Likes jazz"}},
@@ -195,6 +195,10 @@ def test_a_torn_last_line_does_not_block_the_rest(store_of):
         (["User: yes", "AI: Done"] * 2, "chat transcript"),
         ([{"speaker": name, "text": "ok"} for name in ("Dana", "Eli")], "chat transcript"),
         ([{"isUser": flag, "text": "ok"} for flag in (True, False)], "chat transcript"),
+        ([{"role": "user", "content": "yes"}] * 2, "chat transcript"),
+        ([{"id": r, "role": r, "content": "ok"} for r in ("user", "agent")], "chat transcript"),
+        ({"7": {"history": [{"role": "user", "content": "hi"}], "summary": ""}}, "chat transcript"),
+        ([{"id": "x" * 30, "at": "2025-01-01T12:00:00Z", "idea": "Row"}], "are: idea\\. "),
         ({"chat_log": [{"text": "ok"}] * 2}, "chat transcript"),
         (
             {
@@ -234,10 +238,19 @@ def test_options_map_fields_and_choose_the_list(store_of):
         records_of(store_of([TEA], fields={"contnet": "x"}))
 
 
-def test_a_list_that_was_passed_over_is_reported(store_of):
-    page = page_of(store_of({"memories": [TEA], "archive": [JAZZ]}))
-    assert len(page.records) == 1
-    assert "--collection archive" in page.problems[0].message
+def test_every_part_with_text_that_was_not_read_is_named(store_of):
+    document = {
+        "version": "1.2",
+        "about": "Dana rows on most Sundays",
+        "long_term": {"memories": [TEA], "archive": [JAZZ], "saved_at": "2025-01-01"},
+        "favourites": {"soup": "leek"},
+        "moods": [{"at": "2025-01-01", "mood": "calm"}],
+        "history": [{"role": "user", "content": "hi"}],
+        "edges": [{"from": "a", "to": "b", "label": "is like"}],
+        "scores": [1, 2],
+    }
+    (problem,) = page_of(store_of(document)).problems
+    assert ": about, long_term.archive, favourites.soup, moods, history. " in problem.message
 
 
 @pytest.mark.parametrize(

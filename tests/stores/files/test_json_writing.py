@@ -1,6 +1,7 @@
 import hashlib
 import json
 import random
+import re
 
 import pytest
 from msgspec.structs import replace
@@ -74,13 +75,62 @@ def test_lines_keep_their_ending_down_to_none_and_back(store_of, ending):
     assert store.path.read_bytes().decode() == original
 
 
-def test_undo_keeps_what_was_written_since_and_refuses_a_reused_id(store_of):
+def test_undo_keeps_what_was_written_since_and_renames_a_reused_id(store_of):
     store = store_of([{"id": n, "content": f"Fact {n}"} for n in range(4)])
     removed, receipt = remove(store, "Fact 1", "Fact 3")
     store.save_all([MemoryRecord("9", "First"), *store.load_all(), MemoryRecord("3", "Reused")])
     prepared = write(store, restore=removed, reverts=receipt)
-    assert prepared.refused == {"3": "its id is in use again"}
-    assert texts_of(store) == ["First", "Fact 0", "Fact 1", "Fact 2", "Reused"]
+    assert (prepared.refused, prepared.renamed) == ({}, {"3": "10"})
+    assert texts_of(store) == ["First", "Fact 0", "Fact 1", "Fact 2", "Fact 3", "Reused"]
+    assert json.loads(store.path.read_text())[4] == {"id": 10, "content": "Fact 3"}
+
+
+@pytest.mark.parametrize(
+    ("shape", "old", "new"),
+    [
+        (lambda id, text: [{"id": id, "text": text}], "m1", "m1-restored"),
+        (lambda id, text: [{"id": id, "text": text}], "ab" * 16, "[0-9a-f]{32}"),
+        (lambda id, text: {id: {"id": id, "text": text}}, "7", "8"),
+        (lambda id, text: {"facts": {id: text}}, "drink", "drink-restored"),
+    ],
+)
+def test_a_fresh_id_is_in_the_style_of_the_old(store_of, shape, old, new):
+    removed, _ = remove(store_of(shape(old, "Tea")), "Tea")
+    store = store_of(shape(old, "Coffee"))
+    renamed = write(store, restore=removed).renamed[old]
+    assert re.fullmatch(new, renamed)
+    assert {r.id: r.content for r in records_of(store)} == {old: "Coffee", renamed: "Tea"}
+
+
+def test_a_record_that_the_agent_wrote_back_is_not_restored_twice(store_of):
+    removed, _ = remove(store_of([{"id": 1, "text": "Tea"}]), "Tea")
+    store = store_of([{"id": 1, "text": "Tea"}, {"id": 2, "text": "Jazz"}])
+    assert write(store, restore=removed).refused == {}
+    assert texts_of(store) == ["Tea", "Jazz"]
+
+
+@pytest.mark.parametrize(
+    ("document", "beside", "part"),
+    [
+        ({"docstore": {"a1": {"data": "Tea"}}, "index_to_id": {"0": "a1"}}, "x", "index_to_id"),
+        ({"memories": [{"id": "a", "text": "Tea"}], "vectors": {"a": [0.5]}}, "x", "vectors"),
+        ({"memories": ["Tea"], "wordIndex": {"tea": [0]}}, "x", "wordIndex"),
+        ([{"text": "Tea"}], "memories.faiss", "memories.faiss"),
+        (["Tea"], "embeddings.npy", "embeddings.npy"),
+    ],
+)
+def test_a_file_with_an_index_is_read_and_not_written(store_of, tmp_path, document, beside, part):
+    (tmp_path / beside).touch()
+    store = store_of(document)
+    with pytest.raises(StoreError, match=f"put .*{part}.* out of step"):
+        remove(store, "Tea")
+    assert (store.writable, json.loads(store.path.read_text())) == (frozenset(), document)
+
+
+def test_a_list_that_is_only_named_like_an_index_is_written(store_of):
+    store = store_of({"vectors": [{"id": "a", "text": "Tea"}], "topicIndex": {"food": "many"}})
+    remove(store, "Tea")
+    assert texts_of(store) == []
 
 
 def test_a_survivor_is_followed_when_its_made_up_id_changes(store_of):

@@ -92,6 +92,34 @@ def test_an_entity_that_the_agent_deleted_returns_with_the_restored_alone(store_
     ]
 
 
+def line(name, *observations, **others):
+    entity = {"type": "entity", "name": name, "entityType": "place", **others}
+    return json.dumps(entity | {"observations": observations})
+
+
+@pytest.mark.parametrize("is_exact", [True, False])
+def test_an_emptied_entity_goes_and_undo_brings_it_back(store_of, is_exact):
+    store = store_of(original := f"{GRAPH}\n{line('quay', 'Floods', version=2)}")
+    removed, receipt = remove(store, "Floods")
+    assert store.path.read_text() == GRAPH
+    write(store, restore=removed, reverts=receipt if is_exact else None)
+    lines = [list(map(json.loads, t.split("\n"))) for t in (store.path.read_text(), original)]
+    assert lines[0] == lines[1]
+
+
+@pytest.mark.parametrize("copy", [0, 1])
+def test_an_entity_pasted_twice_is_cleared_to_one_intact_copy(store_of, copy):
+    quay = line("quay", "Floods", "Has a crane")
+    relation = json.dumps({"type": "relation", "from": "quay", "to": "quay", "relationType": "is"})
+    store = store_of(f"{quay}\n{quay}\n{relation}")
+    records = records_of(store)
+    assert len({record.place.passage for record in records}) == 2
+    remove(store, *records[2 * copy :][:2])
+    assert store.path.read_text() == f"{quay}\n{relation}"
+    remove(store, *records_of(store))
+    assert store.path.read_text() == f"{line('quay')}\n{relation}"
+
+
 def test_a_broken_line_is_reported(store_of):
     page = page_of(store_of(GRAPH + '\n{"type": "ent'))
     assert (len(page.records), len(page.problems)) == (4, 1)

@@ -1,97 +1,48 @@
 """Where in a JSON or JSON Lines file the memories are."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, partial
 from itertools import filterfalse, islice
 
-import msgspec
 from msgspec import Raw
 
 from memgc_core.errors import StoreError
-from memgc_core.records import SCOPE_FIELDS, Problem
+from memgc_core.records import Problem
+from memgc_core.stores.files import transcripts
 from memgc_core.stores.files.container import Container
+from memgc_core.stores.files.json.groups import Group, Spot, is_id, owner_name, owner_of
+from memgc_core.stores.files.json.leftovers import Leftovers, is_index_key
 from memgc_core.stores.files.json.syntax import (
     ARRAY,
     OBJECT,
     STRING,
-    decode,
     fields_of,
     kind_of,
     locate_array,
     locate_lines,
     locate_object,
+    preview,
     split_array,
     split_object,
 )
-from memgc_core.stores.files.json.transcripts import TRANSCRIPT_KEY, is_transcript, is_turn
-from memgc_core.stores.mapping.names import Names, plain
+from memgc_core.stores.files.transcripts import SAMPLE_SIZE, TRANSCRIPT_KEY
+from memgc_core.stores.mapping.names import Names, plain, suggest_text, text_candidates
 
 _MAX_DEPTH = 6
 _OWNED_LISTS = {"memories", "observations"}
 _WRAPPERS = {*_OWNED_LISTS, "memory", "facts", "notes", "entities"}
 _GENERIC_WRAPPERS = {"results", "records", "items", "entries", "data"}
-_OWNER_FIELDS = {*map(plain, SCOPE_FIELDS), "name", "id", "user", "username", "agent", "character"}
 _OWNER_TEXT = {"description", "summary", "note"}
-_OWNER_KINDS = {"type", "entitytype", "kind"}
 _MEMORY_KEY = re.compile(r".*(memor(y|ies)|facts|(short|long)term|preferences|learnings|lessons)")
 _SEQUENCE_KEY = re.compile(
     r"(.*[\s_-])?(history|log|path|queue|stack|moves|commands|actions|steps|events)|.*(History|Log)"
 )
 _PARALLEL_LISTS = {"ids", "embeddings", "vectors", "metadatas", "timestamps"}
 _NUMBERS = re.compile(rb"\[\s*-?\d")
-_ID_KEY = re.compile(
-    r"(?:(?:m|mem|memory|id|f|fact|n|note|k|key|item|r|rec|record|e|entry)[-_:#]?)?"
-    r"(?:[\da-f]*\d[\da-f_.:-]*|(?=[a-z]*\d)[a-z\d]{16,})|[a-z]",
-    re.IGNORECASE,
-)
 
 Span = Callable[[], tuple[int, int]]
 """Gives a value's offsets. Only a write needs them, so they are worked out on demand."""
-
-
-class Owner(msgspec.Struct, frozen=True, array_like=True):
-    """A user or entity in a list, with the members that say who it is. Stored in journals."""
-
-    name: str
-    fields: tuple[bytes, ...]
-
-
-Route = tuple[str | Owner, ...]
-"""The keys and owners that lead from the top of a file to a group."""
-
-
-class Group(msgspec.Struct):
-    """One array, map or file of lines whose items are memories."""
-
-    path: tuple[str, ...]
-    scope: str
-    items: Sequence[Raw]
-    locate: Callable[[], Container]
-    keys: list[str] | None = None
-    is_lines: bool = False
-    route: Route = ()
-
-
-class _Spot(msgspec.Struct, frozen=True):
-    """A place in the document, and what the keys on the way to it said."""
-
-    path: tuple[str, ...] = ()
-    scope: tuple[str, ...] = ()
-    named: bool = True
-    """Whether it was called a list of memories, so that bare strings in it count."""
-    route: Route = ()
-
-    def into(self, step: str | Owner, *, scopes: bool, named: bool) -> "_Spot":
-        key = step if isinstance(step, str) else step.name
-        scope = (*self.scope, key) if scopes else self.scope
-        return _Spot((*self.path, key), scope, named, (*self.route, step))
-
-
-def is_id(key: str) -> bool:
-    """Whether a map's key only numbers its value, unlike "favourite_colour" or "dana"."""
-    is_user_number = key.isdigit() and len(key) > 16  # As chat platforms give their users.
-    return len(key) <= 128 and not is_user_number and _ID_KEY.fullmatch(key) is not None
 
 
 class Outline:
@@ -103,25 +54,24 @@ class Outline:
         self.refusal: str | None = None
         """Why the file is no store. Only reading refuses it: an undo must work on what is left."""
         self.is_lines = False
+        self.leftovers = Leftovers()
         self._unread: list[Group] = []
         self._name, self._data, self._names = name, data, names
         self._transcript = False
-        self._text_candidates: dict[str, None] = {}
-        self._other_lists: list[str] = []
 
     def add_lines(self, lines: list[Raw], newline: bytes, *, owners: bool = False) -> None:
         self.is_lines = True
         locate = cache(partial(locate_lines, self._data, lines, newline))
         if owners:
-            self._add_owners(lines, locate, _Spot())
+            self._add_owners(lines, locate, Spot())
         else:
-            self._add_items(lines, locate, _Spot(), is_lines=True)
+            self._add_items(lines, locate, Spot(), is_lines=True)
             self._conclude()
 
     def add_document(self, root: Raw, start: int, collection: str | None) -> None:
         end = start + len(root)
         span: Span = lambda: (start, end)  # noqa: E731
-        spot = _Spot(named=kind_of(root) == ARRAY)
+        spot = Spot(named=kind_of(root) == ARRAY)
         steps = [collection] if collection else []
         while steps:
             fields = split_object(root) if kind_of(root) == OBJECT else {}
@@ -132,6 +82,7 @@ class Outline:
             if key not in fields:
                 keys = ", ".join(islice(fields, 12)) or "none"
                 raise StoreError(f'{self._name} has no key "{key}" there. Its keys: {keys}.')
+            self._leave({k: v for k, v in fields.items() if k != key}, spot, report=False)
             root, span = fields[key], self._member_spans(span)(key)
             spot = spot.into(key, scopes=False, named=True)
         self._visit(root, span, spot)
@@ -140,16 +91,19 @@ class Outline:
     def is_record(self, fields: dict[str, Raw]) -> bool:
         """Whether an object is a memory, and not something that holds them."""
         text = self._names.find("content", fields)
-        if text is None or (plain(text) in _OWNER_TEXT and self._is_owner_or_link(fields)):
-            return False
-        if kind_of(fields[text]) == OBJECT:
-            return self.is_record(fields_of(fields[text]))
-        return kind_of(fields[text]) == STRING
+        if text is not None and kind_of(fields[text]) != OBJECT:
+            is_description = plain(text) in _OWNER_TEXT and self._is_owner_or_link(fields)
+            return kind_of(fields[text]) == STRING and not is_description
+        if self._names.triple(fields) or self._names.is_schema(fields):
+            return True
+        return any(self.is_record(fields_of(fields[key])) for key in self._names.envelopes(fields))
 
     def _is_owner_or_link(self, fields: dict[str, Raw]) -> bool:
         """A description of a user, an entity or a relation is not a memory."""
         if _owned_lists(fields, _OWNED_LISTS) or fields.keys() >= {"from", "to"}:
             return True
+        if any(TRANSCRIPT_KEY.fullmatch(plain(key)) for key in _lists(fields)):
+            return "content" not in self._names.chosen
         is_dated = self._names.find("created_at", fields) is not None
         return bool(_owned_lists(fields, _WRAPPERS - {"entities"})) and not is_dated
 
@@ -160,14 +114,14 @@ class Outline:
         if not self.is_record(fields):
             return False
         trial = Outline(self._name, self._data, self._names)
-        trial._visit_object(fields, lambda: (0, 0), _Spot(named=False))
-        is_wrapped = any(group.path for group in trial.groups if group.items)
+        trial._visit_object(fields, lambda: (0, 0), Spot(named=False))
+        is_wrapped = any(group.spot.path for group in trial.groups if group.items)
         return expected or not (is_wrapped or _owned_lists(fields, _WRAPPERS | _GENERIC_WRAPPERS))
 
-    def _visit(self, value: Raw, span: Span, spot: _Spot) -> None:
+    def _visit(self, value: Raw, span: Span, spot: Spot) -> None:
         if len(spot.path) > _MAX_DEPTH:
-            return
-        if kind_of(value) == ARRAY:
+            self.leftovers.add(spot.path, value)
+        elif kind_of(value) == ARRAY:
             # Closures take the data and not `self`: a cycle would keep the whole file in memory.
             items, data = split_array(value), self._data
             self._add_items(items, cache(lambda: locate_array(data, *span(), items)), spot)
@@ -175,12 +129,15 @@ class Outline:
             self._visit_object(split_object(value), span, spot)
 
     def _add_items(
-        self, items: list[Raw], locate: Callable[[], Container], spot: _Spot, is_lines: bool = False
+        self, items: list[Raw], locate: Callable[[], Container], spot: Spot, is_lines: bool = False
     ) -> None:
-        if "content" not in self._names.chosen and is_transcript(items):
+        group = Group(spot, items, locate, is_lines=is_lines)
+        sample = list(map(preview, items[:SAMPLE_SIZE]))
+        if "content" not in self._names.chosen and transcripts.is_transcript(sample):
             self._transcript = True
+            self._leave_group(group)
             return
-        group = Group(spot.path, "/".join(spot.scope), items, locate, None, is_lines, spot.route)
+        group.may_be_chat = transcripts.may_be_turns(sample)
         has_objects = False
         for fields in filter(None, map(fields_of, items)):
             has_objects = True
@@ -194,9 +151,10 @@ class Outline:
         if not items or (are_strings and spot.named):
             self.groups.append(group)
         else:
-            self._note_unread(group)
+            self._unread.append(group)
+            self._leave_group(group)
 
-    def _add_owners(self, items: list[Raw], locate: Callable[[], Container], spot: _Spot) -> None:
+    def _add_owners(self, items: list[Raw], locate: Callable[[], Container], spot: Spot) -> None:
         """Each item is a user or an entity, with its own list of memories."""
         for index, item in enumerate(items):
             fields = fields_of(item)
@@ -204,14 +162,18 @@ class Outline:
                 where = f"{self._name}, {'/'.join(spot.path) or 'entry'} {index + 1}"
                 self.problems.append(Problem(where, "it is not a valid JSON object"))
             lists = _owned_lists(fields, _WRAPPERS)
-            who = Owner(owner_name(fields) or f"#{index + 1}", _identity(fields))
-            owner = spot.into(who, scopes=True, named=True)
+            if not lists:
+                self.leftovers.add(spot.path or (f"entry {index + 1}",), item)
+                continue
+            owner = owner_of(spot, fields, lists, locate, index)
+            nested = {k: v for k, v in fields.items() if kind_of(v) in (ARRAY, OBJECT)}
+            self._leave({k: v for k, v in nested.items() if k not in lists}, owner)
             span_of = self._member_spans(partial(_item_span, locate, index))
             for key in lists:
                 inner = owner.into(key, scopes=len(lists) > 1, named=True)
                 self._visit(fields[key], span_of(key), inner)
 
-    def _visit_object(self, fields: dict[str, Raw], span: Span, spot: _Spot) -> None:
+    def _visit_object(self, fields: dict[str, Raw], span: Span, spot: Spot) -> None:
         nested = [key for key, value in fields.items() if kind_of(value) in (ARRAY, OBJECT)]
         wrappers = [key for key in nested if plain(key) in _WRAPPERS] or [
             key for key in nested if plain(key) in _GENERIC_WRAPPERS
@@ -220,21 +182,22 @@ class Outline:
         if self._is_map_of_memories(fields, nested, wrappers, spot):
             data = self._data
             locate = cache(lambda: locate_object(data, *span()))
-            items, scope = list(fields.values()), "/".join(spot.scope)
-            self.groups.append(
-                Group(spot.path, scope, items, locate, list(fields), False, spot.route)
-            )
+            self.groups.append(Group(spot, list(fields.values()), locate, list(fields)))
             return
         span_of = self._member_spans(span)
         only_groups = len(nested) == len(fields) and not any(map(_NUMBERS.match, fields.values()))
+        is_profile = bool(spot.path) and not wrappers  # As in {"favourites": {"food": "soup"}}.
+        for key in filterfalse(set(nested).__contains__, fields):
+            self.leftovers.add((*spot.path, key), fields[key], is_inner=is_profile)
         for key in nested:
             if TRANSCRIPT_KEY.fullmatch(plain(key)) and "content" not in self._names.chosen:
                 self._transcript = True
+                self._leave({key: fields[key]}, spot)
             elif key in wrappers:
                 inner = spot.into(key, scopes=len(wrappers) > 1, named=True)
                 self._visit(fields[key], span_of(key), inner)
-            elif wrappers:
-                self._report_passed_over(fields[key], (*spot.path, key))
+            elif wrappers or (is_index_key(key) and not self._opens_with_record(fields[key])):
+                self._leave({key: fields[key]}, spot)
             else:
                 # Strings in a map count as memories only right under a wrapper's name.
                 is_group = only_groups and not _SEQUENCE_KEY.fullmatch(key)
@@ -242,8 +205,12 @@ class Outline:
                 named = is_named and kind_of(fields[key]) == ARRAY
                 self._visit(fields[key], span_of(key), spot.into(key, scopes=True, named=named))
 
+    def _opens_with_record(self, value: Raw) -> bool:
+        items = split_array(value) if kind_of(value) == ARRAY else split_object(value).values()
+        return all(self.is_record(fields_of(item)) for item in islice(items, 1))
+
     def _is_map_of_memories(
-        self, fields: dict[str, Raw], nested: list[str], wrappers: list[str], spot: _Spot
+        self, fields: dict[str, Raw], nested: list[str], wrappers: list[str], spot: Spot
     ) -> bool:
         if not nested:
             all_text = all(kind_of(value) == STRING for value in fields.values())
@@ -269,7 +236,7 @@ class Outline:
         return lambda key: partial(span_of, key)
 
     def _refuse_parallel_lists(self, fields: dict[str, Raw]) -> None:
-        lists = [key for key, value in fields.items() if kind_of(value) == ARRAY]
+        lists = _lists(fields)
         for key in (key for key in lists if plain(key) in _PARALLEL_LISTS):
             size = len(split_array(fields[key]))
             for other in lists:
@@ -280,25 +247,17 @@ class Outline:
                         "Point memgc at the database that it was exported from."
                     )
 
-    def _report_passed_over(self, value: Raw, path: tuple[str, ...]) -> None:
-        items = split_array(value)[:20] if kind_of(value) == ARRAY else []
-        if any(self.is_record(fields_of(item)) for item in items) and not is_transcript(items):
-            key = ".".join(path)
-            message = f"this list was not read; to read it, use --collection {key}"
-            self.problems.append(Problem(f"{self._name}, {key}", message))
+    def _leave(self, fields: dict[str, Raw], spot: Spot, *, report: bool = True) -> None:
+        for key, value in fields.items():
+            self.leftovers.add((*spot.path, key), value, report=report)
 
-    def _note_unread(self, group: Group) -> None:
-        self._unread.append(group)
-        items = group.items
-        for fields in map(fields_of, items[:20]):
-            longest_first = sorted(fields, key=lambda key: -len(fields[key]))
-            texts = (key for key in longest_first if kind_of(fields[key]) == STRING)
-            self._text_candidates.update(dict.fromkeys(texts))
-        if kind_of(items[0]) == STRING:
-            self._other_lists.append(".".join(group.path))
+    def _leave_group(self, group: Group) -> None:
+        self.leftovers.add(group.spot.path, Raw(b"[%s]" % b",".join(group.items)))
 
     def _conclude(self) -> None:
         if self._transcript:
+            for group in filter(_is_one_sided_chat, self.groups):
+                self._leave_group(group)
             self.groups = list(filterfalse(_is_one_sided_chat, self.groups))
         if not any(group.items for group in self.groups):
             self.refusal = self._explain_emptiness()
@@ -306,25 +265,19 @@ class Outline:
 
     def _explain_emptiness(self) -> str | None:
         """An empty store is fine, unless something in it was not understood."""
-        is_wrapped = any(plain(key) in _WRAPPERS for g in self.groups for key in g.path[-1:])
-        if self._text_candidates and not is_wrapped:
+        if any(map(_is_wrapped, self.groups)):
+            return None
+        items = [preview(item) for group in self._unread for item in group.items[:20]]
+        if text_candidates(rows := [item for item in items if isinstance(item, dict)]):
             chosen = self._names.chosen.get("content")
             cause = f'no text in "{chosen}"' if chosen else "no text under a usual name"
-            options = list(self._text_candidates)[:8]
-            return (
-                f"The records in {self._name} have {cause}. Their text fields are: "
-                f"{', '.join(options)}. Name the right one, as in --field content={options[0]}."
-            )
-        if self._transcript and not is_wrapped:
-            return (
-                f"{self._name} is a chat transcript, not a store of memories: "
-                "removing a repeated turn would break the conversation. If they are memories "
-                "after all, name their text: --field content=NAME."
-            )
-        if self._other_lists and not is_wrapped:
+            return f"The records in {self._name} have {cause}. {suggest_text(rows)}"
+        if self._transcript:
+            return transcripts.refusal(self._name)
+        if lists := [".".join(g.spot.path) for g in self._unread if kind_of(g.items[0]) == STRING]:
             return (
                 f"It is not clear which list in {self._name} holds memories, if any: "
-                f"{', '.join(self._other_lists[:8])}. Name it with --collection KEY."
+                f"{', '.join(lists[:8])}. Name it with --collection KEY."
             )
         if self.groups:
             return None
@@ -334,23 +287,20 @@ class Outline:
         )
 
 
+def _lists(fields: dict[str, Raw]) -> list[str]:
+    return [key for key, value in fields.items() if kind_of(value) == ARRAY]
+
+
 def _owned_lists(fields: dict[str, Raw], names: set[str]) -> list[str]:
-    return [key for key, value in fields.items() if plain(key) in names and kind_of(value) == ARRAY]
+    return [key for key in _lists(fields) if plain(key) in names]
+
+
+def _is_wrapped(group: Group) -> bool:
+    return any(plain(key) in _WRAPPERS for key in group.spot.path[-1:])
 
 
 def _is_one_sided_chat(group: Group) -> bool:
-    is_wrapped = any(plain(key) in _WRAPPERS for key in group.path[-1:])
-    return not is_wrapped and any(map(is_turn, group.items[:1]))
-
-
-def _identity(fields: dict[str, Raw]) -> tuple[bytes, ...]:
-    keys = (key for key in fields if plain(key) in _OWNER_FIELDS or plain(key) in _OWNER_KINDS)
-    return tuple(msgspec.json.encode({key: fields[key]})[1:-1] for key in keys)
-
-
-def owner_name(fields: dict[str, Raw]) -> str:
-    keys = sorted(key for key in fields if plain(key) in _OWNER_FIELDS)
-    return "/".join(str(decode(fields[key])) for key in keys)
+    return group.may_be_chat and not _is_wrapped(group)
 
 
 def _item_span(locate: Callable[[], Container], index: int) -> tuple[int, int]:

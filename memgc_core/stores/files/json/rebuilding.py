@@ -13,7 +13,7 @@ from msgspec import Raw
 
 from memgc_core.stores.files.container import Container, Layout
 from memgc_core.stores.files.journaled import Place
-from memgc_core.stores.files.json.outline import Owner, Route, owner_name
+from memgc_core.stores.files.json.groups import Owner, Route, owner_name
 from memgc_core.stores.files.json.syntax import (
     ARRAY,
     OBJECT,
@@ -75,7 +75,7 @@ class Rebuilder:
         if container is None:
             return f"{'.'.join(item.path) or 'the file'} holds something else now"
         if not route and item.key in container.keys:
-            return "its id is in use again"
+            return "its key is in use again"
         self._pending[container].append((route, item))
         return None
 

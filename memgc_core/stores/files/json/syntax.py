@@ -1,7 +1,8 @@
 """Where JSON values lie in a file's bytes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -19,6 +20,7 @@ _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _GAP = re.compile(rb"[\s,]*")
 _KEY = re.compile(rb"[\s,]*(" + _STRING + rb")\s*:\s*")
 _TOKEN = re.compile(_STRING + rb'|[\[\]{}]|[^\s,:"\[\]{}]+')
+_SCALAR = re.compile(_STRING + rb"|(?<![\w.+-])\d++(?![.eE])")
 _NOT_A_NUMBER = re.compile(rb"(?:" + _STRING + rb'|[^"NI-]++|-(?!I))*+(NaN|-?Infinity)')
 _ESCAPE = re.compile(
     rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][0-9a-fA-F]{2}))"
@@ -36,6 +38,25 @@ def fields_of(item: Raw) -> dict[str, Raw]:
         return split_object(item) if kind_of(item) == OBJECT else {}
     except (ValueError, RecursionError, msgspec.DecodeError):
         return {}
+
+
+def preview(item: Raw) -> Any:
+    """An item decoded to see what it is; an empty object if it is broken or no object or string."""
+    if kind_of(item) in (OBJECT, STRING):
+        with suppress(ValueError, RecursionError, msgspec.DecodeError):
+            return decode(item)
+    return {}
+
+
+def scalars_in(value: Raw) -> Iterator[str]:
+    """The keys, strings and whole numbers anywhere in a value, even a broken one."""
+    for match in _SCALAR.finditer(value):
+        token = match[0]
+        yield (
+            str(preview(Raw(token)))
+            if b"\\" in token
+            else token.strip(b'"').decode(errors="replace")
+        )
 
 
 def split_lines(data: bytes) -> list[Raw]:

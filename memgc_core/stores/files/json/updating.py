@@ -17,6 +17,7 @@ from memgc_core.stores.files.json.syntax import (
 )
 from memgc_core.stores.files.text import Edit, apply_edits
 from memgc_core.stores.mapping.changes import ABSENT, Change, changed_items
+from memgc_core.stores.mapping.layout import value_at
 from memgc_core.stores.mapping.names import TIMES, FieldPath, is_vector_name
 
 _NATIVE_NAMES = {
@@ -72,6 +73,15 @@ class Writer:
             known = [path for path, _ in self._fields.values()]
             changes = [(p, ABSENT if v is None and p in known else v) for p, v in changes]
         return self._assign(item, _nest(changes))
+
+    def with_id(self, item: bytes, new: str) -> bytes:
+        """The item with another id in its id field, if it has one."""
+        fields = decode(item)
+        path = self._mapper.layout(fields).paths.get("id") if item[0] == OBJECT else None
+        if path is None:
+            return item
+        is_number = isinstance(value_at(fields, path), int | float) and new.isdecimal()
+        return self._assign(item, _nest([(path, int(new) if is_number else new)]))
 
     def render(self, record: MemoryRecord) -> bytes:
         """A record that the file does not hold yet."""
