@@ -122,8 +122,19 @@ def test_undo_never_overwrites_an_id_that_is_in_use_again(store):
     result_of("prune", store.path)
     store.agent_writes(lambda records: records.update(stale=memory("stale", "Something new")))
 
-    assert "Skipped 1:\n  stale: " in memgc("undo", store.path, status=3).stdout
+    assert "back as stale-restored" in memgc("undo", store.path).stdout
     assert store.records()["stale"]["content"] == "Something new"
+
+
+def test_undo_says_what_could_not_go_back_and_tries_again(store):
+    result_of("prune", store.path)
+    pruned = store.path.read_bytes()
+    store.path.write_text('{"other": ["Something else"]}')
+
+    assert "holds something else now" in memgc("undo", store.path, status=3).stdout
+    store.path.write_bytes(pruned)
+    memgc("undo", store.path, "1")
+    assert "stale" in store.records()
 
 
 def test_purge_in_a_script_needs_yes(store):

@@ -94,12 +94,10 @@ def test_undo_keeps_what_was_written_since(store):
 
     store.agent_writes(agent)
     outcome = store.gc().undo()
-    assert (ids(outcome.restored), ids(s.record for s in outcome.skipped)) == (["b"], ["stale"])
+    assert (ids(outcome.restored), outcome.skipped) == (["b", "stale-restored"], [])
     a = store.records()["a"]
     assert (a["accessCount"], a["tags"], a["metadata"]) == (15, ["boat", "later"], {"seen": "yes"})
     assert store.records()["stale"]["content"] == "A new memory under an old id"
-    store.agent_writes(lambda records: records.pop("stale"))
-    assert ids(store.gc().undo(1).restored) == ["stale"]
 
 
 def test_undo_walks_back_through_commits(store):
