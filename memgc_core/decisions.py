@@ -116,6 +116,8 @@ def matches(
             follows_id = decision.kind == PINNED and record.stored_id is None
             if follows_id or reference.has_text_of(record):
                 yield record, decision, reference
+        for name in record.place.filing.kin if record.place and record.place.filing else ():
+            yield from ((record, *match) for match in named.get(name, ()))
 
 
 class Decided:

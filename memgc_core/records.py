@@ -4,6 +4,7 @@ import re
 from enum import IntEnum
 from hashlib import blake2b
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 
@@ -34,6 +35,9 @@ class Filing(msgspec.Struct, frozen=True, gc=False, array_like=True):
 
     scope: str
     extra: dict[str, Any]
+    kin: tuple[str, ...] = ()
+    """A file can grow from one memory into many, or shrink back. These are the lasting ids or
+    identities that it has when read the other way, and a decision to keep any keeps this too."""
 
 
 class Place(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, eq=False):
@@ -58,6 +62,8 @@ class Place(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, eq=False)
     text_line: int = 0
     """The line on which its text begins, below any front matter or marker comments."""
     filing: Filing | None = None
+    index_line: str | None = None
+    """For a topic file, the line that lists it in its index, or "" if none does."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Place) and self._lasting == other._lasting
@@ -70,7 +76,7 @@ class Place(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, eq=False)
 
     @property
     def _lasting(self) -> tuple[object, ...]:
-        return self.path, self.passage, self.headings
+        return self.path, self.passage, self.headings, self.index_line
 
 
 class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
@@ -162,8 +168,18 @@ class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
         """The record as made-up ids and stored decisions know it, which is without its place."""
         if self.place is None:
             return self
-        scope, extra = msgspec.structs.astuple(self.place.filing or Filing(self.scope, self.extra))
-        return msgspec.structs.replace(self, scope=scope, extra=extra, place=None)
+        filing = self.place.filing or self
+        return msgspec.structs.replace(self, scope=filing.scope, extra=filing.extra, place=None)
+
+    def edited(self, text: str) -> "MemoryRecord":
+        """With a new text. For a topic file, a bullet that links to it is its index line."""
+        place = self.place
+        if place and place.index_line is not None and "\n" not in text and text[:3] == "- [":
+            name = place.path.rpartition("/")[2]
+            if f"]({name})" in unquote(text):
+                place = msgspec.structs.replace(place, index_line=text)
+                return msgspec.structs.replace(self, place=place)
+        return msgspec.structs.replace(self, content=text)
 
     def lines_of(self, start: int, end: int) -> tuple[int, int] | None:
         """The first and last line in its file of `content[start:end]`; `None` if it has no file."""

@@ -91,7 +91,7 @@ def _as_prepared(drafted: list[Entry], prepared: Prepared) -> tuple[list[Entry],
     entries, refused = [], []
     for entry in drafted:
         id = entry.record.id
-        if entry.action == "restore" and id in prepared.refused:
+        if entry.action != "update" and id in prepared.refused:
             refused.append(Skipped(entry.record, prepared.refused[id]))
             continue
         if entry.action == "remove":

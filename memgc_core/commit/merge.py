@@ -10,7 +10,14 @@ from memgc_core.records import ACCESS_SLACK_MS, OCCASION_MS, PIN, MemoryRecord
 
 _INHERITED = (Role.MEANING, Role.PROVENANCE)
 _USAGE = ("access_count", "created_at", "updated_at", "last_accessed_at")
-_PLAIN_ATTRIBUTES = ("content", "created_at", "updated_at", "last_accessed_at", "confidence")
+_PLAIN_ATTRIBUTES = (
+    "place",
+    "content",
+    "created_at",
+    "updated_at",
+    "last_accessed_at",
+    "confidence",
+)
 
 
 def merged(

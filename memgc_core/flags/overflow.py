@@ -1,4 +1,4 @@
-"""Entries that lie past what their agent loads."""
+"""Files that are longer than their agent takes. The flag is a notice: it removes nothing."""
 
 from memgc_core.flags.rule import Evidence, Rule
 from memgc_core.text.prefilter import Prefilter
@@ -9,18 +9,12 @@ class OverflowRule(Rule):
 
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
-        self._limits = {id_: limit for limit in evidence.overflows for id_ in limit.ids}
+        self._reasons = {limit.id: limit.reason for limit in evidence.overflows}
 
     def suspects(self, prefilter: Prefilter) -> list[int]:
-        if not self._limits:
+        if not self._reasons:
             return []
-        return [i for i, record in enumerate(self.evidence.records) if record.id in self._limits]
+        return [i for i, record in enumerate(self.evidence.records) if record.id in self._reasons]
 
     def judge(self, position: int) -> str | None:
-        limit = self._limits.get(self.evidence.records[position].id)
-        if limit is None:
-            return None
-        return (
-            f"lies past what the agent loads, which is {limit.limit} of {limit.file}; "
-            f"removing {limit.excess} would make room"
-        )
+        return self._reasons.get(self.evidence.records[position].id)

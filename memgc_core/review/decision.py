@@ -94,6 +94,8 @@ def decide(
     kind = kind_of(finding)
     if answer == "reject":
         return Decision(key, kind, answer, keep=records_in(finding))
+    if kind == "overflow":  # It is about a file, and the memory that it names is not at fault.
+        return Decision(key, kind, answer)
     if isinstance(finding, (Expiry, Flag)):
         return Decision(key, kind, answer, (finding.record,))
     if isinstance(finding, Cluster):

@@ -17,14 +17,22 @@ from memgc_core.settings import StoreConfig
 
 
 class LoadLimit(msgspec.Struct, frozen=True):
-    """Entries of one file that lie past what its agent loads."""
+    """A file that is longer than its agent takes."""
 
     file: str
-    limit: str
-    """In words: "the first 200 lines"."""
-    excess: str
-    """How much must go for everything to fit: "14 lines"."""
-    ids: list[str]
+    id: str
+    """The record to report it on: the first that the agent leaves out, if there is one."""
+    reason: str
+    """What the agent does with the file, and how much must go to make room."""
+
+
+class Repair(msgspec.Struct, frozen=True):
+    """A reference between the store's own parts that is dead or missing, and how to mend it."""
+
+    id: str
+    reason: str
+    replacement: str | None = None
+    """The text to edit the record with, by `MemoryRecord.edited`. With none, the record goes."""
 
 
 class Page(msgspec.Struct, frozen=True):
@@ -35,6 +43,7 @@ class Page(msgspec.Struct, frozen=True):
     overflows: list[LoadLimit] = []
     named: frozenset[str] = frozenset()
     """The ids of records that something else in the store points at, such as an edge."""
+    repairs: list[Repair] = []
 
 
 class Removed(msgspec.Struct, frozen=True):
@@ -61,12 +70,21 @@ class Prepared(msgspec.Struct, frozen=True):
     saved: dict[str, bytes] = {}
     """For each deleted id, all that the store needs to restore it: vectors, side rows, position."""
     refused: dict[str, str] = {}
-    """Restores that will not happen, with the reason: "its id is in use again"."""
+    """Restores and deletes that will not happen, with the reason: "its id is in use again"."""
     renamed: dict[str, str] = {}
     """The ids that updated and restored records will have afterwards, where they differ."""
     receipt: bytes | None = None
     notes: list[str] = []
     """Side effects that a person should hear of: "notes.md still links to it"."""
+
+
+class Preview(msgspec.Struct, frozen=True):
+    """What a write would do. `refused` and `notes` are as in `Prepared`."""
+
+    diff: str
+    """A unified diff of the files. It is their raw text: mask it before showing it."""
+    refused: dict[str, str] = {}
+    notes: list[str] = []
 
 
 class Transaction(ABC):
@@ -139,6 +157,10 @@ class Store(ABC):
         """Some records by id, without a lock."""
         wanted = set(ids)
         return {r.id: r for page in self.read() for r in page.records if r.id in wanted}
+
+    def preview(self, changes: Changes) -> Preview | None:
+        """What these changes would do, with no lock and no write; `None` if it has no files."""
+        return None
 
     def version(self) -> object:
         """A cheap token that differs once the store has changed; `None` if there is none."""

@@ -12,7 +12,7 @@ import msgspec
 from memgc_core.errors import MemgcError
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.files.json import JsonAdapter
-from memgc_core.stores.files.markdown import agents
+from memgc_core.stores.files.markdown import folders, roles
 from memgc_core.stores.files.text import read_start
 from memgc_core.stores.registry import detect_kind
 
@@ -53,17 +53,29 @@ def find_stores(folder: Path | None = None) -> list[FoundStore]:
 
 def _nearby(folder: Path) -> Iterator[tuple[Path, str]]:
     with suppress(OSError):
-        is_memory = agents.is_memory_folder(folder.resolve())
-        if is_memory or agents.is_openclaw(folder.resolve()):
-            yield folder, ""
-        else:
-            yield from ((folder / name, "") for name in (*agents.INSTRUCTIONS, agents.INDEX))
-            yield from ((folder / name, "") for name in ("memory", "memories", ".claude/CLAUDE.md"))
+        yield from _markdown_in(folder)
     for parent in (folder, *(folder / name for name in _DATA_FOLDERS)):
         for path in _children(parent):
             is_database = any(os.path.exists(path / mark) for mark in _DATABASE_MARKS)  # noqa: PTH110
             if is_database or (path.suffix.lower() in _DATA_SUFFIXES):
                 yield path, ""
+
+
+def _markdown_in(folder: Path) -> Iterator[tuple[Path, str]]:
+    real = folder.resolve()
+    if folders.profile_of(real) or folders.is_memory_folder(real):
+        yield folder, ""
+        return
+    parts = folders.agent_folders(folder)
+    if folders.is_openclaw(real):
+        yield folder, "OpenClaw workspace"
+    else:
+        names = (*folders.INSTRUCTIONS, folders.INDEX, ".claude/CLAUDE.md")
+        parts = [*(folder / name for name in names if (folder / name).is_file()), *parts]
+        if len(parts) > 1 or (folder / ".claude/rules").is_dir():
+            yield folder, "This project's instructions and memory, together"
+        parts += [folder / "memory", folder / "memories"]
+    yield from ((path, "") for path in parts)
 
 
 def _usual_places() -> Iterator[tuple[Path, str]]:
@@ -74,12 +86,14 @@ def _usual_places() -> Iterator[tuple[Path, str]]:
     for project in _children(claude / "projects"):
         yield project / "memory", f"Claude Code memory of {project.name}"
     yield claude / "CLAUDE.md", "Claude Code instructions"
-    yield Path(os.environ.get("CODEX_HOME") or home / ".codex", "AGENTS.md"), "Codex instructions"
+    codex = Path(os.environ.get("CODEX_HOME") or home / ".codex")
+    yield codex / "AGENTS.md", "Codex instructions"
+    yield codex / "memories", "Codex memories"
     yield home / ".gemini/GEMINI.md", "Gemini CLI instructions"
     for project in _children(home / ".gemini/tmp"):
         yield project / "memory", "Gemini CLI memory"
     yield home / ".openclaw/workspace", "OpenClaw workspace"
-    yield agents.hermes_folder(), "Hermes memory"
+    yield folders.hermes_folder(), "Hermes memory"
     yield Path("/tmp/qdrant"), "Mem0's default database"
 
 
@@ -92,7 +106,7 @@ def _children(folder: Path) -> Iterable[Path]:
 
 def _kind_of(path: Path) -> str | None:
     kind = detect_kind(str(path), StoreConfig())
-    if kind == "markdown" and path.is_dir() and not agents.memory_files(path.resolve()):
+    if kind == "markdown" and path.is_dir() and not folders.memory_files(path.resolve()):
         return None
     return None if kind == "json" and not _holds_memories(path) else kind
 
@@ -114,4 +128,6 @@ def _holds_memories(path: Path) -> bool:
 def _describe_markdown(path: Path, kind: str) -> str:
     if kind != "markdown":
         return f"{kind} store"
-    return "Agent instructions" if agents.is_instructions(path) else "Markdown memory"
+    if profile := folders.profile_of(path.resolve()):
+        return profile.description
+    return "Agent instructions" if roles.is_instructions(path) else "Markdown memory"

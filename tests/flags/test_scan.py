@@ -112,7 +112,7 @@ def test_an_empty_store_has_no_flags():
 
 def test_overflow_says_what_would_make_room():
     records = [memory("Uses tabs", id="early"), memory("Deploys on Fridays", id="late")]
-    limit = LoadLimit("MEMORY.md", "the first 200 lines", "14 lines", ["late", "elsewhere"])
+    limit = LoadLimit("MEMORY.md", "late", "cutting 14 lines would make room")
     [flag] = find_flags(evidence(records, overflows=[limit]))
     assert (flag.id, flag.kind) == ("late", "overflow")
-    assert "the first 200 lines of MEMORY.md; removing 14 lines would make room" in flag.reason
+    assert flag.reason == limit.reason

@@ -16,8 +16,9 @@ from msgspec.structs import replace
 from memgc_core.errors import StoreError
 from memgc_core.records import MemoryRecord, Problem
 from memgc_core.settings import StoreConfig
-from memgc_core.stores.base import Changes, Page, Prepared, Store, Transaction
+from memgc_core.stores.base import Changes, Page, Prepared, Preview, Store, Transaction
 from memgc_core.stores.databases.urls import without_password
+from memgc_core.stores.files.diff import unified_diff
 from memgc_core.stores.files.journaled import FileReceipt, pack, unpack
 from memgc_core.stores.files.text import Edit, TextFile, apply_edits, read_file
 from memgc_core.stores.files.writing import (
@@ -129,6 +130,20 @@ class FileStore(Store):
         self.writable = snapshot.writable
         return iter([snapshot.page])
 
+    def preview(self, changes: Changes) -> Preview:
+        files = self.read_files()
+        snapshot = self.parse(files)
+        draft = snapshot.draft(_still_possible(changes, snapshot))
+        diffs = {}
+        for name, edits in draft.edits.items():
+            diffs[name] = unified_diff(f"a/{name}", f"b/{name}", files[name].data, edits)
+        for name, file in draft.created.items():
+            diffs[name] = unified_diff("/dev/null", f"b/{name}", b"", [(0, 0, file.data)])
+        for name in draft.removed:
+            data = files[name].data
+            diffs[name] = unified_diff(f"a/{name}", "/dev/null", data, [(0, len(data), b"")])
+        return Preview("".join(map(diffs.__getitem__, sorted(diffs))), draft.refused, draft.notes)
+
     def version(self) -> object:
         return tuple((name, file_version(path)) for name, path in self.paths().items())
 
@@ -160,20 +175,18 @@ class FileTransaction(Transaction):
         return {id_: live[id_] for id_ in ids if id_ in live}
 
     def prepare(self, changes: Changes) -> Prepared:
-        doomed = self.fetch(changes.delete)
-        live = self.fetch([record.id for record in changes.update])
-        update = [r for r in changes.update if r.id in live and r.id not in doomed]
-        changes = replace(changes, update=update, delete=list(doomed))
+        if changes.update or changes.delete:
+            changes = _still_possible(changes, self.snapshot)
         receipts = unpack(changes.reverts, list[FileReceipt]) if changes.reverts else []
         if receipts and all(self._digest(r.name) == r.after for r in receipts):
             draft = self._draft_inverse(receipts)
-            if doomed:
+            if changes.delete:
                 draft.saved = self.snapshot.draft(Changes(delete=changes.delete)).saved
         else:
             draft = self.snapshot.draft(changes)
         receipt = self.stage(draft)
         restored = [item.record for item in changes.restore if item.record.id not in draft.refused]
-        renamed = self._renamed(update + restored, draft) | draft.renamed
+        renamed = self._renamed(changes.update + restored, draft) | draft.renamed
         return Prepared(draft.saved, draft.refused, renamed, receipt, draft.notes)
 
     def stage(self, draft: Draft) -> bytes:
@@ -234,16 +247,17 @@ class FileTransaction(Transaction):
             before, after = (side.digest() if side else None for side in (old, new))
             receipts.append(FileReceipt(name, before, after, inverse, file.traits, keeps_time))
 
-        # In this order, a crash between two files never leaves a link to a missing one.
-        for name, file in draft.created.items():
-            add(name, None, file, [])
+        # In this order, a crash never leaves a file without its line in an index. Recovery goes
+        # by which memories are there, and could not tell that such a line was lost.
+        for name in draft.removed:
+            add(name, self._files[name], None, [(0, 0, self._files[name].data)])
         for name, edits in draft.edits.items():
             old = self._files[name]
             data, inverse = apply_edits(old.data, edits)
             if data != old.data:
                 add(name, old, replace(old, data=data), inverse)
-        for name in draft.removed:
-            add(name, self._files[name], None, [(0, 0, self._files[name].data)])
+        for name, file in draft.created.items():
+            add(name, None, file, [])
         return rewrites, receipts
 
     def _renamed(self, touched: list[MemoryRecord], draft: Draft) -> dict[str, str]:
@@ -254,6 +268,12 @@ class FileTransaction(Transaction):
         files = {**self._files, **draft.created}
         after = {name: new for name, old in files.items() if (new := written.get(old.path, old))}
         return _match_ids(touched, self._store.parse(after).page.records)
+
+
+def _still_possible(changes: Changes, snapshot: Snapshot) -> Changes:
+    doomed = dict.fromkeys(id_ for id_ in changes.delete if id_ in snapshot.by_id)
+    update = [r for r in changes.update if r.id in snapshot.by_id and r.id not in doomed]
+    return replace(changes, update=update, delete=list(doomed))
 
 
 def _match_ids(touched: list[MemoryRecord], after: list[MemoryRecord]) -> dict[str, str]:

@@ -67,7 +67,7 @@ CLAUDE = {
 }
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_entries_carry_the_headings_and_labels_above_them(store_of, newline):
     records = records_of(store_of(NOTES.replace("\n", newline), "notes.md"))
     assert [(record.context, record.content) for record in records] == [
@@ -76,13 +76,14 @@ def test_entries_carry_the_headings_and_labels_above_them(store_of, newline):
         ("Backend", "Run the tests\nwith coverage\n- even on docs changes"),
         ("Backend › Editors", "Vim"),
         ("Backend › Editors", "Helix"),
+        ("Backend", "```\n- not a bullet\n```"),
         ("Backend › Never do these", "Force-push"),
         ("Backend › Never do these", "Use pnpm"),
         ("Backend", "Build it like this:\n\n```sh\nmake\n```"),
         ("", "Stretch"),
         ("", "Stretch"),
     ]
-    assert [record.created_at for record in records] == [None] * 8 + [1_741_046_400_000] * 2
+    assert [record.created_at for record in records] == [None] * 9 + [1_741_046_400_000] * 2
 
 
 def test_a_paragraph_that_keeps_a_list_from_a_label_is_no_entry(store_of):
@@ -120,7 +121,7 @@ def test_a_removal_takes_the_entry_and_nothing_else(store_of, before, after):
     assert store.path.read_bytes() == after.encode()
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_any_removal_keeps_the_rest_and_can_be_undone(store_of, ending):
     def meanings():
         return [(record.context, record.content) for record in records_of(store)]
@@ -175,7 +176,7 @@ def test_an_entry_returns_to_its_side_of_a_heading_comment_or_import(store_of, t
 
 
 def test_an_entry_comes_back_with_its_heading_if_that_has_gone(store_of):
-    store = store_of("## Never\n- Force-push\n\n## Always\n- Test\n", "notes.md")
+    store = store_of("## Never\n- Force-push\n- Shout\n\n## Always\n- Test\n", "notes.md")
     removed, receipt = remove(store, "Force-push")
     store.path.write_text("## Always\n- Test")
     write(store, restore=removed, reverts=receipt)
@@ -224,15 +225,17 @@ def test_a_topic_goes_and_returns_with_its_index_line(tmp_path, written_since):
 
 def test_links_to_a_removed_topic_are_reported(tmp_path):
     store = open_store(str(lay_out(tmp_path / "memory", CLAUDE)))
-    assert write(store, delete=["role.md"]).notes == ["tea time.md still links to role.md"]
+    assert write(store, delete=["role.md"]).notes == ["tea time.md:1 still links to role.md"]
 
 
-def test_a_reused_file_name_is_not_overwritten(tmp_path):
+def test_a_topic_whose_name_is_in_use_again_returns_under_another(tmp_path):
     store = open_store(str(lay_out(tmp_path / "memory", CLAUDE)))
     removed, receipt = remove(store, "Is an analyst.")
     (store.path / "role.md").write_text("Is a manager.")
-    assert write(store, restore=removed, reverts=receipt).refused.keys() == {"role.md"}
-    assert (store.path / "role.md").read_text() == "Is a manager."
+    assert write(store, restore=removed, reverts=receipt).renamed == {"role.md": "role-restored.md"}
+    index = CLAUDE["MEMORY.md"].replace("role.md", "role-restored.md")
+    expected = CLAUDE | {"MEMORY.md": index, "role.md": "Is a manager.", "role-restored.md": ROLE}
+    assert contents(store.path) == {name: text.encode() for name, text in expected.items()}
 
 
 def test_an_index_opened_alone_offers_no_line_that_would_orphan_a_topic(tmp_path):
@@ -250,12 +253,6 @@ def test_nothing_outside_the_store_is_touched(tmp_path):
     assert (tmp_path / "outside.md").read_text() == ROLE
 
 
-def test_a_project_gives_only_what_agents_load_each_in_its_own_scope(tmp_path):
-    names = ["CLAUDE.md", "AGENTS.md", ".claude/rules/api.md", "README.md", "docs/guide.md"]
-    store = open_store(str(lay_out(tmp_path, dict.fromkeys(names, "- Use pnpm\n"))))
-    assert sorted(record.scope for record in records_of(store)) == sorted(names[:3])
-
-
 def test_an_openclaw_workspace_dates_its_daily_notes(tmp_path):
     names = ["MEMORY.md", "memory/2025-03-04.md", "memory/imports/x.md", "DREAMS.md", "SOUL.md"]
     store = open_store(str(lay_out(tmp_path, dict.fromkeys(names, "# 2025-03-04 log\n- Ran\n"))))
@@ -267,21 +264,6 @@ def test_an_openclaw_workspace_dates_its_daily_notes(tmp_path):
     )
 
 
-@pytest.mark.parametrize(
-    ("text", "limit", "excess", "count"),
-    [
-        ("".join(f"- Fact {n}\n" for n in range(203)), "the first 200 lines", "3 lines", 3),
-        ("\n§\n".join(c * 1000 for c in "éöü"), "the first 2,200 characters", "806 characters", 1),
-    ],
-    ids=["claude", "hermes"],
-)
-def test_entries_past_what_the_agent_loads_are_reported(store_of, text, limit, excess, count):
-    page = page_of(store_of(text, "MEMORY.md"))
-    (overflow,) = page.overflows
-    assert (overflow.limit, overflow.excess) == (limit, excess)
-    assert overflow.ids == [record.id for record in page.records[-count:]]
-
-
 def test_hermes_is_left_no_empty_entry_or_stray_separator(store_of):
     store = store_of(original := "One\n§\nTwo § halves\n\n- and a bullet\n§\nThree", "MEMORY.md")
     ends, _ = remove(store, "One", "Three")
@@ -291,6 +273,14 @@ def test_hermes_is_left_no_empty_entry_or_stray_separator(store_of):
     write(store, restore=middle)
     write(store, restore=ends)
     assert store.path.read_text() == original
+
+
+@pytest.mark.parametrize("separator", ["\n§\n", " \n§  \n", "\r§\r", "\r\n\t§\r\n", "\n§\n§\n"])
+def test_hermes_entries_are_read_however_an_editor_saved_them(store_of, separator):
+    store = store_of(separator.join(["One", "Two", "Three"]), "MEMORY.md")
+    assert texts_of(store) == ["One", "Two", "Three"]
+    remove(store, "Two")
+    assert store.path.read_bytes() == f"One{separator}Three".encode()
 
 
 def test_a_write_waits_for_hermess_lock(store_of):

@@ -1,31 +1,30 @@
-"""A set of Markdown files as records, and the edits that change them."""
+"""The edits that make a commit's changes in a set of Markdown files."""
 
-import os
 import posixpath
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import chain, count
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from memgc_core.errors import StoreError
-from memgc_core.limits import MAX_MEMORY_CHARS, MAX_NESTING
-from memgc_core.records import MemoryRecord, Problem
-from memgc_core.stores.base import Changes, LoadLimit, Page, Removed
+from memgc_core.records import MemoryRecord
+from memgc_core.stores.base import Changes, Removed
 from memgc_core.stores.files.journaled import pack, unpack
-from memgc_core.stores.files.markdown import agents
-from memgc_core.stores.files.markdown.blocks import leading_link
-from memgc_core.stores.files.markdown.notes import HermesNotes, MarkdownNotes, Notes, SavedEntry
-from memgc_core.stores.files.markdown.topics import Topic, has_topic_header
-from memgc_core.stores.files.store import Draft, Files, Snapshot
-from memgc_core.stores.files.text import FileTraits, TextFile
-from memgc_core.stores.ids import assign_unique_ids
+from memgc_core.stores.files.markdown import index
+from memgc_core.stores.files.markdown.contents import Contents, Position
+from memgc_core.stores.files.markdown.folders import INDEX
+from memgc_core.stores.files.markdown.markdown_notes import MarkdownNotes
+from memgc_core.stores.files.markdown.notes import HermesNotes, Notes, SavedEntry
+from memgc_core.stores.files.markdown.roles import Role
+from memgc_core.stores.files.store import Draft, Snapshot
+from memgc_core.stores.files.text import Edit, FileTraits, TextFile, apply_edits
 
-MAX_MARKDOWN_BYTES = 64 * 1024**2
-
-_LINK = re.compile(rb"\[\[([^\[\]|#\n]+)|(?<![\w.-])([\w.-]+\.md)\b")
-_NOT_UTF8 = "it is not valid UTF-8"
+_REGROUPS = "removing it would change how the entries round it read"
+_MAX_ROUNDS = 8
+"""How often to look for the removals that regroup a file, before leaving the file as it is."""
 
 
 class SavedMemory(msgspec.Struct, frozen=True, array_like=True):
@@ -36,185 +35,180 @@ class SavedMemory(msgspec.Struct, frozen=True, array_like=True):
 
 
 class MarkdownSnapshot(Snapshot):
-    """`has_topics` says that a whole file can be one memory, as in Claude Code's folder."""
-
     writable = frozenset({"content"})
 
-    def __init__(self, files: Files, path_of: Callable[[str], Path], *, has_topics: bool) -> None:
-        self._files, self._path_of, self._has_topics = files, path_of, has_topics
-        self.page = Page([], [], [])
-        self._notes: dict[str, Notes] = {}
-        self._topics: dict[str, Topic] = {}
-        self._index_lines: dict[str, list[tuple[str, int]]] = defaultdict(list)
-        self._located: list[tuple[MemoryRecord, str, int]] = []
-        # Indexes go first: they tell which files without front matter are topics.
-        for name in sorted(files, key=lambda name: posixpath.basename(name) != agents.INDEX):
-            self._read_file(name, files[name])
-        assign_unique_ids(self.page.records)
-        self._entry_of = {record.id: (name, index) for record, name, index in self._located}
-        self._find_overflows()
+    def __init__(self, contents: Contents, path_of: Callable[[str], Path]) -> None:
+        self._contents, self._path_of, self.page = contents, path_of, contents.page
 
     def draft(self, changes: Changes) -> Draft:
-        draft = Draft(edits=defaultdict(list))
+        drafter = _Drafter(self._contents, self._path_of)
+        drafter.remove(changes.delete)
         for record in changes.update:
-            if record.content != self.by_id[record.id].content:
-                self._rewrite(record, draft)
-        removed = self._remove(changes.delete, draft)
-        restored = self._restore(changes.restore, draft)
-        for name in sorted(removed.keys() | restored.keys()):
-            if name in self._notes:
-                draft.edits[name] += self._notes[name].splice(removed[name], restored[name])
-                continue
-            file = TextFile(self._path_of(name), b"")
-            notes = (HermesNotes if restored[name][0].is_hermes else MarkdownNotes)(name, file)
-            data = b"".join(text for _, _, text in notes.splice((), restored[name]))
-            draft.created[name] = TextFile(file.path, data.lstrip(b"\n"))
+            drafter.update(self.by_id[record.id], record)
+        for removed in changes.restore:
+            drafter.restore(removed)
+        return drafter.finish()
+
+
+class _Drafter:
+    """Collects the changes to each file, and turns them into edits at the end."""
+
+    def __init__(self, contents: Contents, path_of: Callable[[str], Path]) -> None:
+        self._contents, self._path_of, self._draft = contents, path_of, Draft()
+        self._rewrites: dict[str, list[Edit]] = defaultdict(list)
+        self._removed: dict[str, set[int]] = defaultdict(set)
+        self._restored: dict[str, list[SavedEntry]] = defaultdict(list)
+        self._owned: dict[str, list[Position]] = {}
+        """The entries that go with each removed memory."""
+
+    def remove(self, ids: list[str]) -> None:
+        contents = self._contents
+        for id_ in ids:
+            is_topic = id_ in contents.topics
+            self._require_own(id_ if is_topic else contents.entry_of[id_][0])
+            lines = contents.index_lines.get(id_, []) if is_topic else [contents.entry_of[id_]]
+            self._owned[id_] = lines
+        suspects = self._count_removed()
+        for round_ in count(1):
+            blamed = {n: contents.notes[n].would_regroup(self._removed[n]) for n in suspects}
+            if not any(blamed.values()):
+                return
+            suspects = set()
+            for id_, lines in list(self._owned.items()):
+                if any(
+                    n in (bad := blamed.get(f, ())) or (bad and round_ > _MAX_ROUNDS)
+                    for f, n in lines
+                ):
+                    self._draft.refused[id_] = _REGROUPS
+                    suspects.update(name for name, _ in self._owned.pop(id_))
+            suspects &= self._count_removed()
+
+    def update(self, live: MemoryRecord, new: MemoryRecord) -> None:
+        contents = self._contents
+        name = live.id if live.id in contents.topics else contents.entry_of[live.id][0]
+        self._require_own(name)
+        if name in contents.topics and live.place and new.place:
+            self._relist(name, live.place.index_line, new.place.index_line)
+        if new.content == live.content:
+            return
+        if name in contents.topics:
+            self._rewrites[name].append(contents.topics[name].rewrite(new.content))
+            self._draft.keep_times.add(name)
+        else:
+            notes = contents.notes[name]
+            entry = notes.entries[contents.entry_of[live.id][1]]
+            self._rewrites[name].append(notes.rewrite(entry, new.content))
+
+    def restore(self, removed: Removed) -> None:
+        saved = unpack(removed.saved, SavedMemory)
+        entries, files = saved.entries, self._contents.files
+        if any(e.file not in files and self._path_of(e.file).exists() for e in entries):
+            self._draft.refused[removed.record.id] = "its file is not one that this store reads"
+            return
+        if saved.topic:
+            old_name, data, traits = saved.topic
+            name = self._create(old_name, data, traits)
+            if name != old_name:
+                self._draft.renamed[removed.record.id] = name
+                self._draft.notes.append(f"{old_name} is in use again, so it is back as {name}")
+                entries = [replace(e, text=index.relinked(e.text, e.file, name)) for e in entries]
+            # A write that was cut short leaves the line, since topic files go first.
+            listing = {file for file, _ in self._contents.index_lines.get(name, ())}
+            entries = [entry for entry in entries if entry.file not in listing]
+        for entry in entries:
+            self._restored[entry.file].append(entry)
+
+    def finish(self) -> Draft:
+        contents, draft = self._contents, self._draft
+        saved = {name: contents.notes[name].save(gone) for name, gone in self._removed.items()}
+        for id_, lines in self._owned.items():
+            file = contents.topics[id_].file if id_ in contents.topics else None
+            topic = (id_, file.data, file.traits) if file else None
+            draft.saved[id_] = pack(SavedMemory([saved[name][n] for name, n in lines], topic))
+        draft.removed = [id_ for id_ in self._owned if id_ in contents.topics]
+        for name in sorted({*self._rewrites, *self._removed, *self._restored}):
+            edits, removed, restored = (
+                self._rewrites[name],
+                self._removed[name],
+                self._restored[name],
+            )
+            if removed or restored:
+                edits = self._notes_of(name).splice(edits, removed, restored)
+            if name in contents.files:
+                draft.edits[name] = edits
+            else:
+                data, _ = apply_edits(b"", edits)
+                draft.created[name] = TextFile(self._path_of(name), data.lstrip(b"\n"))
+        draft.notes += self._broken_links()
         return draft
 
-    def _read_file(self, name: str, file: TextFile) -> None:
-        if len(file.data) > MAX_MARKDOWN_BYTES:
-            limit = f"{MAX_MARKDOWN_BYTES >> 20} MiB"
-            raise StoreError(f"{file.path} is larger than the limit of {limit} for Markdown.")
-        try:
-            if self._is_topic(name, file):
-                self._topics[name] = topic = Topic(name, file)
-                self._accept(topic.record(), lambda: str(file.path))
-                return
-            is_hermes = agents.is_hermes(file.path, file.data)
-            notes = self._notes[name] = (HermesNotes if is_hermes else MarkdownNotes)(name, file)
-        except UnicodeDecodeError:
-            self.page.problems.append(Problem(str(file.path), _NOT_UTF8))
-        except RecursionError:
-            limit = f"the limit of {MAX_NESTING} levels"
-            raise StoreError(f"{file.path} is nested deeper than {limit}.") from None
-        else:
-            for index in range(len(notes.entries)):
-                self._read_entry(notes, index)
+    def _require_own(self, name: str) -> None:
+        if self._contents.roles[name].is_regenerated:
+            raise StoreError(
+                f"Codex regenerates {self._contents.files[name].path} from its database, so memgc"
+                " will not write it. Nothing was changed."
+            )
 
-    def _read_entry(self, notes: Notes, index: int) -> None:
-        entry, file = notes.entries[index], notes.file
+    def _count_removed(self) -> set[str]:
+        self._removed.clear()
+        for name, number in chain.from_iterable(self._owned.values()):
+            self._removed[name].add(number)
+        return set(self._removed)
 
-        def where() -> str:
-            return f"{file.path}, line {notes.line_at(entry.start)}"
+    def _notes_of(self, name: str) -> Notes:
+        """Entries also return to a file that has gone, or is short enough now to be a topic."""
+        if notes := self._contents.notes.get(name):
+            return notes
+        file = self._contents.files.get(name) or TextFile(self._path_of(name), b"")
+        role = Role(is_hermes=self._restored[name][0].is_hermes)
+        return (HermesNotes if role.is_hermes else MarkdownNotes)(name, file, role)
 
-        try:
-            record = notes.record(entry)
-        except UnicodeDecodeError:
-            self.page.problems.append(Problem(where(), _NOT_UTF8))
-            return
-        target = self._indexed_file(notes.name, record.content) if entry.is_bullet else None
-        if target in self._files and self._may_be_topic(self._files[target]):
-            self._index_lines[target].append((notes.name, index))
-        elif target and not self._has_topics and _indexes_a_topic(file.path, target):
-            # Removing the line alone would leave its topic file where Claude Code never finds it.
-            message = "its index lines were not read: open its folder to review the topic files"
-            if Problem(str(file.path), message) not in self.page.problems[-1:]:
-                self.page.problems.append(Problem(str(file.path), message))
-        elif self._accept(record, where):
-            self._located.append((record, notes.name, index))
+    def _create(self, name: str, data: bytes, traits: FileTraits) -> str:
+        """Bring a topic file back, under its own name if that is free. Returns the name."""
+        live = self._contents.files.get(name)
+        if live and live.data == data:
+            return name
+        stem, suffix = posixpath.splitext(name)
+        others = (f"{stem}-restored{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
+        name = next(filter(self._is_free, chain([name], others)))
+        self._draft.created[name] = TextFile(self._path_of(name), data, traits)
+        return name
 
-    def _accept(self, record: MemoryRecord, where: Callable[[], str]) -> bool:
-        if len(record.content) > MAX_MEMORY_CHARS:
-            message = f"it is longer than the limit of {MAX_MEMORY_CHARS:,} characters"
-            self.page.problems.append(Problem(where(), message))
-            return False
-        self.page.records.append(record)
-        return True
+    def _is_free(self, name: str) -> bool:
+        return name not in self._draft.created and self._contents.is_missing(name)
 
-    def _indexed_file(self, name: str, text: str) -> str:
-        folder, base = posixpath.split(name)
-        link = leading_link(text) if base == agents.INDEX else None
-        return posixpath.normpath(posixpath.join(folder, link)) if link else ""
+    def _relist(self, name: str, old: str | None, new: str | None) -> None:
+        """Add a topic's line to the index, after the last topic of its type, or take it out."""
+        contents = self._contents
+        notes = contents.notes.get(posixpath.join(posixpath.dirname(name), INDEX))
+        if old and new == "":
+            for file, number in contents.index_lines[name]:
+                self._removed[file].add(number)
+        elif new and not old and isinstance(notes, MarkdownNotes):
+            kind = contents.topics[name].kind
+            lines = (
+                (other in contents.topics and contents.topics[other].kind == kind, number)
+                for other, listed in contents.index_lines.items()
+                for file, number in listed
+                if file == notes.name and number not in self._removed[file]
+            )
+            _, after = max(lines, default=(False, None))
+            self._restored[notes.name].append(notes.new_bullet(new, after))
 
-    def _may_be_topic(self, file: TextFile) -> bool:
-        name = file.path.name
-        is_special = name in (agents.INDEX, "USER.md", *agents.INSTRUCTIONS)
-        return self._has_topics and not is_special and not agents.DAILY_NOTE.fullmatch(name)
-
-    def _is_topic(self, name: str, file: TextFile) -> bool:
-        return name in self._index_lines or (
-            self._may_be_topic(file) and has_topic_header(file.data)
-        )
-
-    def _find_overflows(self) -> None:
-        ids = {position: id_ for id_, position in self._entry_of.items()}
-        ids |= {line: name for name, lines in self._index_lines.items() for line in lines}
-        for name, notes in self._notes.items():
-            budgets = agents.budgets(notes.file.path, hermes=isinstance(notes, HermesNotes))
-            cutoffs = [(*_cutoff(notes.file.data, budget), budget) for budget in budgets]
-            if overflowing := [cutoff for cutoff in cutoffs if cutoff[1] > 0]:
-                offset, excess, budget = min(overflowing, key=lambda cutoff: cutoff[0])
-                past = (ids.get((name, i)) for i, e in enumerate(notes.entries) if e.end > offset)
-                unit = budget.unit.removesuffix("s") if excess == 1 else budget.unit
-                limit = f"the first {budget.size:,} {budget.unit}"
-                found = [id_ for id_ in dict.fromkeys(past) if id_ in self.by_id]
-                self.page.overflows.append(LoadLimit(name, limit, f"{excess:,} {unit}", found))
-
-    def _rewrite(self, record: MemoryRecord, draft: Draft) -> None:
-        if record.id in self._topics:
-            draft.edits[record.id].append(self._topics[record.id].rewrite(record.content))
-            draft.keep_times.add(record.id)
-        else:
-            name, index = self._entry_of[record.id]
-            notes = self._notes[name]
-            draft.edits[name].append(notes.rewrite(notes.entries[index], record.content))
-
-    def _remove(self, ids: list[str], draft: Draft) -> dict[str, set[int]]:
-        owned = {
-            id_: self._index_lines[id_] if id_ in self._topics else [self._entry_of[id_]]
-            for id_ in ids
+    def _broken_links(self) -> list[str]:
+        contents, draft = self._contents, self._draft
+        topics = {
+            alias: name for name in draft.removed for alias in contents.topics[name].link_names
         }
-        removed = defaultdict(set)
-        for name, index in (line for lines in owned.values() for line in lines):
-            removed[name].add(index)
-        saved = {name: self._notes[name].save(indexes) for name, indexes in removed.items()}
-        for id_, lines in owned.items():
-            file = self._topics[id_].file if id_ in self._topics else None
-            topic = (id_, file.data, file.traits) if file else None
-            draft.saved[id_] = pack(SavedMemory([saved[name][i] for name, i in lines], topic))
-        draft.removed = [id_ for id_ in ids if id_ in self._topics]
-        draft.notes = list(self._dangling_links(set(ids)))
-        return removed
-
-    def _dangling_links(self, gone: set[str]) -> Iterator[str]:
-        names = {n: id_ for id_ in gone & self._topics.keys() for n in self._topics[id_].link_names}
-        for record in self.page.records if names else ():
-            links = _LINK.findall(record.content.encode()) if record.id not in gone else []
-            targets = {names.get((wiki or path).decode().strip()) for wiki, path in links}
-            source = self._entry_of.get(record.id, (record.id,))[0]
-            yield from (f"{source} still links to {t}" for t in sorted(filter(None, targets)))
-
-    def _restore(self, restores: list[Removed], draft: Draft) -> dict[str, list[SavedEntry]]:
-        restored = defaultdict(list)
-        for removed in restores:
-            saved = unpack(removed.saved, SavedMemory)
-            if any(e.file in self._files and e.file not in self._notes for e in saved.entries):
-                draft.refused[removed.record.id] = "its file holds a single memory now"
-                continue
-            if saved.topic:
-                name, data, traits = saved.topic
-                path = self._path_of(name)
-                if name in draft.created or path.exists() or path.is_symlink():
-                    draft.refused[removed.record.id] = "its file name is in use again"
-                    continue
-                draft.created[name] = TextFile(path, data, traits)
-            for entry in saved.entries:
-                restored[entry.file].append(entry)
-        return restored
-
-
-def _indexes_a_topic(index: Path, target: str) -> bool:
-    is_beside = "/" not in target and os.path.isfile(index.parent / target)  # noqa: PTH113
-    return is_beside and target.endswith(".md")
-
-
-def _cutoff(data: bytes, budget: agents.Budget) -> tuple[int, int]:
-    """The offset at which loading stops, and how many of the budget's units lie past it."""
-    data = data.rstrip()
-    if budget.unit == "lines":
-        lines = data.splitlines(keepends=True)
-        return sum(map(len, lines[: budget.size])), len(lines) - budget.size
-    if budget.unit == "bytes":
-        return budget.size + 1, len(data) - budget.size
-    text = data.decode(errors="surrogateescape")
-    return len(text[: budget.size].encode(errors="surrogateescape")), len(text) - budget.size
+        anchors = {
+            name: headings
+            for name, removed in self._removed.items()
+            if isinstance(notes := contents.notes.get(name), MarkdownNotes)
+            if (headings := notes.emptied_headings(removed))
+        }
+        staying = contents.files.keys() - set(draft.removed) if topics or anchors else set()
+        after = {
+            name: apply_edits(contents.files[name].data, draft.edits.get(name, ()))[0]
+            for name in sorted(staying)
+        }
+        return list(index.broken_links(after, topics, anchors))

@@ -8,7 +8,8 @@ from pathlib import Path
 from memgc_core.errors import StoreError
 from memgc_core.records import Problem
 from memgc_core.settings import StoreConfig
-from memgc_core.stores.files.markdown import agents
+from memgc_core.stores.files.markdown import folders, roles
+from memgc_core.stores.files.markdown.contents import Contents
 from memgc_core.stores.files.markdown.snapshot import MarkdownSnapshot
 from memgc_core.stores.files.store import Files, FileStore
 from memgc_core.stores.files.text import read_file
@@ -32,11 +33,14 @@ class MarkdownStore(FileStore):
         path = Path(location)
         if os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises on a closed folder)
             # A folder that a prune has emptied is still the store that its journal is for.
-            return bool(agents.memory_files(path.resolve())) or (
-                agents.is_memory_folder(path.resolve())
+            return bool(folders.memory_files(path.resolve())) or (
+                (
+                    folders.profile_of(path.resolve()) is not None
+                    or folders.is_memory_folder(path.resolve())
+                )
                 and all(child.name.startswith(".") for child in path.iterdir())
             )
-        return path.suffix.lower() in agents.SUFFIXES and os.path.isfile(path)  # noqa: PTH113
+        return path.suffix.lower() in folders.SUFFIXES and os.path.isfile(path)  # noqa: PTH113
 
     def paths(self) -> dict[str, Path]:
         if not self._is_folder:
@@ -54,8 +58,8 @@ class MarkdownStore(FileStore):
         return path
 
     def parse(self, files: Files) -> MarkdownSnapshot:
-        has_topics = self._is_folder and agents.is_memory_folder(self.folder)
-        snapshot = MarkdownSnapshot(files, self.path_of, has_topics=has_topics)
+        contents = Contents(files, self.folder, is_folder=self._is_folder)
+        snapshot = MarkdownSnapshot(contents, self.path_of)
         read = {file.path for file in files.values()}
         for path in self._listed() if self._is_folder else ():
             if path.resolve() not in read and path.resolve() != path:
@@ -68,9 +72,9 @@ class MarkdownStore(FileStore):
         with ExitStack() as locks:
             locks.enter_context(exclusive(self.folder))
             for path in self.paths().values():
-                is_candidate = path.name.endswith((agents.INDEX, "USER.md"))
-                if is_candidate and agents.is_hermes(path, read_file(path).data):
-                    locks.enter_context(exclusive(agents.lock_file(path), create=True))
+                is_candidate = path.name.endswith((folders.INDEX, "USER.md"))
+                if is_candidate and roles.is_hermes(path, read_file(path).data):
+                    locks.enter_context(exclusive(roles.lock_file(path), create=True))
             yield
 
     @property
@@ -79,6 +83,6 @@ class MarkdownStore(FileStore):
 
     def _listed(self) -> list[Path]:
         try:
-            return agents.memory_files(self.folder, or_any=True)
+            return folders.memory_files(self.folder, or_any=True)
         except OSError as error:
             raise StoreError(f"Cannot read {self.name}: {error.strerror}.") from error

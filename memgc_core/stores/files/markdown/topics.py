@@ -5,13 +5,20 @@ from contextlib import suppress
 from typing import Any
 
 from memgc_core.records import Filing, Loading, MemoryRecord, Place
-from memgc_core.stores.files.markdown.blocks import FRONT_MATTER
+from memgc_core.stores.files.markdown.index import index_line
+from memgc_core.stores.files.markdown.lines import FRONT_MATTER
 from memgc_core.stores.files.text import Edit, TextFile
 from memgc_core.times import parse_time
 
-_TOPIC_KEY = re.compile(rb"^(name|description|type):", re.MULTILINE)
+_TOPIC_KEY = re.compile(rb"(?:^|\r)(name|description|type):", re.MULTILINE)
 _FIELD = re.compile(r"^\s*(\w+):[ \t]+(.*?)\s*$", re.MULTILINE)
 _BOOKKEEPING = ("name", "node_type", "originSessionId", "modified", "description", "tags")
+_MAX_BARE_LINES = 12
+
+
+def is_short(data: bytes) -> bool:
+    """Whether a listed file with no front matter is one memory, and not a document of many."""
+    return sum(1 for line in data.splitlines() if line.strip()) <= _MAX_BARE_LINES
 
 
 def has_topic_header(data: bytes) -> bool:
@@ -37,7 +44,19 @@ class Topic:
         path = self.file.path
         return {path.name, path.stem, str(self._fields.get("name") or path.stem)}
 
-    def record(self) -> MemoryRecord:
+    @property
+    def kind(self) -> str:
+        return str(self._fields.get("type", ""))
+
+    @property
+    def is_claudes(self) -> bool:
+        return self.kind in ("user", "feedback", "project", "reference")
+
+    def index_line(self) -> str:
+        title = str(self._fields.get("name") or self.file.path.stem)
+        return index_line(self.name, title, str(self._fields.get("description", "")))
+
+    def record(self, scope: str, listed_as: str, kin: tuple[str, ...]) -> MemoryRecord:
         fields = self._fields
         description, tags = str(fields.get("description", "")), fields.get("tags")
         # Claude Code itself judges a memory's age by the file's time.
@@ -54,7 +73,8 @@ class Topic:
             headings=tuple(subject.values()),
             loading=Loading.ON_DEMAND,
             text_line=len(data[: self._start + 1].splitlines()) if self._body else 1,
-            filing=Filing("", filed if self._body else {}),
+            filing=Filing("", filed if self._body else {}, kin),
+            index_line=listed_as,
         )
         return MemoryRecord(
             self.name,
@@ -63,6 +83,7 @@ class Topic:
             tags=tags if isinstance(tags, list) else re.findall(r"[^\s,\[\]]+", tags or ""),
             updated_at=updated,
             extra=subject,
+            scope=scope,
             place=place,
         )
 
