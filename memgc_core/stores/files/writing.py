@@ -11,7 +11,8 @@ from pathlib import Path
 import msgspec
 
 from memgc_core.errors import StoreChangedError, StoreError
-from memgc_core.stores.files.text import LINES_SUFFIXES, TextFile
+from memgc_core.stores.files import swapping
+from memgc_core.stores.files.text import TextFile
 
 LOCK_WAIT_SECONDS = 30
 
@@ -27,33 +28,41 @@ class Rewrite(msgspec.Struct, frozen=True):
 
 
 def require_writable(path: Path) -> None:
-    """Refuse a read-only file or folder, which a rename or a superuser would not notice."""
+    """Refuse what a rename would not notice: a read-only file or folder, and hard links."""
     target = path.resolve()
     for place, what in ((target, str(path)), (target.parent, f"its folder, {target.parent},")):
         if place.exists() and not (place.stat().st_mode & 0o222 and os.access(place, os.W_OK)):
             subject = "it" if place == target else what
             raise StoreError(f"Cannot write {path}: {subject} is read-only. Nothing was changed.")
+    if target.is_file() and (names := target.stat().st_nlink) > 1:
+        raise StoreError(
+            f"Cannot write {path}: it has {names} hard links, which replacing it would split. "
+            "Nothing was changed. Make the others symbolic links or copies, and try again."
+        )
 
 
 def replace_files(rewrites: Sequence[Rewrite]) -> None:
     """Make the changes in order. Each is atomic, and none starts until all are safely on disk.
 
     Raises `StoreChangedError`, with nothing written, if a file no longer is as `before` says.
+    Lines that were only appended to it are kept, as if they had come just after this write.
     """
     done: list[Rewrite] = []
     current = None
     try:
         for current in rewrites:
             _stage(current)
-            _require_no_appender(current.path)
+        swapping.require_no_writers([r.path for r in rewrites if r.before])
         for current in rewrites:
             _require_unchanged(current)
         for current in rewrites:
             _swap(current)
             done.append(current)
-    except OSError as error:
+    except (OSError, StoreChangedError) as error:
         if done:
-            replace_files([Rewrite(r.path, r.after, r.before, True) for r in reversed(done)])
+            _take_back(done)
+        if not isinstance(error, OSError):
+            raise
         where = current.path if current else ""
         raise StoreError(f"Cannot write {where}: {error.strerror}. Nothing was changed.") from error
     finally:
@@ -141,36 +150,22 @@ def _give_to(staged: Path, owner: tuple[int, int], *, required: bool) -> None:
             raise PermissionError(error.errno, reason) from error
 
 
-def _require_no_appender(path: Path) -> None:
-    """A program that keeps a log open would go on writing to the replaced file, and lose it all."""
-    if path.suffix.lower() not in LINES_SUFFIXES:
-        return
-    import psutil
-
-    target = str(path.resolve())
-    for process in psutil.process_iter(["name", "open_files"]):
-        for file in process.info["open_files"] or ():
-            if file.path == target and getattr(file, "mode", "") in ("a", "a+", "w"):
-                raise StoreChangedError(
-                    f"{process.info['name']} (process {process.pid}) has {path} open for writing. "
-                    "Nothing was changed. Stop it, and try again."
-                )
+def _take_back(done: list[Rewrite]) -> None:
+    try:
+        replace_files([Rewrite(r.path, r.after, r.before, True) for r in reversed(done)])
+    except StoreError as error:
+        # Never a `StoreChangedError`, which promises that the journal's entry is not needed.
+        raise StoreError(
+            f"Only part of a write to {done[0].path.parent} was made. Undo it."
+        ) from error
 
 
 def _require_unchanged(rewrite: Rewrite) -> None:
     path = rewrite.path
-    if rewrite.before is None:
-        unchanged = not os.path.lexists(path)
-    else:
-        try:
-            # Reading takes a while, so the version shows a write that landed during it.
-            version = file_version(path)
-            unchanged = path.read_bytes() == rewrite.before.encoded()
-            unchanged = unchanged and version == file_version(path)
-        except FileNotFoundError:
-            unchanged = False
-    if not unchanged:
-        raise StoreChangedError(f"Another program wrote {path} first. Nothing was changed.")
+    if (rewrite.before is None and os.path.lexists(path)) or (rewrite.before and not path.exists()):
+        raise swapping.written_first(path)
+    if rewrite.before:
+        swapping.appended(path, rewrite.before.encoded(), path.read_bytes())
 
 
 def file_version(path: Path) -> tuple[int, int, int, int] | None:
@@ -183,10 +178,13 @@ def file_version(path: Path) -> tuple[int, int, int, int] | None:
 
 
 def _swap(rewrite: Rewrite) -> None:
-    if rewrite.after is None:
-        rewrite.path.unlink()
+    staged, target = _staged(rewrite.path), rewrite.path.resolve()
+    if rewrite.before is None:
+        staged.replace(target)
+    elif rewrite.after is None:
+        swapping.remove(rewrite.path, rewrite.before.encoded())
     else:
-        _staged(rewrite.path).replace(rewrite.path.resolve())
+        swapping.swap(target, rewrite.before.encoded(), staged)
 
 
 def _sync_folder(folder: Path) -> None:

@@ -114,13 +114,64 @@ def test_a_write_by_the_agent_during_a_commit_wins(store_of, tmp_path):
     assert contents(tmp_path) == {"memories.json": b'["New"]'}
 
 
-def test_a_log_that_its_agent_holds_open_is_not_replaced(store_of):
-    store = store_of('{"text": "a"}\n{"text": "b"}\n', "log.jsonl")
-    with store.path.open("a") as log:
-        with pytest.raises(StoreChangedError, match="open for writing"):
+@pytest.mark.parametrize(("name", "mode"), [("log.jsonl", "a"), ("log.txt", "r+")])
+def test_a_file_that_its_agent_holds_open_is_not_replaced(store_of, name, mode):
+    store = store_of('{"text": "a"}\n{"text": "b"}\n', name)
+    with store.path.open(mode) as log:
+        with pytest.raises(StoreError, match=rf"process {os.getpid()}.* open for writing"):
             remove(store, "a")
+        log.seek(0, os.SEEK_END)
         log.write('{"text": "c"}\n')
-    assert texts_of(store) == ["a", "b", "c"]
+    with store.path.open() as _reader:
+        remove(store, "b")
+    assert texts_of(store) == ["a", "c"]
+
+
+def test_hard_links_are_not_split(store_of, tmp_path):
+    store = store_of(BEFORE)
+    (tmp_path / "other.json").hardlink_to(store.path)
+    with pytest.raises(StoreError, match="2 hard links"):
+        remove(store, "Likes tea")
+    assert store.path.samefile(tmp_path / "other.json")
+
+
+def test_lines_appended_during_a_commit_are_kept_without_starting_over(store_of):
+    store = store_of('"a"\n"b"\n', "log.jsonl")
+    with store.transaction() as transaction:
+        transaction.prepare(Changes(delete=[find(store, "a").id]))
+        with store.path.open("a") as log:
+            log.write('"c"\n')
+        transaction.apply()
+    assert store.path.read_text() == '"b"\n"c"\n'
+
+
+LAST_MOMENT = """
+import os, sys
+path, how = sys.argv[1:]
+with open(path + ".tmp" if how == "rename" else path, "a" if how == "append" else "w") as file:
+    file.write('"New"\\n' if how == "append" else '"New"\\n')
+if how == "rename":
+    os.replace(path + ".tmp", path)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs leases")
+@pytest.mark.parametrize("how", ["append", "rewrite", "rename"])
+def test_a_write_that_starts_just_before_the_rename_is_kept(store_of, how):
+    store = store_of('"Likes tea"\n"Old"\n', "log.jsonl")
+    # The rename waits until the writer has finished, or the kernel shows it waiting for the lease.
+    setup = f"""
+    import pathlib, subprocess
+    def write_now(event, args):
+        if event == "os.rename":
+            agent = subprocess.Popen([sys.executable, "-c", {LAST_MOMENT!r}, sys.argv[1], {how!r}])
+            locks = pathlib.Path("/proc/locks")
+            while agent.poll() is None and f" {{agent.pid}} " not in locks.read_text():
+                os.sched_yield()
+    sys.addaudithook(write_now)"""
+    result = run_removal(store.path, setup)
+    assert ("StoreChangedError" in result.stderr) == (how != "append")
+    assert texts_of(store) == (["Old", "New"] if how == "append" else ["New"])
 
 
 def test_writers_at_once_lose_none_of_each_others_changes(store_of):
