@@ -1,6 +1,8 @@
 """A real store of every kind, seen from its owner's side: written and inspected without memgc."""
 
+import csv
 import hashlib
+import io
 import json
 import os
 import sqlite3
@@ -98,6 +100,19 @@ class JsonLinesSite(JsonSite):
 
     def dump(self, records):
         return "".join(json.dumps(record) + "\n" for record in records)
+
+
+class CsvSite(JsonSite):
+    name = "memories.csv"
+
+    def load(self, text):
+        return list(csv.DictReader(io.StringIO(text)))
+
+    def dump(self, records):
+        writer = csv.DictWriter(stream := io.StringIO(), records[0])
+        writer.writeheader()
+        writer.writerows(records)
+        return stream.getvalue()
 
 
 class McpSite(JsonLinesSite):
@@ -350,6 +365,7 @@ SITES = {
     "json": JsonSite,
     "jsonl": JsonLinesSite,
     "markdown": MarkdownSite,
+    "csv": CsvSite,
     "mcp": McpSite,
     "adapter": AdapterSite,
     "qdrant": QdrantSite,
