@@ -3,33 +3,38 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import cache
 
-from memgc_core.flags.secrets import MASK, mask
+from memgc_core.flags.secrets import mask, mask_field
 
-_CONTROL = "\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff"
-_UNSAFE_IN_TEXT = re.compile(f"[{_CONTROL}]")
-_UNSAFE_IN_LINE = re.compile(f"[{_CONTROL}\t\n\u2028\u2029]")
+# Unicode's format and default-ignorable characters: all that draw nothing or reorder a line.
+_INVISIBLE = (
+    r"\xad\u034f\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2\u115f\u1160\u17b4\u17b5"
+    r"\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0"
+    r"\ufff0-\ufffb\U000110bd\U000110cd\U00013430-\U0001343f\U0001bca0-\U0001bca3"
+    r"\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
+)
+_CONTROL = r"\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff" + _INVISIBLE
+_EMOJI = r"[\xa9\xae\u203c\u2049\u2122-\u2bff\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]"
+_JOINING_LETTER = r"[\u0620-\u06d5\u0710-\u07ff\u0900-\u0dff]"
+# A few of them spell what is seen: an emoji's style, a joined emoji, a Persian or Indic word.
+_SPELLING = (
+    rf"(?<={_EMOJI})(?:[\ufe0e\ufe0f]?\u200d(?={_EMOJI})|[\ufe0e\ufe0f])|(?<=[#*0-9])\ufe0f(?=\u20e3)"
+    rf"|(?<={_JOINING_LETTER})[\u200c\u200d](?={_JOINING_LETTER})"
+)
 _LINE_BREAK = re.compile("\r\n|[\u2028\u2029]")
 
-_SECRET_FIELD = re.compile(
-    r"(?:pass(?:word|wd|phrase|code)|secret|token|credential|authorization|cookie"
-    r"|(?:api|access|secret|private|auth|signing|encryption)[ _-]?key)s?(?<!tokens)$"
-    r"|(?:^|[ _.-])(?:pwd|pass|pin|auth)$",
-    re.IGNORECASE,
-)
 _AGE_UNITS = (("d", 86_400_000), ("h", 3_600_000), ("m", 60_000))
 
 
 def visible(text: str, *, multiline: bool = False) -> str:
-    """Spell out the characters that could drive a terminal or reorder a line: ESC as `\\x1b`.
+    """Spell out the characters that could drive a terminal, reorder a line or hide: ESC as `\\x1b`.
 
     With `multiline`, line breaks and tabs stay.
     """
-    if text.isprintable():
+    if text.isascii() and text.isprintable():
         return text
-    if multiline:
-        return _UNSAFE_IN_TEXT.sub(_escape, _LINE_BREAK.sub("\n", text))
-    return _UNSAFE_IN_LINE.sub(_escape, text)
+    return _unsafe(multiline).sub(_escape, _LINE_BREAK.sub("\n", text) if multiline else text)
 
 
 def shown(text: str, *, multiline: bool = False, reveal: bool = False) -> str:
@@ -44,10 +49,11 @@ def excerpt(text: str, width: int) -> str:
 
 
 def masked_fields(fields: Mapping[str, object]) -> dict[str, str]:
-    """Metadata as lines to show. A value is also masked if its key says that it is a secret."""
+    """Metadata as lines to show, with its secrets masked."""
+    masked = ((str(name), mask_field(str(name), value)) for name, value in fields.items())
     return {
-        visible(key): visible(value if isinstance(value, str) else _as_json(value))
-        for key, value in _masked_mapping(fields).items()
+        shown(name): visible(value if isinstance(value, str) else _as_json(value))
+        for name, value in masked
     }
 
 
@@ -62,24 +68,14 @@ def age(ms_ago: float) -> str:
     return next((f"{int(ms_ago // ms)}{unit}" for unit, ms in _AGE_UNITS if ms_ago >= ms), "now")
 
 
+@cache
+def _unsafe(multiline: bool) -> re.Pattern[str]:
+    unsafe = f"[{_CONTROL}]" if multiline else rf"[{_CONTROL}\t\n\u2028\u2029]"
+    return re.compile(f"(?={unsafe})(?:(?P<spelling>{_SPELLING})|.)", re.DOTALL)
+
+
 def _escape(match: re.Match[str]) -> str:
-    return match[0].encode("unicode_escape").decode("ascii")
-
-
-def _masked_mapping(fields: Mapping[str, object]) -> dict[str, object]:
-    return {mask(str(key)): _masked(value, str(key)) for key, value in fields.items()}
-
-
-def _masked(value: object, key: str) -> object:
-    if value is None or isinstance(value, bool):
-        return value
-    if _SECRET_FIELD.search(key):
-        return MASK
-    if isinstance(value, Mapping):
-        return _masked_mapping(value)
-    if isinstance(value, list | tuple):
-        return [_masked(item, "") for item in value]
-    return value if isinstance(value, int | float) else mask(str(value))
+    return match["spelling"] or match[0].encode("unicode_escape").decode("ascii")
 
 
 def _as_json(value: object) -> str:

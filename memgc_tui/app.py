@@ -14,7 +14,7 @@ from textual.markup import escape
 from textual.screen import Screen
 from textual.worker import WorkerFailed
 
-from memgc_core.commit.plan import Outcome
+from memgc_core.commit.plan import Outcome, Purged
 from memgc_core.engine import MemGC
 from memgc_core.errors import MemgcError, UsageError
 from memgc_core.settings import Settings
@@ -232,15 +232,16 @@ class ReviewApp(App[MemgcError]):
     def _offer_purge(self, remark: str) -> None:
         session = self.session
 
-        def purged(entries: int) -> None:
-            self._scan(lambda: session.gc, "Committed, and the journal holds no secret now.")
+        def purged(result: Purged) -> None:
+            done = " ".join(["Committed, and the journal holds no secret now.", *result.notes])
+            self._scan(lambda: session.gc, done)
 
         def failed(error: MemgcError) -> None:
             tell_failure(self, "The purge failed", error, "The journal still holds the secret.")
 
         def answered(yes: str | None) -> None:
             if yes:
-                purge = partial(session.gc.purge, secrets_only=True)
+                purge = partial(session.gc.erase, secrets_only=True)
                 self.push_screen(Busy("Purging", lambda _: purge(), session.lock, purged, failed))
             else:
                 self._scan(lambda: session.gc, remark)

@@ -17,6 +17,10 @@ KEY = fake("gh" + "p_", 36)
         ("a\rb\x00\x7f\x9b", r"a\rb\x00\x7f\x9b"),
         ("\u202egnp.exe\u2066", r"\u202egnp.exe\u2066"),
         ("\ud83d", r"\ud83d"),
+        ("a\u200fb\u061c\u200b\ufeff\u3164", r"a\u200fb\u061c\u200b\ufeff\u3164"),
+        ("ok\U000e0072\U000e006d", r"ok\U000e0072\U000e006d"),
+        ("pa\u200dss\ufe0f", r"pa\u200dss\ufe0f"),
+        ("❤\ufe0f\ufe0f\U000e0100", "❤\ufe0f" + r"\ufe0f\U000e0100"),
     ],
 )
 @pytest.mark.parametrize("multiline", [False, True])
@@ -26,7 +30,7 @@ def test_control_characters_are_spelt_out(text, escaped, multiline):
 
 def test_no_character_survives_that_could_drive_a_terminal_or_break_a_line():
     result = visible("".join(map(chr, range(sys.maxunicode + 1))))
-    assert not {"Cc", "Cs", "Zl", "Zp"} & set(map(unicodedata.category, result))
+    assert not {"Cc", "Cf", "Cs", "Zl", "Zp"} & set(map(unicodedata.category, result))
 
 
 def test_line_breaks_stay_only_when_asked_for():

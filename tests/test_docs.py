@@ -59,8 +59,8 @@ def test_a_command_and_its_options_have_help_and_documentation(name):
     shared = CLI.partition("## Options of every command")[2].partition("\n## ")[0]
 
     assert all(parameter.help for parameter in command.params if not parameter.hidden)
-    assert long_options(command) <= set(re.findall(r"`(--[a-z-]+)", row + shared))
-    assert set(re.findall(r"`(--[a-z-]+)", row)) <= long_options(command)
+    assert long_options(command) <= set(re.findall(r"`(--[a-z0-9-]+)", row + shared))
+    assert set(re.findall(r"`(--[a-z0-9-]+)", row)) <= long_options(command)
     example = re.search(r"Example: memgc ([^>\n]*)", command.help)[1]
     command.make_context(name, shlex.split(example)[1:])
     assert f"Usage: memgc {name} " in memgc(name, "--help").stdout

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
+from memgc_core.display import visible
 from memgc_core.errors import UsageError
 from memgc_core.settings.sources import Loaded, as_table, load_settings, variables_in
 from memgc_core.stores.databases.urls import without_password
@@ -196,7 +197,7 @@ def _without_password(word: str) -> str:
 
 def _quoted(word: str) -> str:
     """Control characters are spelt in the shell's own escapes, which are safe to print."""
-    if word.isprintable():
+    if word.isprintable() and visible(word) == word:
         return shlex.quote(word)
     data = word.encode("utf-8", "surrogateescape")
     plain = set(range(32, 127)) - set(b"'\\")

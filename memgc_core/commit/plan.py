@@ -67,3 +67,13 @@ class Outcome(msgspec.Struct, frozen=True):
     notes: list[str] = []
     journal_holds_secrets: bool = False
     """Whether a secret was removed or redacted, and so lives on in the journal until a purge."""
+
+
+class Purged(msgspec.Struct, frozen=True):
+    entries: int = 0
+    """How many journal entries are gone for good."""
+    scrubbed: list[str] = []
+    """Mem0's ids of the memories that were erased from its history too."""
+    remaining: list[str] = []
+    """Mem0's ids of those that were not found there, so that another history may hold them."""
+    notes: list[str] = []

@@ -1,49 +1,47 @@
-"""Erasing the journal, or just the secrets in it."""
+"""Erasing the journal, or just the secrets in it, and the copies that Mem0 keeps."""
 
-from collections.abc import Callable, Iterator
-from itertools import repeat
-
-from msgspec.structs import asdict
+import os
+from collections.abc import Callable
 
 from memgc_core.commit.committer import Committer
+from memgc_core.commit.plan import Purged
+from memgc_core.decisions import DUPLICATE
+from memgc_core.flags.secrets import holds_secret, secret_spans
 from memgc_core.records import MemoryRecord
+from memgc_core.state.journal import Entry
+from memgc_core.stores.databases.mem0_history import History, Removed, mem0_id
 
 
 def purge(
-    committer: Committer, wanted: Callable[[MemoryRecord], bool], *, secrets_only: bool
-) -> int:
-    """Returns how many journal entries are gone for good."""
-    journal = committer.state.journal
-    if not committer.state.database.exists():
-        return 0
+    committer: Committer,
+    wanted: Callable[[MemoryRecord], bool],
+    *,
+    secrets_only: bool,
+    mem0_history: str | os.PathLike[str] | None,
+) -> Purged:
+    state, history = committer.state, History(mem0_history)
+    if not state.database.exists():
+        return Purged()
     # Without recovery, so that a journal can be erased even when its store has gone.
-    with committer.state.database.lock():
-        doomed = [
-            entry.id
-            for commit in journal.commits()
-            for entry in journal.entries(commit)
-            if wanted(entry.record)
-            if not secrets_only or holds_secret(entry.record) or holds_secret(entry.after)
-        ]
-        committer.state.decisions.withdraw_edits(_is_secret)
-        journal.erase(doomed)
-    return len(doomed)
+    with state.database.lock():
+        doomed, removed = [], []
+        for commit in state.journal.commits():
+            for entry in state.journal.entries(commit):
+                if wanted(entry.record) and (not secrets_only or _has_secret(entry)):
+                    doomed.append(entry.id)
+                    is_gone = entry.action == "remove" and not entry.reverted
+                    if is_gone and (id := mem0_id(committer.store, entry.saved)):
+                        removed.append(Removed(id, entry.record, entry.kind == DUPLICATE))
+        # First, because only the journal knows which memories to look for on a second try.
+        scrubbed = history.scrub(removed)
+        state.decisions.withdraw_edits(lambda text: bool(secret_spans(text)))
+        state.journal.erase(doomed)
+    remaining = sorted({memory.id for memory in removed} - scrubbed)
+    notes = history.notes(len(scrubbed), len(remaining))
+    return Purged(len(doomed), sorted(scrubbed), remaining, notes)
 
 
-def holds_secret(record: MemoryRecord | None) -> bool:
-    return record is not None and any(map(_is_secret, _texts(asdict(record))))
-
-
-def _texts(value: object, label: str = "") -> Iterator[str]:
-    """Each string in a value, also beside its key, which may be all that marks it as a secret."""
-    if isinstance(value, str):
-        yield from (value, f"{label}: {value}")
-    elif isinstance(value, dict | list):
-        for key, inner in value.items() if isinstance(value, dict) else zip(repeat(label), value):
-            yield from _texts(inner, key)
-
-
-def _is_secret(text: str) -> bool:
-    from memgc_core.flags.secrets import secret_spans
-
-    return bool(secret_spans(text))
+def _has_secret(entry: Entry) -> bool:
+    """An entry also has the headings above its memory, which no flag is about."""
+    records = filter(None, (entry.record, entry.after))
+    return any(holds_secret(r) or secret_spans(f"{r.scope}\n{r.context}") for r in records)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from memgc_core.analysis.batches import collector_paused
 from memgc_core.analysis.inputs import Inputs, Progress, no_progress
 from memgc_core.commit.committer import Committer
-from memgc_core.commit.plan import Outcome
+from memgc_core.commit.plan import Outcome, Purged
 from memgc_core.commit.purge import purge
 from memgc_core.commit.undo import restore, undo
 from memgc_core.engine import keeping
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from memgc_core.analysis.checker import Check, Checker
 
 Time = int | float | str | datetime
+FilePath = str | os.PathLike[str]
 
 
 class MemGC:
@@ -222,9 +223,15 @@ class MemGC:
     def restore(self, ids: Iterable[str], commit: int | None = None) -> Outcome:
         return restore(self._committer, _ids(ids), commit, now_ms(), self._in_scope)
 
-    def purge(self, *, secrets_only: bool = False) -> int:
-        """Empty the journal for good, keeping pins and rejections. Returns the entries erased."""
-        return purge(self._committer, self._in_scope, secrets_only=secrets_only)
+    def purge(self, *, secrets_only: bool = False, mem0_history: FilePath | None = None) -> int:
+        """`erase`, returning only the number of journal entries that are gone."""
+        return self.erase(secrets_only=secrets_only, mem0_history=mem0_history).entries
+
+    def erase(self, *, secrets_only: bool = False, mem0_history: FilePath | None = None) -> Purged:
+        """Empty the journal for good, keeping pins and rejections, and scrub Mem0's history."""
+        return purge(
+            self._committer, self._in_scope, secrets_only=secrets_only, mem0_history=mem0_history
+        )
 
     def _inputs(self, reading: Reading, *, with_staged: bool = True) -> Inputs:
         stored = self._state.decisions

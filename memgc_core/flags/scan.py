@@ -5,7 +5,7 @@ from memgc_core.flags.outdated import OutdatedRule
 from memgc_core.flags.overflow import OverflowRule
 from memgc_core.flags.relearned import RelearnedRule
 from memgc_core.flags.rule import Evidence, Rule
-from memgc_core.flags.secrets import SecretRule
+from memgc_core.flags.secrets.rule import SecretRule
 from memgc_core.report import Flag
 from memgc_core.text.prefilter import Prefilter
 

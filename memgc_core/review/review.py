@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from memgc_core.commit.apply import carry_out
 from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Outcome, Plan
-from memgc_core.commit.purge import holds_secret
 from memgc_core.decay import Lifeline, lifeline
 from memgc_core.decisions import (
     DUPLICATE,
@@ -22,6 +21,7 @@ from memgc_core.decisions import (
     StoredDecision,
 )
 from memgc_core.errors import UsageError
+from memgc_core.flags.secrets import holds_secret
 from memgc_core.health import Health
 from memgc_core.limits import MAX_MEMORY_CHARS
 from memgc_core.records import MemoryRecord
@@ -278,8 +278,7 @@ class Review:
         self._settle()
         edited = (edit.record for edit in plan.edits)
         leaked = outcome.commit is not None and any(map(holds_secret, edited))
-        secret_ids = {flag.id for flag in self.report.flags if flag.kind == "secret"}
-        leaked = leaked or any(record.id in secret_ids for record in outcome.pruned)
+        leaked = leaked or any(map(holds_secret, outcome.pruned))
         return replace(outcome, journal_holds_secrets=leaked)
 
     def decided_elsewhere(self) -> list[StoredDecision]:

@@ -140,7 +140,7 @@ def redact(desk: Desk) -> str:
     record = _pointed(desk)
     text = desk.review.text_of(record)
     if (clean := without_secrets(text)) == text:
-        raise UsageError("This memory's text holds no secret.")
+        raise UsageError("This memory's text holds no secret, and its fields cannot be edited.")
     desk.stage(lambda: desk.review.edit(record, clean))
     return "Staged: the memory stays, without its secret."
 

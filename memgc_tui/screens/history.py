@@ -8,7 +8,7 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import Static
 
-from memgc_core.commit.plan import Outcome
+from memgc_core.commit.plan import Outcome, Purged
 from memgc_core.decisions import EDITED
 from memgc_core.display import age
 from memgc_core.errors import MemgcError
@@ -93,13 +93,17 @@ class HistoryScreen(StorePage):
             )
 
     def action_purge(self) -> None:
-        def purged(entries: int) -> None:
-            self.remark(f"Erased {count(entries, 'journal entry', 'journal entries')}.")
+        def purged(result: Purged) -> None:
+            self.remark(f"Erased {count(result.entries, 'journal entry', 'journal entries')}.")
             self._load()
+            if lines := [line(note) for note in (*result.notes, *result.remaining)]:
+                self.app.push_screen(
+                    Ask("Done, with notes", Content("\n").join(lines), {}, "Close")
+                )
 
         if self._commits.items:
             text = line("No commit can be undone afterwards. Pins and rejections stay.")
-            self.write("Purge", "Erase the journal for good?", text, self.session.gc.purge, purged)
+            self.write("Purge", "Erase the journal for good?", text, self.session.gc.erase, purged)
 
     @on(RowList.Moved)
     def _moved(self) -> None:

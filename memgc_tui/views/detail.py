@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from textual.content import Content
 from textual.geometry import Region
 
+from memgc_core.flags.secrets import secret_spans
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Flag, Hold
 from memgc_core.review import Effect
@@ -83,8 +84,8 @@ class Typesetter:
     def _flag(self, flag: Flag) -> None:
         self._verdict(flag, "Prune this memory", _sentence(flag.reason))
         self._single(flag.record, flag)
-        if flag.kind == "secret" and self._review.effect_on(flag.id) is not Effect.EDIT:
-            redacting = ", `R` redacts it and keeps the rest" * self._review.can_edit
+        if flag.kind == "secret" and secret_spans(self._review.text_of(flag.record)):
+            redacting = ", `R` redacts it and keeps the rest" if self._review.can_edit else ""
             self._gap()
             self._add(with_keys(f"`x` reveals the secret{redacting}.", MUTED))
 

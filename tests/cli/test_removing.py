@@ -177,3 +177,12 @@ def test_apply_commits_saved_decisions_that_still_hold(store):
     assert (len(records), records["fresh1"]["content"]) == (9, "Edited")
     assert "stale" in result["kept"]
     assert "Nothing to apply" in memgc("apply", store.path, *AT_NOW).stdout
+
+
+def test_a_secret_in_a_field_fails_the_gate_and_is_purged(shelf):
+    cookie = {"cookie": "sid=7d1f0c9b2a"}
+    store = shelf(memory("stale", "The gate sticks", idle=300, metadata=cookie), *bystanders())
+    assert "7d1f" not in memgc("report", store.path, "--fail-on", "secret", status=1).output
+    assert "purge" in memgc("prune", store.path, *AT_NOW).stdout
+    assert result_of("purge", store.path, "--secrets", "--yes")["purged"] == 1
+    assert b"7d1f" not in (store.path.parent / ".memgc/state.sqlite3").read_bytes()

@@ -6,6 +6,7 @@ import resource
 import signal
 import sqlite3
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -89,6 +90,21 @@ def test_a_kill_at_any_step_of_a_prune_leaves_a_store_that_the_journal_knows(tmp
         assert ids(store.gc().undo().restored) == ["b", "stale"]
         assert store.path.read_bytes() == old
     assert seen == {(old,), (old, "pending"), (new, "pending"), (new, "done")}
+
+
+def test_a_kill_while_restoring_under_a_fresh_id_restores_exactly_once(tmp_path):
+    for step in range(1, 200):
+        store = fresh_store(tmp_path, step)
+        store.gc().prune()
+        store.agent_writes(lambda records: records.update(stale=memory("stale", "Hens lay daily")))
+        was_killed = killed_at_step(step, store.gc().undo)
+        with suppress(UsageError):
+            store.gc().undo()
+        assert store.gc().prune().pruned == []
+        texts = [record["content"] for record in store.records().values()]
+        assert (texts.count("The gate sticks"), texts.count("Hens lay daily")) == (1, 1)
+        if not was_killed:
+            break
 
 
 def test_a_kill_at_any_step_of_an_undo_restores_exactly_once(tmp_path, old_and_new):

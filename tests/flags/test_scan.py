@@ -4,10 +4,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memgc_core.flags import KINDS, credentials, dates, stock_phrases, tense
+from memgc_core.flags import KINDS, dates, stock_phrases, tense
 from memgc_core.flags.relearned import text_key
 from memgc_core.flags.scan import RULES, find_flags
-from memgc_core.flags.secrets import secret_spans
+from memgc_core.flags.secrets import labels, secret_spans
+from memgc_core.flags.secrets.search import find_secrets
 from memgc_core.stores.base import LoadLimit
 from memgc_core.text.prefilter import Prefilter
 from tests.flags import test_junk, test_outdated, test_secrets
@@ -82,10 +83,10 @@ def test_the_sieve_hides_nothing_that_a_pattern_can_match(frame, pattern, data):
 @settings(
     derandomize=True, max_examples=200, deadline=None, suppress_health_check=list(HealthCheck)
 )
-@given(st.from_regex(credentials._LABEL, fullmatch=True), st.sampled_from(["4821", "a:b1c2d3e4f5"]))
+@given(st.from_regex(labels._LABEL, fullmatch=True), st.sampled_from(["4821", "a:b1c2d3e4f5"]))
 def test_the_hints_hide_no_label(label, value):
     text = f"{label}: {value}"
-    assert bool(secret_spans(text)) == bool(credentials.find_secrets(text))
+    assert bool(secret_spans(text)) == bool(find_secrets(text, text.lower()))
 
 
 def test_the_sieve_spares_the_rules_ordinary_text():

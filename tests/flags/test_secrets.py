@@ -3,9 +3,10 @@ import sys
 
 import pytest
 
-from memgc_core.flags.secrets import MASK, mask, redact, secret_spans
+from memgc_core.display import masked_fields
+from memgc_core.flags.secrets import MASK, holds_secret, mask, redact, secret_spans
 from memgc_core.limits import MAX_MEMORY_CHARS
-from tests.flags.helpers import fake, reasons
+from tests.flags.helpers import fake, memory, reasons
 
 HEX = "3f9a7c1e5b2d8046"  # pragma: allowlist secret
 UUID = "7c9e6679-7425-40de-944b-e07fc1f90ae7"
@@ -76,6 +77,37 @@ LABELLED = [
     ("DATADOG_APP_KEY={}", fake("", 40, HEX)),
     ("Staging is at postgres://app:{}@db.internal:5432/app", "s3cret"),
     ("Cache: redis://:{}@cache:6379", "plainword"),
+    ("Run mysql -u root -p{} shop", "Kettle77"),
+    ("Back up with `mysqldump -h db -uroot -p{} shop`", "swordfish"),
+    ("mariadb -p'{}'", "two words"),
+    ("curl -s -u ann:{} https://example.com/v1", "swordfish"),
+    ("curl -X POST \\\n  -u 'ann:{}' example.com", "Kettle77"),
+    ("docker login -u ann -p {} example.com", "Kettle77"),
+    ("redis-cli -h cache -a {} ping", "swordfish"),
+    ("sqlcmd -S db -U sa -P {}", "Kettle!77"),
+    ("smbclient //nas/home -U ann%{}", "Kettle77"),
+    ("openssl rsa -in a.pem -passin pass:{}", "swordfish"),
+    ("keytool -list -storepass {}", "swordfish"),
+    ("echo {} | sudo -S reboot", "Kettle77"),
+    ("echo 'ann:{}' | chpasswd", "swordfish"),
+    ("CREATE USER ann IDENTIFIED BY '{}';", "swordfish"),
+    ("Send Cookie: theme=dark; sid={}", fake("", 24)),
+    ("NAS password corrected ({}) and the mount works", "Kettle77"),
+    ("The password is not {}", "hunter2"),
+    ("The password for the NAS is no longer {}.", "Kettle!Blue"),
+    ("The password isn't '{}' any more", "swordfish"),
+    ("The password used to be {}", "Kettle77"),
+    ("Router password ({}) is on the label", "Kettle77"),
+    ("wifi password → {}", "Kettle77"),
+    ("Changed the password from {0} to {0}", "Kettle77"),
+    ("API key rotated ({})", fake("", 32, HEX)),
+    ("Her PIN is not {}", "4821"),
+    ("PASSWORD= {}", "Kettle77"),
+    ("Posts to https://api.telegram.org/bot{}/sendMessage", fake("123456789" + ":", 35)),
+    ("Clone https://{}@example.com/team/repo.git", fake("", 32, HEX)),
+    ("https://example.com/a.zip?se=2026&sig={}&sp=r", fake("", 30) + "%3D"),
+    ("https://example.com/weather?q=Oslo&appid={}", fake("", 32, HEX)),
+    ("Alerts go to https://example.com/hooks/{}", fake("", 26)),
     ("mongodb+srv://ann:{}@cluster.example.com/db", "p@ss/w0rd"),
 ]
 HARMLESS = [
@@ -144,6 +176,37 @@ HARMLESS = [
     "The branch is task-1234567890abcdefghijklmnop",
     "The login is at https://example.com/login2",
     "Login: OAuth2/OIDC",
+    "VAULT_PASSWORD=",
+    "VAULT_PASSWORD=\nVAULT_USER=ann2",
+    "VAULT_PASSWORD= VAULT_PORT=8200 make run",
+    "Leave VAULT_PASSWORD= empty in development",
+    "Set `VAULT_PASSWORD=` in the file `local`",
+    'VAULT_PASSWORD="" VAULT_USER="ann"',
+    "Server=db;Password=;Database=shop2",
+    "password:\nusername2: ann",
+    "mysql -u root -p shop2026",
+    "mysql -u root -p$DB_PASSWORD shop",
+    "mysql -P3306 -p",
+    "ssh -p 2222 box && mkdir -p build2",
+    "docker run -u 1000:1000 -p 8080:80 app",
+    "curl -u user:password example.com",
+    "curl -u ann:$TOKEN example.com",
+    "docker login --password-stdin example.com",
+    "Use --password with care",
+    "A URL has a *user*, *password*, *host* and *port*",
+    "hashpw(password, bcrypt.gensalt(14))",
+    r"Says whether the API key was configured\n5. Ship it",
+    "The password is not stored anywhere",
+    "The password is not plaintext.",
+    "Password corrected (2026-03-01)",
+    "Password reset (PR-1234) is done",
+    "The password was changed on web01",
+    "The password was reset from db02",
+    "Password, argon2id and salts",
+    "The password is the same as web01",
+    "Token refresh fixed (a1b2c3d4e5)",
+    "https://example.com/docs/hooks/use-effect-and-other-things",
+    "https://example.com/list?key=created_at_descending",
     "PEM files start with " + PEM.format("BEGIN"),
 ]
 
@@ -174,6 +237,45 @@ def test_redacted_and_masked_text_holds_no_secret(text):
     assert secret_spans(redact(text)) == secret_spans(mask(text)) == []
 
 
+@pytest.mark.parametrize(
+    ("fields", "secret"),
+    [
+        ({"cookie": "sid=abc123; theme=dark"}, "abc123"),
+        ({"headers": {"Authorization": f"Bearer {HEX}"}}, HEX),
+        ({"accessToken": HEX}, HEX),
+        ({"logins": [{"user": "ann", "db_password": "orange"}]}, "orange"),
+        ({"pin": 4821}, "4821"),
+        ({"note": "my password is hunter2"}, "hunter2"),
+        ({"seen": ["x", KEYS[1][0]]}, KEYS[1][0]),
+        ({KEYS[1][0]: True}, KEYS[1][0]),
+    ],
+)
+@pytest.mark.parametrize("holder", ["metadata", "extra"])
+def test_a_secret_in_a_field_is_flagged_masked_and_known_to_purge(holder, fields, secret):
+    reason = reasons("Deploys run on Fridays", **{holder: fields})["secret"]
+    assert "in its field" in reason
+    assert secret not in reason + str(masked_fields(fields))
+    assert holds_secret(memory("Deploys run on Fridays", **{holder: fields}))
+
+
+def test_a_secret_in_a_tag_is_flagged():
+    assert "GitHub" in reasons("Deploys run on Fridays", tags=["ci", KEYS[1][0]])["secret"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        *({"password": value} for value in ("", None, "$DB_PASSWORD", "ask the team", False)),
+        {"token": "ETH", "max_tokens": 4096, "next_page_token": HEX, "auth": "oauth2"},
+        {"favourite_cookie": "oat and raisin", "pin": 13, "secret": "no", "key": UUID},
+        {"id": UUID, "hash": HEX * 2, "url": "https://example.com/a/long/way/down?page=2"},
+    ],
+)
+def test_a_field_that_only_sounds_secret_is_neither_flagged_nor_masked(fields):
+    assert "secret" not in reasons("Deploys run on Fridays", metadata=fields)
+    assert MASK not in str(masked_fields(fields))
+
+
 def test_every_secret_and_every_repeat_of_one_is_masked():
     text = f"İlker's password is hunter2 (type hunter2 twice), and CI has {KEYS[1][0]}"
     assert mask(text) == f"İlker's password is {MASK} (type {MASK} twice), and CI has {MASK}"
@@ -186,6 +288,8 @@ def test_every_secret_and_every_repeat_of_one_is_masked():
     [
         *["a", "aB1", "eyJ", "eyJ=", "sk-", "a1.", "://", "://a:", "xoxb-1-", "Ab-", "A_", " "],
         *["password ", "password for ", "password:", "token=a", 'password="', "pwd=a1b2c3 "],
+        *["mysql ", "curl -u ", "echo ", "password is not ", "a1b2c3, ", "/hook/", "?key=", ":"],
+        *["cookie: a=", "--pass "],
         PEM.format("BEGIN") + " ",
     ],
 )

@@ -4,12 +4,14 @@ import json
 import os
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
 import pytest
 
 from memgc_core import MemGC
+from tests.cli.helpers import memgc, result_of
 from tests.stores.sites import DIMENSIONS, embed, ms, records_of
 
 LISBON = "Lives in Lisbon"
@@ -61,10 +63,10 @@ def library(mem0_main, site, request, monkeypatch):
     }[provider]
 
     @contextmanager
-    def opened():
+    def opened(history=":memory:"):
         vector_store = {"provider": provider, "config": config}
         memory = mem0_main.Memory.from_config(
-            {"vector_store": vector_store, "history_db_path": ":memory:"}
+            {"vector_store": vector_store, "history_db_path": str(history)}
         )
         try:
             yield memory
@@ -168,3 +170,41 @@ def test_what_callers_put_in_metadata_is_not_mistaken_for_mem0s_own(site, librar
     assert (record.created_at, record.expires_at) == (None, None)
     assert record.extra["created_at"] == "last tuesday"
     assert collector(site).prune().pruned == []
+
+
+@pytest.mark.parametrize("site", ["qdrant"], indirect=True)
+@pytest.mark.parametrize("place", ["default", "named", "unknown"])
+def test_purge_scrubs_mem0s_history_or_says_what_remains(site, library, tmp_path_factory, place):
+    folder = os.environ["MEM0_DIR"] if place == "default" else tmp_path_factory.mktemp("history")
+    history = Path(folder, "history.db")
+    with library(history) as memory:
+        leak = remember(memory, "The router password is Kettle77")
+        memory.update(leak, "The router password is Teapot88")
+        lisbon = remember(memory, LISBON)
+        remember(memory, "Says that the safe's password is Teapot88")
+    with MemGC.open(site.location) as gc:
+        review = gc.review()
+        review.approve(review.report.flags)
+        review.prune([review.records[lisbon]])
+        assert len(review.commit().pruned) == 3
+        gc.restore(lisbon)
+    assert b"Kettle77" in history.read_bytes()
+    assert (
+        "not a history"
+        in memgc("purge", site.location, "-y", "--mem0-history", __file__, status=2).stderr
+    )
+
+    if place == "unknown":
+        output = memgc("purge", site.location, "--yes").stdout
+        assert "still has the text of 2" in output
+        assert leak in output
+        assert "for good" not in output
+        return
+    named = ["--mem0-history", history] if place == "named" else []
+    result = result_of("purge", site.location, "--yes", *named)["mem0History"]
+    assert (len(result["scrubbed"]), result["remaining"]) == (2, [])
+    assert b"Kettle77" not in history.read_bytes()
+    assert b"Teapot88" not in history.read_bytes()
+    with library(history) as memory:
+        assert memory.history(leak) == []
+        assert [row["new_memory"] for row in memory.history(lisbon)] == [LISBON]

@@ -11,7 +11,7 @@ from memgc_core.cli.output import Output
 from memgc_core.cli.progress import progress_bar
 from memgc_core.cli.views import as_json, journal
 from memgc_core.cli.views.common import counted
-from memgc_core.commit.plan import Outcome
+from memgc_core.commit.plan import Outcome, Purged
 from memgc_core.errors import StoreError, UsageError
 
 CommitNumber = Annotated[
@@ -75,12 +75,17 @@ def purge(
     secrets: Annotated[
         bool, typer.Option("--secrets", help="Erase only the entries that hold a secret.")
     ] = False,
+    mem0_history: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Mem0's history.db, if not in its default place."),
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     json: Json = False,
 ) -> None:
     """Erase the journal for good. Keeps pins and rejections.
 
     What is erased can no longer be undone or restored. The store itself does not change.
+    Memories that were removed from Mem0 are erased from its history.db too.
 
     Example: memgc purge memories.json --secrets
     """
@@ -92,11 +97,8 @@ def purge(
             journal.show_purge_warning(Output.messages(), options, commits, secrets_only=secrets)
             yes = typer.confirm("Erase for good?", default=False, err=True)
         with progress_bar("Erasing"):
-            erased = gc.purge(secrets_only=secrets) if yes else 0
-    if json:
-        Output.results().json({"purged": erased})
-    else:
-        journal.show_purged(Output.results(), erased)
+            purged = gc.erase(secrets_only=secrets, mem0_history=mem0_history) if yes else Purged()
+    (as_json.purged if json else journal.show_purged)(Output.results(), purged)
 
 
 def _fail_unless_whole(outcome: Outcome) -> None:

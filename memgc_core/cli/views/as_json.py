@@ -10,7 +10,7 @@ from memgc_core.cli.views import commits
 from memgc_core.cli.views.common import settings_file
 from memgc_core.cli.views.journal import command_to_reconsider
 from memgc_core.cli.views.reports import proposal_counts
-from memgc_core.commit.plan import Outcome, Skipped
+from memgc_core.commit.plan import Outcome, Purged, Skipped
 from memgc_core.decisions import PINNED
 from memgc_core.display import shown
 from memgc_core.flags.secrets import mask
@@ -112,6 +112,11 @@ def taken_back(out: Output, options: Options, outcome: Outcome) -> None:
     done = {"restored": _ids(outcome.restored), "reverted": _ids(outcome.updated)}
     about = {"newIds": outcome.new_ids, "commit": outcome.commit}
     out.json(done | about | _left_undone(outcome.skipped, outcome.notes))
+
+
+def purged(out: Output, result: Purged) -> None:
+    mem0 = {"scrubbed": result.scrubbed, "remaining": result.remaining}
+    out.json({"purged": result.entries, "mem0History": mem0, "notes": result.notes})
 
 
 def explanation(out: Output, options: Options, found: "Explanation") -> None:

@@ -12,7 +12,7 @@ from memgc_core.cli.views.common import (
     show_records,
     store_name,
 )
-from memgc_core.commit.plan import Outcome
+from memgc_core.commit.plan import Outcome, Purged
 from memgc_core.display import shown
 
 if TYPE_CHECKING:
@@ -85,11 +85,16 @@ def show_purge_warning(
     show_context(out, options)
 
 
-def show_purged(out: Output, erased: int) -> None:
-    if erased:
-        out.line(Span(f"Erased {counted(erased, 'entry')}", "bold"), " from the journal for good.")
-    else:
+def show_purged(out: Output, purged: Purged) -> None:
+    if not purged.entries:
         out.line("Nothing was erased.")
+        return
+    ending = " from the journal." if purged.remaining else " from the journal for good."
+    out.line(Span(f"Erased {counted(purged.entries, 'entry')}", "bold"), ending)
+    for note in purged.notes:
+        out.prose(note, "yellow")
+    for id in purged.remaining:
+        out.line("  ", Span(id, "cyan"))
 
 
 def _show_taken_back(out: Output, options: Options, lead: str, outcome: Outcome) -> None:

@@ -207,6 +207,10 @@ def _encode(value: Saved | Receipt) -> bytes:
     return bytes([_FORMAT]) + msgspec.msgpack.encode(value)
 
 
+def saved_row(saved: bytes) -> Dump:
+    return _decode(saved, Saved).row
+
+
 def _decode(data: bytes, kind: type[_Stored]) -> _Stored:
     if data[0] > _FORMAT:
         raise StoreError("This commit was made by a newer memgc. Upgrade memgc to undo it.")

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
+from memgc_core.flags.secrets.shapes import Secret
+
 # Left out: detectors of labelled values and entropy, which take prose, commit hashes and UUIDs for
 # secrets, and of public IP addresses. Only patterns are used, so no key is ever sent for checking.
 _DETECTORS = {
@@ -42,6 +44,15 @@ _MORE_FORMATS = {
     ),
 }
 
+_PRIVATE_KEY = re.compile(
+    r"(?:-{4,5} ?)?BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?(?: ?-{4,5})?"
+    # The body runs to the END line, or for as long as it looks like one if the key was cut short.
+    r"(?:(?:(?!BEGIN ).){8,20000}?END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?(?: ?-{4,5})?"
+    r"|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{16,}+)++)"
+    r"|PuTTY-User-Key-File-\d.*",
+    re.DOTALL,
+)
+
 _START = re.compile(r"(?<![\w-])(?=[\w.:/+=-]{20})\w[\w-]*", re.ASCII)
 _UNBROKEN = re.compile(r"[\w-]{20}", re.ASCII)
 _HARMLESS = re.compile(r"(?:[A-Za-z][a-z]{0,14}(?:[_-]|$))+|[\da-f-]+|(?:[A-Z]{1,12}(?:_|$))+")
@@ -50,8 +61,8 @@ _REST = re.compile(r"(?:\.?[\w+/-])*+=*", re.ASCII)
 _WINDOW = 400
 
 
-def formatted_keys(text: str) -> Iterator[tuple[int, int, str]]:
-    """The start, end and name of each key in a known format."""
+def formatted_keys(text: str) -> Iterator[Secret]:
+    """Each key in a known format."""
     # Importing detect-secrets takes longer than all the flags of a large store do.
     if all(_HARMLESS.fullmatch(run) for run in re.findall(r"(?a)[\w-]{20,}", text)):
         return
@@ -65,8 +76,13 @@ def formatted_keys(text: str) -> Iterator[tuple[int, int, str]]:
                 rest := _REST.match(text, key.end())
             ):
                 end = rest.end()
-                yield start, end, name
+                yield Secret(start, end, name)
                 break
+
+
+def private_keys(text: str) -> Iterator[Secret]:
+    if "PRIVATE KEY" in text or "PuTTY" in text:
+        yield from (Secret(*key.span(), "a private key") for key in _PRIVATE_KEY.finditer(text))
 
 
 @cache

@@ -1,0 +1,128 @@
+"""The one definition of a secret, for flags, masking and purge.
+
+Every displayed line comes through here, so the searches load only once a text may need them.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from memgc_core.flags.rule import lower_in_place
+from memgc_core.flags.secrets.words import pattern
+
+if TYPE_CHECKING:
+    from memgc_core.flags.secrets.shapes import Secret
+    from memgc_core.records import MemoryRecord
+
+MASK = "••••••••"
+REDACTED = "[redacted]"
+
+HINT = re.compile(
+    pattern("hint") + r"|:\S{1,200}@|(?<![^\s`])(?:--?[a-z]|pass:)|(?<![\w-])[\w-]{20}"
+    r"|[?&#;][\w-]{3,30}=\S{16}"
+)
+"""Found in some word, in lower case, of every text that has a secret: a label, a login, a
+program's option, a run as long as a key, or a long parameter of a URL."""
+
+
+def secret_spans(text: str) -> list[tuple[int, int]]:
+    """Where the secret values are: `(start, end)` in order, never overlapping."""
+    return _joined(_find(text))
+
+
+def mask(text: str) -> str:
+    """The text for display. The mask tells nothing of a secret, not even its length."""
+    return _replace(text, MASK, _find(text))
+
+
+def redact(text: str) -> str:
+    """The text to store in place of one that holds secrets. It is not flagged again."""
+    # Taking one secret out can bring another within reach of its label.
+    while (redacted := _replace(text, REDACTED, _find(text))) != text:
+        text = redacted
+    return text
+
+
+def mask_field(name: str, value: object) -> object:
+    """A field's value for display, with its secrets masked at any depth."""
+    if isinstance(value, Mapping):
+        return {mask(str(key)): mask_field(str(key), inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [mask_field(name, item) for item in value]
+    if value is None or isinstance(value, bool | float):
+        return value
+    text = str(value)
+    masked = _replace(text, MASK, _find_in_field(name, text))
+    return value if isinstance(value, int) and masked == text else masked
+
+
+def secrets_in(record: MemoryRecord) -> Iterator[tuple[str, str]]:
+    """Where each secret is and what it is: ("", "a password") in the text, or a field's name."""
+    for name, text in _texts_of(record):
+        whats: dict[int, str] = {}
+        for secret in _find_in_field(name, text):
+            whats.setdefault(secret.end, secret.name)
+        yield from ((name, what) for what in whats.values())
+
+
+def secret_values(record: MemoryRecord) -> set[str]:
+    found = ((text, _find_in_field(name, text)) for name, text in _texts_of(record))
+    return {text[start:end] for text, secrets in found for start, end, _ in secrets}
+
+
+def holds_secret(record: MemoryRecord) -> bool:
+    return any(secrets_in(record))
+
+
+def _texts_of(record: MemoryRecord) -> Iterator[tuple[str, str]]:
+    """Each text in a record, under the name of the innermost field that holds it."""
+    yield "", record.content
+    waiting: list[tuple[str, object]] = [("tags", record.tags)]
+    waiting += [("metadata", record.metadata), ("extra", record.extra)]
+    for name, value in waiting:
+        if isinstance(value, Mapping):
+            yield from (("keys", str(key)) for key in value)
+            waiting += ((str(key), inner) for key, inner in value.items())
+        elif isinstance(value, list | tuple):
+            waiting += ((name, item) for item in value)
+        elif not (value is None or isinstance(value, bool | float)):
+            yield name, str(value)
+
+
+def _find_in_field(name: str, text: str) -> list[Secret]:
+    if not name:
+        return _find(text)
+    from memgc_core.flags.secrets.fields import named_secret
+    from memgc_core.flags.secrets.shapes import Secret
+
+    what = named_secret(name, text)
+    return _find(text) + ([Secret(0, len(text), what)] if what else [])
+
+
+def _find(text: str) -> list[Secret]:
+    if not HINT.search(lowered := lower_in_place(text)):
+        return []
+    from memgc_core.flags.secrets.search import find_secrets
+
+    return find_secrets(text, lowered)
+
+
+def _replace(text: str, stand_in: str, secrets: list[Secret]) -> str:
+    kept = []
+    done = 0
+    for start, end in _joined(secrets):
+        kept.append(text[done:start])
+        done = end
+    return stand_in.join([*kept, text[done:]])
+
+
+def _joined(secrets: list[Secret]) -> list[tuple[int, int]]:
+    spans: list[tuple[int, int]] = []
+    for start, end, _ in sorted(secrets):
+        if spans and start <= spans[-1][1]:
+            spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+        else:
+            spans.append((start, end))
+    return spans
