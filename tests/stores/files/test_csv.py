@@ -91,6 +91,14 @@ def test_local_dates_are_read_and_never_written(sheet_of, times):
     assert "created_at" not in store.writable
 
 
+def test_local_numbers_are_read_and_a_row_of_totals_is_left_alone(sheet_of):
+    page = page_of(sheet_of("text;hits;confidence;who\nTea;1.200;0,5;dana \n;1 200;;\n"))
+    assert [(r.access_count, r.confidence, r.extra) for r in page.records] == [
+        (1200, 0.5, {"who": "dana"})
+    ]
+    assert [problem.message for problem in page.problems] == ["it has no text"]
+
+
 def test_a_vector_is_not_decoded_and_forbids_edits(sheet_of):
     store = sheet_of(f'text,embedding\nTea,"{[0.25] * 40_000}"\n')
     assert "0.25" not in repr(records_of(store))

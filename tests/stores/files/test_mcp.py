@@ -6,7 +6,7 @@ import pytest
 
 from memgc_core.stores.files.mcp import McpStore
 from memgc_core.stores.registry import open_store
-from tests.stores.files.helpers import edit, page_of, records_of, remove, write
+from tests.stores.files.helpers import edit, page_of, records_of, remove, texts_of, write
 
 ENTITIES = [
     {"name": "dana", "entityType": "person", "observations": ["Tea", "Tea", "Line\u2028break"]},
@@ -118,6 +118,29 @@ def test_an_entity_pasted_twice_is_cleared_to_one_intact_copy(store_of, copy):
     assert store.path.read_text() == f"{quay}\n{relation}"
     remove(store, *records_of(store))
     assert store.path.read_text() == f"{line('quay')}\n{relation}"
+
+
+DANGLING = json.dumps({"type": "relation", "from": "quay", "to": "mill", "relationType": "faces"})
+
+
+@pytest.mark.parametrize("is_exact", [True, False])
+def test_a_relation_to_a_missing_entity_can_be_removed_and_restored(store_of, is_exact):
+    store = store_of(original := f"{GRAPH}\n{line('quay', 'Floods')}\n{DANGLING}")
+    page = page_of(store)
+    (repair,) = page.repairs
+    assert (page.records[-1].id, page.records[-1].content) == (repair.id, "quay faces mill")
+    assert '"mill"' in repair.reason
+    removed, receipt = remove(store, "quay faces mill", "Floods")
+    assert store.path.read_text() == GRAPH
+    write(store, restore=removed, reverts=receipt if is_exact else None)
+    assert page_of(store).repairs == [repair]
+    assert sorted(texts_of(store)) == sorted(texts_of(store_of(original)))
+
+
+@pytest.mark.parametrize("mill", [line("mill"), line("mill")[:-9]], ids=["whole", "broken"])
+def test_a_relation_whose_entity_is_there_is_no_record(store_of, mill):
+    page = page_of(store_of(f"{line('quay')}\n{DANGLING}\n{mill}"))
+    assert (page.records, page.repairs) == ([], [])
 
 
 def test_a_broken_line_is_reported(store_of):

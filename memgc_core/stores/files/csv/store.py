@@ -1,6 +1,7 @@
 """A sheet's rows as records, and the edits that change them."""
 
 import os
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,15 +19,28 @@ from memgc_core.stores.files.csv.sheet import Sheet
 from memgc_core.stores.files.store import Draft, Files, FileStore, Snapshot, explain_no_records
 from memgc_core.stores.files.text import Edit, TextFile
 from memgc_core.stores.ids import ReusedIds, assign_unique_ids, is_known_by_order
-from memgc_core.stores.mapping import Mapper
+from memgc_core.stores.mapping import Mapper, Profile
 from memgc_core.stores.mapping.changes import VECTOR
-from memgc_core.stores.mapping.formats import to_json
+from memgc_core.stores.mapping.formats import PARSERS, to_json
 from memgc_core.stores.mapping.names import TIMES, is_vector_name, suggest_text
 
 _SUFFIXES = (".csv", ".tsv")
 _ENCODED_VECTOR_CHARS = 200
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,.\s']\d{3})+")
 
 Cells = dict[str, str]
+
+
+def _parse_count(cell: str) -> Any:
+    return PARSERS["access_count"](re.sub(r"\D", "", cell) if _GROUPED.fullmatch(cell) else cell)
+
+
+_SPREADSHEET = Profile(
+    parsers={
+        "access_count": _parse_count,
+        "confidence": lambda cell: PARSERS["confidence"](cell.replace(",", ".")),
+    }
+)
 
 
 class SavedRow(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -52,7 +66,7 @@ class CsvStore(FileStore):
 class CsvDocument(Snapshot):
     def __init__(self, name: str, file: TextFile, config: StoreConfig) -> None:
         self._name, self._shown, self._data = name, str(file.path), file.data
-        self._mapper = Mapper(config.fields)
+        self._mapper = Mapper(config.fields, _SPREADSHEET)
         self._sheet = sheet = Sheet(file, self._mapper.names)
         self._unwritable: set[str] = set()
         self._problems: dict[int, str] = {}
@@ -110,7 +124,7 @@ class CsvDocument(Snapshot):
             self.refusal = f"The rows in {self._shown} have {cause}. {hint}"
             return {}
         columns = {
-            name: [row[number] if number < len(row) else "" for row in rows]
+            name: [row[number].strip() if number < len(row) else "" for row in rows]
             for number, name in enumerate(names)
         }
         self._hide_vectors(columns)
@@ -118,8 +132,13 @@ class CsvDocument(Snapshot):
         results = dict(
             zip(indexes, self._mapper.read_columns(columns) if rows else [], strict=True)
         )
-        self._problems |= {i: why for i, why in results.items() if isinstance(why, str)}
-        return {i: record for i, record in results.items() if not isinstance(record, str)}
+        records = {}
+        for index, result in results.items():
+            if isinstance(result, str) or not result.content:  # As in a row of totals.
+                self._problems[index] = result if isinstance(result, str) else "it has no text"
+            else:
+                records[index] = result
+        return records
 
     def _hide_vectors(self, columns: dict[str, list[str]]) -> None:
         for name in filter(is_vector_name, columns):

@@ -76,6 +76,10 @@ class JsonDocument(Snapshot):
         self.writable = frozenset() if self._index else self._writer.writable
 
     def draft(self, changes: Changes) -> Draft:
+        return self._draft(changes)
+
+    def _draft(self, changes: Changes, leaving_whole: Collection[int] = ()) -> Draft:
+        """The groups in `leaving_whole` have their items saved, but the caller removes them."""
         if self._index and changes.delete:
             raise StoreError(companions.refusal(self._shown, self._index))
         draft = Draft()
@@ -86,7 +90,6 @@ class JsonDocument(Snapshot):
             removed[number][index] = id_
         for number, ids in removed.items():
             draft.saved.update(self._save(number, ids))
-        edits += self._remove_owners(removed, changes)
         restored: dict[int, list[SavedItem]] = {}
         rebuilt: dict[Container, list[bytes]] = {}
         if changes.restore:
@@ -98,15 +101,11 @@ class JsonDocument(Snapshot):
             if restoring.needs_rebuilding:
                 rebuilt = restoring.rebuilder.insertions()
                 edits += restoring.rebuilder.new_document()
-        for number in removed.keys() | restored.keys():
+        for number in (removed.keys() | restored.keys()) - set(leaving_whole):
             edits += self._splice(number, removed[number], restored.get(number, []), rebuilt)
         for container, members in rebuilt.items():
             edits += container.splice((), {len(container.starts): members})
         return draft
-
-    def _remove_owners(self, removed: dict[int, dict[int, str]], changes: Changes) -> list[Edit]:
-        """Edits that remove the owners of emptied groups whole, taking those out of `removed`."""
-        return []
 
     def _splice(
         self,
@@ -187,7 +186,7 @@ class JsonDocument(Snapshot):
 
     @cached_property
     def _ordinals(self) -> dict[str, int]:
-        if len(self.page.records) == len(self._results):
+        if str not in set(map(type, self._results)):
             ids = map(attrgetter("id"), self._results)
             return dict(zip(ids, range(len(self._results)), strict=True))
         return {r.id: n for n, r in enumerate(self._results) if not isinstance(r, str)}

@@ -50,8 +50,8 @@ class Spot(msgspec.Struct, frozen=True):
     route: Route = ()
     fields: dict[str, Any] = {}
     """The owners' fields other than their names, which are part of their memories' meaning."""
-    owner_at: tuple[Callable[[], Container], int] | None = None
-    """The nearest owner's list, and its index in that."""
+    outer_index: int = 0
+    """Which item of its list the outermost owner is."""
 
     @property
     def scope_name(self) -> str:
@@ -61,7 +61,7 @@ class Spot(msgspec.Struct, frozen=True):
         key = step if isinstance(step, str) else step.name
         scope = (*self.scope, key) if scopes else self.scope
         route = (*self.route, step)
-        return Spot((*self.path, key), scope, named, route, self.fields, self.owner_at)
+        return Spot((*self.path, key), scope, named, route, self.fields, self.outer_index)
 
 
 class Group(msgspec.Struct):
@@ -136,13 +136,7 @@ def owner_name(fields: dict[str, Raw]) -> str:
     return "/".join(str(decode(fields[key])) for key in keys)
 
 
-def owner_of(
-    spot: Spot,
-    fields: dict[str, Raw],
-    lists: list[str],
-    locate: Callable[[], Container],
-    index: int,
-) -> Spot:
+def owner_of(spot: Spot, fields: dict[str, Raw], lists: list[str], index: int) -> Spot:
     """The spot inside one user or entity of a list. `lists` are the keys of its memories."""
     own = {key: value for key, value in fields.items() if key not in lists}
     small = (key for key, value in own.items() if len(value) <= LARGE_VALUE)
@@ -154,7 +148,11 @@ def owner_of(
         for key, value in own.items()
         if plain(key) not in _OWNER_FIELDS and bytes(value) != b'"entity"'
     }
-    return replace(inside, fields=_beside(others, spot.fields), owner_at=(locate, index))
+    return replace(
+        inside,
+        fields=_beside(others, spot.fields),
+        outer_index=spot.outer_index if spot.route else index,
+    )
 
 
 def _beside(own: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:

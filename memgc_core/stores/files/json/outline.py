@@ -165,7 +165,7 @@ class Outline:
             if not lists:
                 self.leftovers.add(spot.path or (f"entry {index + 1}",), item)
                 continue
-            owner = owner_of(spot, fields, lists, locate, index)
+            owner = owner_of(spot, fields, lists, index)
             nested = {k: v for k, v in fields.items() if kind_of(v) in (ARRAY, OBJECT)}
             self._leave({k: v for k, v in nested.items() if k not in lists}, owner)
             span_of = self._member_spans(partial(_item_span, locate, index))
