@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from operator import attrgetter
 
 import msgspec
@@ -13,6 +14,7 @@ from memgc_core.records import digest
 from memgc_core.stores.files.journaled import Place, find_places, remember_places
 from memgc_core.stores.files.markdown.blocks import BOLD_LEVEL, Blocks, Entry, Opening, Section
 from memgc_core.stores.files.markdown.lines import (
+    LATER_STEP,
     LineNumbers,
     blanks_after,
     blanks_before,
@@ -40,17 +42,25 @@ class Emptied(msgspec.Struct):
     """A rule that closes it, and would be left next to another."""
 
 
+class Piece(msgspec.Struct, frozen=True, array_like=True):
+    """Whole lines of a section that was removed, as the journal holds them."""
+
+    offset: int
+    text: bytes
+    is_bullet: bool
+    blank_before: bool
+
+
 class LostHeading(msgspec.Struct, frozen=True, array_like=True):
     """A removed heading, as the journal holds it."""
 
     section: Section
-    text: bytes
+    pieces: tuple[Piece, ...]
+    """Its own lines, and the rule that went with it."""
     line: Place
     """Where it stood among the lines that are not blank."""
     copies: int
     """How often the file opened this section. While it does so less often, this one is missing."""
-    is_bullet: bool
-    blank_before: bool
     blank_after: bool
     """Whether a blank line followed its section."""
 
@@ -120,58 +130,69 @@ def save(
     lost = []
     for item in emptied:
         opening = item.opening
-        rule = file.newline + data[slice(*item.rule)] if item.rule else b""
+        pieces = [_piece(data, opening.start, opening.end, is_bullet=opening.is_bullet)]
+        pieces += [_piece(data, *item.rule, is_bullet=False)] if item.rule else []
+        line = replace(places[bisect_left(starts, opening.start)], previous="")
+        blank_after = blanks_before(data, item.end) < item.end
         lost.append(
-            LostHeading(
-                opening.section,
-                (data[opening.start : opening.end] + rule).rstrip(b"\r\n"),
-                replace(places[bisect_left(starts, opening.start)], previous=""),
-                copies[opening.section],
-                opening.is_bullet,
-                blank_before=blanks_before(data, opening.start) < opening.start,
-                blank_after=blanks_before(data, item.end) < item.end,
-            )
+            LostHeading(opening.section, tuple(pieces), line, copies[opening.section], blank_after)
         )
     return lost
 
 
+def _piece(data: bytes, start: int, end: int, *, is_bullet: bool) -> Piece:
+    text = data[start:end].rstrip(b"\r\n")
+    return Piece(start, text, is_bullet, blank_before=blanks_before(data, start) < start)
+
+
 def put_back(
-    file: TextFile, blocks: Blocks, lost: Iterable[LostHeading]
+    file: TextFile, blocks: Blocks, sections: Mapping[LostHeading, set[Piece]]
 ) -> Iterator[tuple[int, bytes]]:
-    """Offsets, with the whole lines to insert there, for the headings that are still missing."""
+    """Offsets, with the lines to insert there, for missing headings and what returns under each."""
     data, newline = file.data, file.newline
-    copies = Counter(opening.section for opening in blocks.openings)
-    missing = [
-        heading for heading in dict.fromkeys(lost) if copies[heading.section] < heading.copies
-    ]
     starts, prints = _lines(data)
     runs: dict[int, list[LostHeading]] = {}
-    for index, run in sorted(find_places(((h.line, h) for h in missing), prints).items()):
+    for index, run in sorted(find_places(((h.line, h) for h in sections), prints).items()):
         at = starts[index - 1] + len(line_from(data, starts[index - 1])) if index else 0
         for heading in run:
             at = _clear_of_others(data, blocks, heading, at)
             runs.setdefault(at, []).append(heading)
     for at, run in runs.items():
-        text = b"".join(
-            (newline if heading.blank_before else b"")
-            + newline.join([*heading.text.splitlines(), b""])
-            for heading in run
-        )
-        needs_gap = run[-1].blank_after and line_from(data, at).strip()
-        yield at, text + (newline if needs_gap else b"")
+        pieces = [p for heading in run for p in sorted(sections[heading], key=attrgetter("offset"))]
+        lines = [b""] if at and pieces[0].blank_before else []
+        for previous, piece in pairwise([None, *pieces]):
+            lines += [b""] if previous and _is_spaced(previous, piece) else []
+            lines += piece.text.splitlines()
+        lines += [b""] if run[-1].blank_after and line_from(data, at).strip() else []
+        yield at, newline.join([*lines, b""])
+
+
+def _is_spaced(first: Piece, second: Piece) -> bool:
+    were_adjacent = 0 <= second.offset - first.offset - len(first.text) <= len(b"\r\n")
+    can_interrupt = second.is_bullet and (first.is_bullet or not LATER_STEP.match(second.text))
+    return second.blank_before or not (were_adjacent or can_interrupt)
 
 
 def _clear_of_others(data: bytes, blocks: Blocks, heading: LostHeading, at: int) -> int:
     """The first place from `at` where the heading takes nothing under it that is there now."""
-    at = max(at, blocks.sections.get(heading.section[:-1], 0))
+    top = blocks.sections.get(heading.section[:-1], 0)
+    if (
+        at <= top
+        and LATER_STEP.match(heading.pieces[0].text)
+        and not heading.pieces[0].blank_before
+    ):
+        return blanks_after(data, top)
+    at = max(at, top)
     level, openings, entries = heading.section[-1].level, blocks.openings, blocks.entries
+    if _RULE.fullmatch(line_from(data, blanks_after(data, at))):
+        return at
     if level <= BOLD_LEVEL:
         later = (openings[n] for n in range(bisect_left(openings, at, key=_START), len(openings)))
         end = next((opening.start for opening in later if opening.level <= level), len(data))
         return max(at, blanks_before(data, end))
     index = bisect_right(entries, at - 1, key=_START)
     at = max(at, entries[index - 1].end) if index else at
-    while not heading.is_bullet and index < len(entries):
+    while not heading.pieces[0].is_bullet and index < len(entries):
         if not entries[index].is_bullet or entries[index].start > blanks_after(data, at):
             break
         at, index = entries[index].end, index + 1

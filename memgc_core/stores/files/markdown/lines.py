@@ -11,6 +11,9 @@ from memgc_core.stores.files.text import Edit
 FRONT_MATTER = re.compile(
     rb"\A---[ \t]*(?>\r\n?|\n)(.*?[\r\n])??---[ \t]*(?:\r\n?|\n|\Z)", re.DOTALL
 )
+LATER_STEP = re.compile(rb" *(?!1[.)])\d+[.)] ")
+"""A numbered item that Markdown reads as more text, if it comes directly below a paragraph."""
+
 _BLANK_LINES = re.compile(rb"(?:[ \t]*(?:\r\n?|\n))*")
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)?")
 

@@ -2,10 +2,10 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import accumulate
+from itertools import accumulate, dropwhile
 
 from msgspec.structs import replace
 
@@ -15,8 +15,10 @@ from memgc_core.stores.files.markdown import headings
 from memgc_core.stores.files.markdown.blocks import MARKER, Blocks, Entry, Heading, Section
 from memgc_core.stores.files.markdown.folders import DAILY_NOTE
 from memgc_core.stores.files.markdown.lines import (
+    LATER_STEP,
     blanks_after,
     blanks_before,
+    line_before,
     line_from,
     then_insert,
 )
@@ -30,6 +32,7 @@ _DATE_HEADING = re.compile(
     r"|\d\d?:\d\d(?: ?[ap]m)?|[a-z]{3,9}\.? \d\d?,? \d{4}|\d\d? [a-z]{3,9} \d{4}",
     re.IGNORECASE,
 )
+_PLAIN_LINE = re.compile(rb"(?!\s|[-*+] |\d+[.)] |#+ )")
 _UNDERLINE = re.compile(rb" {0,3}(?:-+|=+)[ \t]*(?:[\r\n]|\Z)")
 
 
@@ -74,33 +77,40 @@ class MarkdownNotes(Notes):
         self, rewrites: list[Edit], removed: Collection[int], restored: list[SavedEntry]
     ) -> list[Edit]:
         edits = rewrites + self._cuts(removed)
-        if lost := [heading for saved in restored for heading in saved.headings]:
-            notes = self._after(edits)
-            insertions = headings.put_back(notes.file, notes._blocks, lost)
-            edits = then_insert(edits, notes._settle(insertions))
+        if any(saved.headings for saved in restored):
+            insertions, restored = self._after(edits)._missing_sections(restored)
+            edits = then_insert(edits, insertions)
         return then_insert(edits, self._after(edits)._insertions(restored)) if restored else edits
 
     def would_regroup(self, removed: Collection[int]) -> set[int]:
         cuts, order = self._cuts(removed), sorted(removed)
-        after = self._after(cuts)
+        after, starts = self._after(cuts), [self.entries[index].start for index in order]
+        harms = list(self._changed_entries(removed, cuts, after))
+        # A label that stays must still be one, or its entries could not return under it.
+        gone = {item.opening.start for item in self._removal(removed)[0]}
+        staying = (opening for opening in self._blocks.openings if opening.start not in gone)
+        harms += [(o.start, True) for o in staying if o.section not in after._blocks.sections][:1]
+        ranks = (bisect_left(starts, at) - (not looks_ahead) for at, looks_ahead in harms)
+        return {order[min(max(rank, 0), len(order) - 1)] for rank in ranks}
+
+    def _changed_entries(
+        self, removed: Collection[int], cuts: list[Edit], after: "MarkdownNotes"
+    ) -> Iterator[tuple[int, bool]]:
+        """Where each run of entries begins that the cuts change, and whether a later cut did it."""
         now_at = {entry.start: entry for entry in after.entries}
         ends = [end for _, end, _ in cuts]
         shifts = [0, *accumulate(len(text) - (end - start) for start, end, text in cuts)]
-        blamed, was_intact = set(), True
+        was_intact = True
         for index, entry in enumerate(self.entries):
             if index in removed:
                 continue
             now = now_at.get(entry.start + shifts[bisect_right(ends, entry.start)])
             is_in_place = now is not None and now.section == entry.section
             is_intact = now is not None and is_in_place and after.source(now) == self.source(entry)
-            is_first_harm, was_intact = was_intact and not is_intact, is_intact
-            if not is_first_harm:
-                continue
-            # An entry that grew, or became a label, met what follows. Others lost their lead-in.
-            rank = bisect_left(order, index)
-            looks_ahead = is_in_place or (now is None and index + 1 in removed)
-            blamed.add(order[min(rank, len(order) - 1) if looks_ahead else max(rank - 1, 0)])
-        return blamed
+            if was_intact and not is_intact:
+                # An entry that grew, or became a label, has met what followed the next cut.
+                yield entry.start, is_in_place or (now is None and index + 1 in removed)
+            was_intact = is_intact
 
     def save(self, removed: Collection[int]) -> dict[int, SavedEntry]:
         saved, (emptied, spans) = super().save(removed), self._removal(removed)
@@ -188,8 +198,22 @@ class MarkdownNotes(Notes):
             return start, after, self.file.newline  # On the first line, a rule opens front matter.
         if start == 0 or start - before > after - end:
             return start, after, b""
-        would_make_heading = after == end and _UNDERLINE.match(data, end)
-        return before, end, self.file.newline if would_make_heading else b""
+        is_under_text = _PLAIN_LINE.match(line_before(data, before))
+        would_join = _UNDERLINE.match(data, end) or (is_under_text and LATER_STEP.match(data, end))
+        return before, end, self.file.newline if would_join else b""
+
+    def _missing_sections(self, restored: list[SavedEntry]) -> tuple[list[Edit], list[SavedEntry]]:
+        """Insertions for the entries whose headings must return too, and the other entries."""
+        copies = Counter(opening.section for opening in self._blocks.openings)
+        sections: dict[headings.LostHeading, set[headings.Piece]] = defaultdict(set)
+        others = []
+        for saved in restored:
+            if missing := list(dropwhile(lambda h: copies[h.section] >= h.copies, saved.headings)):
+                own = headings.Piece(saved.offset, saved.text, saved.is_bullet, saved.blank_before)
+                sections[missing[0]].update([own], *(heading.pieces for heading in missing))
+            else:
+                others.append(saved)
+        return self._settle(headings.put_back(self.file, self._blocks, sections)), others
 
     def _insertions(self, restored: list[SavedEntry]) -> list[Edit]:
         by_section = defaultdict(list)
@@ -212,14 +236,16 @@ class MarkdownNotes(Notes):
                 + newline.join([*saved.text.splitlines(), b""])
                 for number, saved in enumerate(run)
             )
+            was_first = rank == run[0].place.index == 0
+            needs_gap = not (run[0].is_bullet or was_first)
             if rank == 0 and members and self._goes_just_before(members[0], run[0]):
                 following = members[0]
                 is_tight = run[-1].is_bullet and following.is_bullet and not run[-1].blank_after
-                lead = b"" if run[0].is_bullet else self._gap_needed_at(following.start)
+                lead = self._gap_needed_at(following.start) if needs_gap else b""
                 yield following.start, lead + text + (b"" if is_tight else newline)
                 continue
             at = members[rank - 1].end if rank else self._blocks.sections.get(section, -1)
-            lead = newline if at and (run[0].blank_before or not run[0].is_bullet) else b""
+            lead = newline if at and (run[0].blank_before or needs_gap) else b""
             if at < 0:
                 lead = self._headings(section) + lead
             elif self._runs_on(at, run[-1]):
@@ -230,7 +256,7 @@ class MarkdownNotes(Notes):
         """Whether it returns next to its section's first member, and not next to the heading."""
         top = self._blocks.sections.get(saved.section, 0)
         is_gap_below = 0 < top < first.start == blanks_after(self.file.data, top)
-        hugged_heading = saved.is_bullet and not saved.blank_before and is_gap_below
+        hugged_heading = is_gap_below and not saved.blank_before and saved.place.index == 0
         return first.start not in self._blocks.repeated_headings and not hugged_heading
 
     def _gap_needed_at(self, offset: int) -> bytes:

@@ -37,7 +37,8 @@ class SavedEntry(msgspec.Struct, frozen=True, array_like=True):
     blank_after: bool
     is_hermes: bool
     headings: tuple[LostHeading, ...] = ()
-    """Those above it that went with it."""
+    """Those above it that went with it, outermost first."""
+    offset: int = 0
 
 
 class Notes(ABC):
@@ -98,6 +99,7 @@ class Notes(ABC):
                     blank_before=blanks_before(data, entry.start) < entry.start,
                     blank_after=blanks_after(data, entry.end) > entry.end,
                     is_hermes=self.role.is_hermes,
+                    offset=entry.start,
                 )
         return saved
 

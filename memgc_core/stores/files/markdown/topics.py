@@ -36,7 +36,7 @@ class Topic:
         body = file.data[header.end() if header else 0 :]
         self._start = len(file.data) - len(body.lstrip())
         self._end = self._start + len(body.strip())
-        self._body = body.strip().decode().replace("\r\n", "\n")
+        self._body = b"\n".join(body.strip().splitlines()).decode()
 
     @property
     def link_names(self) -> set[str]:
