@@ -110,6 +110,7 @@ def test_instructions_have_no_times(store_of):
         ("- a\r\n- x", "- a"),
         ("x\n\nb.\n", "b.\n"),
         ("Do:\n1. x\n2. b\n", "Do:\n\n2. b\n"),
+        ("- Do:\n  1. x\n  2. b\n", "- Do:\n\n  2. b\n"),
         ("A.\n- x\n---\n", "A.\n\n---\n"),
         ("x\n\n---\n- a\n\n---\n", "\n---\n- a\n\n---\n"),
         ("<!-- sorted -->\n- x\n- b\n", "<!-- sorted -->\n- b\n"),

@@ -32,7 +32,7 @@ _DATE_HEADING = re.compile(
     r"|\d\d?:\d\d(?: ?[ap]m)?|[a-z]{3,9}\.? \d\d?,? \d{4}|\d\d? [a-z]{3,9} \d{4}",
     re.IGNORECASE,
 )
-_PLAIN_LINE = re.compile(rb"(?!\s|[-*+] |\d+[.)] |#+ )")
+_FIRST_STEP = re.compile(rb" *1[.)] ")
 _UNDERLINE = re.compile(rb" {0,3}(?:-+|=+)[ \t]*(?:[\r\n]|\Z)")
 
 
@@ -198,7 +198,7 @@ class MarkdownNotes(Notes):
             return start, after, self.file.newline  # On the first line, a rule opens front matter.
         if start == 0 or start - before > after - end:
             return start, after, b""
-        is_under_text = _PLAIN_LINE.match(line_before(data, before))
+        is_under_text = _FIRST_STEP.match(data, start) and line_before(data, before)[:1] != b"#"
         would_join = _UNDERLINE.match(data, end) or (is_under_text and LATER_STEP.match(data, end))
         return before, end, self.file.newline if would_join else b""
 

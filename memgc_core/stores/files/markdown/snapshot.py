@@ -3,6 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
 
@@ -185,15 +186,22 @@ class _Drafter:
             for file, number in contents.index_lines[name]:
                 self._removed[file].add(number)
         elif new and not old and isinstance(notes, MarkdownNotes):
-            kind = contents.topics[name].kind
-            lines = (
-                (other in contents.topics and contents.topics[other].kind == kind, number)
-                for other, listed in contents.index_lines.items()
-                for file, number in listed
-                if file == notes.name and number not in self._removed[file]
-            )
-            _, after = max(lines, default=(False, None))
+            last = self._last_index_lines
+            after = last.get((notes.name, contents.topics[name].kind), last.get((notes.name, None)))
             self._restored[notes.name].append(notes.new_bullet(new, after))
+
+    @cached_property
+    def _last_index_lines(self) -> dict[tuple[str, str | None], int]:
+        """In each index, the last line that stays: for each type of topic, and for any (`None`)."""
+        topics, last = self._contents.topics, {}
+        listed = (
+            (*line, name) for name, lines in self._contents.index_lines.items() for line in lines
+        )
+        for file, number, name in sorted(listed):
+            if number not in self._removed.get(file, ()):
+                for kind in (None, topics[name].kind if name in topics else None):
+                    last[file, kind] = number
+        return last
 
     def _broken_links(self) -> list[str]:
         contents, draft = self._contents, self._draft
