@@ -63,6 +63,12 @@ def estimate_tokens(text: str) -> int:
     return (2 * len(text) + 3 * extra_bytes + 7) // 8
 
 
+def counted(count: int, noun: str) -> str:
+    """A number with its noun: "1 memory", "1,200 memories"."""
+    plural = f"{noun[:-1]}ies" if re.search("[^aeiou]y$", noun) else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
 def age(ms_ago: float) -> str:
     """A time span in its largest whole unit: "412d", "5h", "12m", or "now"."""
     return next((f"{int(ms_ago // ms)}{unit}" for unit, ms in _AGE_UNITS if ms_ago >= ms), "now")

@@ -15,6 +15,7 @@ from textual.screen import Screen
 from textual.worker import WorkerFailed
 
 from memgc_core.commit.plan import Outcome, Purged
+from memgc_core.display import counted
 from memgc_core.engine import MemGC
 from memgc_core.errors import MemgcError, UsageError
 from memgc_core.settings import Settings
@@ -32,7 +33,6 @@ from memgc_tui.screens.thresholds import ThresholdsDialog
 from memgc_tui.session import Scan, Session
 from memgc_tui.views.text import MUTED, WARN, line, paragraphs
 from memgc_tui.widgets.filter_input import FilterInput
-from memgc_tui.wording import count
 
 _PROBLEMS_SHOWN = 100
 
@@ -148,7 +148,7 @@ class ReviewApp(App[MemgcError]):
             review.lapsed
         )
         if not is_first and remark is None:
-            remark = f"Rescanned, keeping {count(review.resumed, 'decision')}. {lapsed}"
+            remark = f"Rescanned, keeping {counted(review.resumed, 'decision')}. {lapsed}"
         elif not any(pane.items for pane in scan.desk.findings):
             remark = remark or "Nothing is proposed: this store is in good order."
         self._review_screen.redraw(remark or lapsed)
@@ -267,7 +267,7 @@ class ReviewApp(App[MemgcError]):
                 "Reading pins and rejections",
                 lambda _: session.gc.remembered(desk.review.records.values()),
                 session.lock,
-                lambda marks: self.push_screen(KeptScreen(session, marks), self._page_closed),
+                lambda kept: self.push_screen(KeptScreen(session, kept), self._page_closed),
                 partial(tell_failure, self, "The decisions could not be read"),
             )
             self.push_screen(busy)

@@ -1,11 +1,8 @@
 """Phrases that several screens use."""
 
 from memgc_core.decisions import EDITED, PINNED
+from memgc_core.display import counted
 from memgc_core.review import Review
-
-
-def count(number: int, singular: str, plural: str | None = None) -> str:
-    return f"{number:,} {singular if number == 1 else plural or f'{singular}s'}"
 
 
 def staged(review: Review) -> str:
@@ -20,4 +17,4 @@ def staged(review: Review) -> str:
         "to edit": kinds[EDITED],
     }
     text = ", ".join(f"{number:,} {what}" for what, number in parts.items() if number)
-    return text or (count(len(review.decisions), "choice") if review.decisions else "")
+    return text or (counted(len(review.decisions), "choice") if review.decisions else "")

@@ -85,7 +85,10 @@ def forget_restores(state: State, commit: Commit, records: list[MemoryRecord]) -
 def restored_from(
     state: State, commits: list[Commit], records: list[MemoryRecord]
 ) -> dict[int, list[MemoryRecord]]:
-    """By commit number: the records that are kept because they were restored from that commit."""
+    """By commit number: the records that are kept because they were restored from that commit.
+
+    Those whose commit is not among these, as it was made by another path, are under 0.
+    """
     restores = [d for d in state.decisions.settled(records) if d.kind == RESTORED]
     kept = list(matches(restores, records))
     # Format 1 did not note the commit, so only the journal can tell.
@@ -99,7 +102,9 @@ def restored_from(
             mine += [record for record in unnumbered if record.identity in back]
         if mine:
             found[number] = list({record.id: record for record in mine}.values())
-    return found
+    placed = {record.id for some in found.values() for record in some}
+    others = {record.id: record for record, _, _ in kept if record.id not in placed}
+    return found | {0: list(others.values())} if others else found
 
 
 def _release(

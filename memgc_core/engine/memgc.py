@@ -198,9 +198,12 @@ class MemGC:
         return keeping.forget(self._state, records, records)
 
     def restored_from(self, records: Iterable[MemoryRecord]) -> dict[int, list[MemoryRecord]]:
-        """Those of these records that are kept because they were restored, by commit number."""
+        """Those of these records that are kept because they were restored, by commit number.
+
+        The number is 0 for a commit that was made by another path or file name.
+        """
         commits = [commit for commit in self._state.journal.commits() if commit.restored]
-        return keeping.restored_from(self._state, commits, list(records)) if commits else {}
+        return keeping.restored_from(self._state, commits, list(records))
 
     # The journal
 

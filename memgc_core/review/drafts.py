@@ -8,7 +8,7 @@ from memgc_core.review.decision import Decision, decide_safely
 
 
 class Drafts:
-    """Gives the same answers whether or not `prepare` was called."""
+    """A cache of safe approvals and their stored forms. `prepare` changes only the speed."""
 
     def __init__(self, key_of: Callable[[Finding], str]) -> None:
         self._key_of = key_of

@@ -21,7 +21,7 @@ _NO_SHARE: Share = (0, 0, 0, 0, 0)
 
 
 class Forecast:
-    """Duplicates that a commit would uncover are not foreseen."""
+    """Adjusts the counts for each change. It foresees no newly uncovered duplicates."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class Forecast:
         self._headless: dict[str, tuple[int, int]] = {}
         """By survivor that goes: how many members stay, and how many of them are duplicates."""
         self._succeeded: set[str] = set()
-        """Those survivors whose place one of the duplicates would take."""
+        """The ids of survivors that go while only duplicates stay, one of which then survives."""
         self._pairs = OpenPairs(report.contradictions, staged)
         self._scanned: dict[str, Share] = {}
         self._shares: dict[str, Share] = {}
@@ -107,7 +107,7 @@ class Forecast:
                 self._scanned[id] = self._shares[id] = share
 
     def _share(self, id: str) -> Share:
-        """That of a memory which stays."""
+        """What a memory that stays would add to the counts after the commit."""
         staged = self._staged
         members, is_kept = staged.merging_into(id), staged.is_kept(id)
         if not (members or is_kept):

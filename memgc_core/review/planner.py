@@ -1,4 +1,4 @@
-"""Turns the staged's decisions into a plan."""
+"""Turns the staged decisions into a plan."""
 
 from memgc_core.commit.plan import Edit, Plan, Removal, Skipped
 from memgc_core.decisions import CONTRADICTION, DUPLICATE, EDITED, EXPIRED, PINNED
@@ -42,7 +42,7 @@ def make_plan(staged: Staged, report: Report, scoping: Scoping | None) -> Plan:
 
 
 def _main_cause(decisions: list[Decision], staged: Staged) -> Decision:
-    """One with a keeper that stays comes first, as that is what a commit has to check."""
+    """The decision to journal: one with a keeper that stays if any, since a commit checks it."""
 
     def rank(decision: Decision) -> tuple[int, bool, str]:
         keeper = decision.chosen

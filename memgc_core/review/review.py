@@ -118,7 +118,7 @@ class Review:
         return self._staged.kept_by_kind
 
     def take_change(self) -> Change:
-        """Since the last call. Its keys include the decisions that were blocked or unblocked."""
+        """What has changed since the last call, with decisions that were blocked or unblocked."""
         change, self._untaken = combined(self._untaken), []
         return change._replace(keys=change.keys | self._staged.keys_removing(change.flipped))
 

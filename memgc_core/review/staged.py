@@ -56,7 +56,7 @@ class Staged:
         self._is_pinned = is_pinned
         self._records: dict[str, MemoryRecord] = {}
         self._pinned: set[str] = set()
-        """Among `_records`, which are all that a decision has ever proposed."""
+        """The pinned ones among `_records`, which has all that a decision has ever proposed."""
         self._removers: dict[str, dict[str, Decision]] = {}
         self._keepers: Counter[str] = Counter()
         self._survivor_in: defaultdict[str, dict[str, Decision]] = defaultdict(dict)

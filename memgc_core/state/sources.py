@@ -147,24 +147,28 @@ def _by_text(
 ) -> Found:
     """A Markdown memory is its text, in whichever file.
 
-    A whole topic file also answers to the entries that it is read as when it is opened alone.
+    A topic file that is opened alone is read as entries, so a decision on either covers the other.
     `name_there` gives a file's path as it is written from the folder of the source.
     """
     with_digest: defaultdict[str, list[MemoryRecord]] = defaultdict(list)
+    entries_in: defaultdict[str, list[MemoryRecord]] = defaultdict(list)
     textless = [reference for reference in references if not reference.text]
     topic_names = {r.lasting_id for r in textless if r.lasting_id}
     for record in records if references else ():
         is_topic = record.stored_id is None
         parts = _ENTRY_BREAK.split(record.content) if is_topic else ()
         texts = {record.content, *filter(None, map(str.strip, parts))}
-        digests = set(map(digest, texts))
+        digests, path = set(map(digest, texts)), record.place.path if record.place else ""
+        if not is_topic:
+            entries_in[name_there(path)].append(record)
         if textless:
             # Format 1 hashed the text with a file's name, so try each name that it may have had.
-            path = record.place.path if record.place else ""
             names = {*_USUAL_NAMES, name_there(path)}
             digests.update(digest("", name, text) for name in names for text in texts)
             digests.update(digest(name, "", record.content) for name in topic_names if is_topic)
         for key in digests:
             with_digest[key].append(record)
-    keys = ((reference, reference.text or reference.digest) for reference in references)
-    return {reference: with_digest[key] for reference, key in keys if key in with_digest}
+    found = (
+        (r, with_digest.get(r.text or r.digest) or entries_in.get(r.lasting_id)) for r in references
+    )
+    return {reference: meant for reference, meant in found if meant}

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from memgc_core.decisions import PINNED
+from memgc_core.display import counted
 from memgc_core.errors import UsageError
 from memgc_core.flags.secrets import redact as without_secrets
 from memgc_core.records import MemoryRecord
@@ -16,7 +17,6 @@ from memgc_core.review import Effect
 from memgc_tui.desk.desk import Desk
 from memgc_tui.desk.panes import FindingsPane, Item
 from memgc_tui.desk.states import UNDECIDED, State
-from memgc_tui.wording import count
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def clear(desk: Desk) -> str:
             changed = desk.stage(lambda: review.unstage([_pointed(desk)]))
     else:
         changed = desk.stage(lambda: review.unstage(_records(items)))
-    return f"Cleared {count(changed, 'decision')}." if changed else "No decision was made here."
+    return f"Cleared {counted(changed, 'decision')}." if changed else "No decision was made here."
 
 
 def approve_shown(desk: Desk) -> Question:
@@ -74,7 +74,7 @@ def reject_shown(desk: Desk) -> Question:
     # Rejecting a cluster that is approved in part would take that approval back.
     items = _undecided(desk, frozenset({State.OPEN}))
     text = f"{_where(desk)}\nTheir memories stay, and are not proposed again until they change."
-    title = f"Keep {count(len(items), 'undecided row')}?"
+    title = f"Keep {counted(len(items), 'undecided row')}?"
     return Question(title, text, "Keep", lambda desk: _reject(desk, items))
 
 
@@ -86,7 +86,7 @@ def approve_safe(desk: Desk) -> str:
     if desk.pane.current and desk.pane.state_at(desk.pane.cursor.position) not in UNDECIDED:
         _advance(desk)
     within = " in this filter" if desk.query.text else ""
-    more = count(desk.review.prune_count - before, "memory", "memories")
+    more = counted(desk.review.prune_count - before, "memory")
     return f"Approved everything safe{within}: {more} to prune. u undoes it."
 
 
@@ -133,7 +133,7 @@ def pin(desk: Desk) -> str:
         desk.stage(lambda: review.unstage(records, PINNED))
         return "The pin is taken back."
     pinned = desk.stage(lambda: review.pin(records))
-    return f"Staged {count(pinned, 'pin')}: never to be proposed again."
+    return f"Staged {counted(pinned, 'pin')}: never to be proposed again."
 
 
 def redact(desk: Desk) -> str:
@@ -146,15 +146,15 @@ def redact(desk: Desk) -> str:
 
 
 def undo(desk: Desk) -> str:
-    return f"Undid {count(n, 'decision')}." if (n := desk.undo()) else "Nothing to undo."
+    return f"Undid {counted(n, 'decision')}." if (n := desk.undo()) else "Nothing to undo."
 
 
 def redo(desk: Desk) -> str:
-    return f"Redid {count(n, 'decision')}." if (n := desk.redo()) else "Nothing to redo."
+    return f"Redid {counted(n, 'decision')}." if (n := desk.redo()) else "Nothing to redo."
 
 
 def discard(desk: Desk) -> str:
-    return f"Discarded {count(desk.stage(desk.review.discard), 'decision')}. u brings them back."
+    return f"Discarded {counted(desk.stage(desk.review.discard), 'decision')}. u brings them back."
 
 
 def edit(record: MemoryRecord, text: str) -> Command:
@@ -180,10 +180,10 @@ def _ask_to_approve(desk: Desk, items: list[Item], which: str) -> Question:
         approved = _approve(desk, items)
         desk.pane.cursor.move_to(last)
         _advance(desk)
-        return f"Approved {count(approved, 'row')}. u undoes it."
+        return f"Approved {counted(approved, 'row')}. u undoes it."
 
     verb = "Approve" if findings else "Prune"
-    return Question(f"{verb} {count(len(items), f'{which} row')}?", "\n".join(lines), verb, then)
+    return Question(f"{verb} {counted(len(items), f'{which} row')}?", "\n".join(lines), verb, then)
 
 
 def _approve(desk: Desk, items: Sequence[Item]) -> int:
@@ -197,7 +197,7 @@ def _reject(desk: Desk, items: Sequence[Item]) -> str:
         changed = desk.stage(lambda: desk.review.reject(findings))
     else:
         changed = desk.stage(lambda: desk.review.keep(_records(items)))
-    return f"Kept {count(changed, 'row')}. u undoes it."
+    return f"Kept {counted(changed, 'row')}. u undoes it."
 
 
 def _keep_side(desk: Desk, side: Callable[[Contradiction], MemoryRecord]) -> str | None:

@@ -11,12 +11,12 @@ from textual.widgets import Static
 
 from memgc_core.commit.plan import Plan
 from memgc_core.decisions import DUPLICATE, EXPIRED, MANUAL
+from memgc_core.display import counted
 from memgc_tui.desk.states import State
 from memgc_tui.keys import bind
 from memgc_tui.screens.dialogs import Ask
 from memgc_tui.views.text import BLANK, GOOD, MUTED, STATE_STYLES, excerpt, line, with_keys
 from memgc_tui.widgets.row_list import Listed, RowList
-from memgc_tui.wording import count
 
 
 class _Change(NamedTuple):
@@ -67,7 +67,9 @@ def _summary(plan: Plan) -> Content:
         if n
     ]
     tokens = plan.tokens_saved
-    saving = f"about {count(abs(tokens), 'token')} of context {'saved' if tokens >= 0 else 'added'}"
+    saving = (
+        f"about {counted(abs(tokens), 'token')} of context {'saved' if tokens >= 0 else 'added'}"
+    )
     health = f"{plan.health_before} → {plan.health_after}"
     lines.append(Content.assemble(("Health", "bold"), (f"{health:>9}  ", GOOD), saving))
     return Content("\n").join(lines)

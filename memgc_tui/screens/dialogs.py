@@ -14,13 +14,13 @@ from textual.widgets import Button, Static
 
 from memgc_core.analysis.inputs import Progress
 from memgc_core.commit.plan import Outcome
+from memgc_core.display import counted
 from memgc_core.errors import MemgcError
 from memgc_tui.jobs import AbandonedError, in_thread
 from memgc_tui.keys import bind
 from memgc_tui.views.bars import key_bar
 from memgc_tui.views.text import ACCENT, FAINT, MUTED, WARN, excerpt, line, paragraphs, spread
 from memgc_tui.widgets.bar import Bar
-from memgc_tui.wording import count
 
 T = TypeVar("T")
 
@@ -93,7 +93,7 @@ def leftovers(outcome: Outcome) -> list[Content]:
     ]
     lines = [line(note) for note in (renamed + outcome.notes)[:_SKIPS_SHOWN]]
     if outcome.skipped:
-        lines.append(line(f"Skipped {count(len(outcome.skipped), 'memory', 'memories')}:", WARN))
+        lines.append(line(f"Skipped {counted(len(outcome.skipped), 'memory')}:", WARN))
     for skipped in outcome.skipped[:_SKIPS_SHOWN]:
         text = excerpt(skipped.record.content, 60)
         lines.append(Content.assemble("  ", text, "\n    ", line(skipped.reason, MUTED)))

@@ -10,7 +10,7 @@ from textual.widgets import Static
 
 from memgc_core.commit.plan import Outcome, Purged
 from memgc_core.decisions import EDITED
-from memgc_core.display import age
+from memgc_core.display import age, counted
 from memgc_core.errors import MemgcError
 from memgc_core.state.journal import Commit, Entry
 from memgc_core.times import to_datetime
@@ -23,7 +23,6 @@ from memgc_tui.views.gauge import bar, colour_of
 from memgc_tui.views.text import ACCENT, BAD, BLANK, GOOD, MUTED, WARN, excerpt, line
 from memgc_tui.widgets.bar import Bar
 from memgc_tui.widgets.row_list import Listed, RowList
-from memgc_tui.wording import count
 
 _LEVELS = "▁▂▃▄▅▆▇█"
 _COMMIT_HEADING = "   #  when (UTC)         ago  by      pruned  health"
@@ -73,8 +72,8 @@ class HistoryScreen(StorePage):
         if commit.status == "undone":
             self.remark("That commit is already undone.", WARN)
             return
-        back = count(commit.removed - commit.restored, "memory", "memories")
-        text = f"Puts back {back} and reverts {count(commit.updated, 'change')}."
+        back = counted(commit.removed - commit.restored, "memory")
+        text = f"Puts back {back} and reverts {counted(commit.updated, 'change')}."
         text += " What was written since stays."
         title, gc = f"Undo commit {commit.number}?", self.session.gc
         self.write("Undo", title, line(text), lambda: gc.undo(commit.number), self._written)
@@ -94,7 +93,7 @@ class HistoryScreen(StorePage):
 
     def action_purge(self) -> None:
         def purged(result: Purged) -> None:
-            self.remark(f"Erased {count(result.entries, 'journal entry', 'journal entries')}.")
+            self.remark(f"Erased {counted(result.entries, 'journal entry')}.")
             self._load()
             if lines := [line(note) for note in (*result.notes, *result.remaining)]:
                 self.app.push_screen(
@@ -112,8 +111,8 @@ class HistoryScreen(StorePage):
         self._show_entry()
 
     def _written(self, outcome: Outcome) -> None:
-        restored = count(len(outcome.restored), "memory", "memories")
-        self.remark(f"Restored {restored}, and reverted {count(len(outcome.updated), 'change')}.")
+        restored = counted(len(outcome.restored), "memory")
+        self.remark(f"Restored {restored}, and reverted {counted(len(outcome.updated), 'change')}.")
         self._load()
         if lines := leftovers(outcome):
             self.app.push_screen(Ask("Done, with notes", Content("\n").join(lines), {}, "Close"))

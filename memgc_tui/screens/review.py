@@ -11,6 +11,7 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import Input
 
+from memgc_core.display import counted
 from memgc_core.errors import MemgcError, UsageError
 from memgc_core.flags.secrets import secret_spans
 from memgc_core.records import MemoryRecord
@@ -30,7 +31,6 @@ from memgc_tui.widgets.detail_view import DetailView
 from memgc_tui.widgets.filter_input import FilterInput
 from memgc_tui.widgets.pane_list import PaneList
 from memgc_tui.widgets.row_list import RowList
-from memgc_tui.wording import count
 
 _FILTER_DELAY_SECONDS = 0.08
 
@@ -107,7 +107,7 @@ class ReviewScreen(Screen[None]):
     def _store_label(self) -> Content:
         name = line(self._session.name)
         name = name if len(name) <= 48 else "…" + name[-47:]
-        total = count(self.desk.review.report.total, "memory", "memories") if self.desk else ""
+        total = counted(self.desk.review.report.total, "memory") if self.desk else ""
         return Content.assemble(name, f" · {total}" if total else "")
 
     def _draw_gauge(self, width: int) -> Content:
@@ -125,7 +125,7 @@ class ReviewScreen(Screen[None]):
             return with_keys(
                 "The store has changed on disk. `r` rescans, and keeps your decisions."
             )
-        problems = count(len(self.desk.review.report.problems), "odd record")
+        problems = counted(len(self.desk.review.report.problems), "odd record")
         return with_keys(f"{problems} left out of the scan, and untouched. `!` says why.")
 
     def _draw_status(self, width: int) -> Content:

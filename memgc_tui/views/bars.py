@@ -3,6 +3,7 @@
 from textual.content import Content
 from textual.style import Style
 
+from memgc_core.display import counted
 from memgc_core.report import Cluster, Contradiction, Flag
 from memgc_tui import wording
 from memgc_tui.desk.desk import Desk
@@ -35,7 +36,7 @@ def status(desk: Desk, remark: Content | None, width: int, *, read_only: bool) -
     if remark:
         left = remark
     elif cursor.anchor is not None:
-        left = Content.styled(f"{wording.count(len(cursor.selection), 'row')} selected", WARN)
+        left = Content.styled(f"{counted(len(cursor.selection), 'row')} selected", WARN)
     elif read_only:
         left = Content.styled("Read-only: nothing is written.", WARN)
     elif staged := wording.staged(desk.review):

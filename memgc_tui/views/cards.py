@@ -6,6 +6,7 @@ from functools import lru_cache
 from textual.content import Content, Span
 
 from memgc_core import display
+from memgc_core.display import counted
 from memgc_core.flags.secrets import MASK
 from memgc_core.records import MemoryRecord
 from memgc_core.review import Effect, Review
@@ -28,7 +29,6 @@ from memgc_tui.views.text import (
     with_keys,
     wrapped,
 )
-from memgc_tui.wording import count
 
 _MAX_FIELDS = 12
 _COMPARED_BEYOND = 200
@@ -146,7 +146,7 @@ def _fields(card: Card, review: Review, width: int) -> list[Content]:
     shown = display.masked_fields({name: _brief(fields[name]) for name in names[:limit]})
     lines = [clipped(Content.styled(f"{k}: {v[:width]}", MUTED), width) for k, v in shown.items()]
     if hidden := len(names) - len(names[:limit]):
-        lines.append(Content.styled(f"and {count(hidden, 'more field')}", MUTED))
+        lines.append(Content.styled(f"and {counted(hidden, 'more field')}", MUTED))
     return lines
 
 

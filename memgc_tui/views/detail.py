@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from textual.content import Content
 from textual.geometry import Region
 
+from memgc_core.display import counted
 from memgc_core.flags.secrets import secret_spans
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Flag, Hold
@@ -29,7 +30,6 @@ from memgc_tui.views.text import (
     with_keys,
     wrapped,
 )
-from memgc_tui.wording import count
 
 _COPIES_SHOWN = 4
 _MIN_COLUMN = 25
@@ -77,12 +77,12 @@ class Typesetter:
         return self._page
 
     def _expiry(self, finding: Expiry) -> None:
-        self._verdict(finding, "Prune this memory", finding.reason)
+        self._proposal(finding, "Prune this memory", finding.reason)
         self._single(finding.record, finding)
         self._curve(finding.record)
 
     def _flag(self, flag: Flag) -> None:
-        self._verdict(flag, "Prune this memory", _sentence(flag.reason))
+        self._proposal(flag, "Prune this memory", _sentence(flag.reason))
         self._single(flag.record, flag)
         if flag.kind == "secret" and secret_spans(self._review.text_of(flag.record)):
             redacting = ", `R` redacts it and keeps the rest" if self._review.can_edit else ""
@@ -98,7 +98,7 @@ class Typesetter:
         survivor, spared = self._choices(cluster)
         why = "your choice" if survivor.id != cluster.keep else cluster.survivor_rule
         proposal = f"Keep {1 + len(spared):,}, prune {len(members) - len(spared):,}"
-        self._verdict(cluster, proposal, f"Survivor: {why}.")
+        self._proposal(cluster, proposal, f"Survivor: {why}.")
         nearest = max(pointer, 1)
         if len(members) == 1 or (self._is_cramped and not self._opened):
             cards = [self._member_card(cluster, n, survivor, spared) for n in (0, nearest)]
@@ -152,7 +152,7 @@ class Typesetter:
         ordered = pair.has_winner or 0 < _asserted(sides[0]) < _asserted(sides[1])
         names = ("older", "newer") if ordered else ("left", "right")
         proposal = "Choose a side" if winner is None else f"Keep the {names[winner]}"
-        self._verdict(pair, proposal, _sentence(pair.reason))
+        self._proposal(pair, proposal, _sentence(pair.reason))
         columns = []
         for number, (record, *copies) in enumerate(sides):
             role = Content.styled(names[number], "bold")
@@ -166,7 +166,7 @@ class Typesetter:
     def _copies(self, copies: list[MemoryRecord], goes: bool) -> list[Content]:
         if not copies:
             return []
-        heading = f"  With {count(len(copies), 'copy', 'copies')}{', to go too' * goes}:"
+        heading = f"  With {counted(len(copies), 'copy')}{', to go too' * goes}:"
         lines = [Content.styled(heading, BAD if goes else MUTED)]
         for record in copies if self._opened and len(copies) < 200 else copies[:_COPIES_SHOWN]:
             state = STATE_OF_FATE[self._review.effect_on(record.id)]
@@ -178,7 +178,7 @@ class Typesetter:
             lines.append(Content.styled(f"  and {hidden:,} more", MUTED))
         return [clipped(text, self._column) for text in lines]
 
-    def _verdict(self, finding: Finding, proposal: str, reason: str) -> None:
+    def _proposal(self, finding: Finding, proposal: str, reason: str) -> None:
         pane = self._desk.pane
         state, holds = pane.state_at(pane.cursor.position), pane.holds_at(pane.cursor.position)
         answer = {

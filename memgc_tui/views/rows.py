@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from memgc_core.display import age
+from memgc_core.display import age, counted
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction, Expiry, Flag
 from memgc_core.review import Effect, Review
@@ -20,7 +20,6 @@ from memgc_tui.views.text import (
     padded,
     with_keys,
 )
-from memgc_tui.wording import count
 
 _STATE_WIDTH = 8
 _HEADINGS = {
@@ -99,7 +98,7 @@ def progress_of(pane: Pane) -> str:
     shown = f"{len(pane):,} shown · " if len(pane) < len(pane.items) else ""
     if isinstance(pane, FindingsPane) and pane.items:
         return f"{shown}{pane.decided:,}/{len(pane.items):,} decided"
-    return shown + count(len(pane.items), "memory", "memories") if pane.items else "none"
+    return shown + counted(len(pane.items), "memory") if pane.items else "none"
 
 
 def _summary(item: Item, review: Review, width: int, style: str) -> Content:

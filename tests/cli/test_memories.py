@@ -114,3 +114,11 @@ def test_undo_exits_with_3_when_something_cannot_go_back(store):
     result = result_of("undo", store.path, status=3)
     assert result["skipped"] == [{"id": "tea", "reason": "it has gone since the commit"}]
     assert "tea-again" in result["restored"]
+
+
+def test_prune_tells_how_to_release_what_was_restored_under_an_earlier_name(store):
+    pruned = result_of("prune", store.path)["pruned"]
+    memgc("undo", store.path)
+    path = store.path.rename(store.path.with_name("renamed.json"))
+    memgc(*suggested(memgc("prune", path, *AT_NOW).stdout, "reconsider"))
+    assert result_of("prune", path)["pruned"] == pruned

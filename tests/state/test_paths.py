@@ -163,3 +163,13 @@ def test_a_kept_memory_whose_id_comes_to_be_repeated(shelf):
     reject_and_commit(store.gc())
     write(store.path, [*records, memory("stale", "Hens lay daily", user_id="dana")])
     assert store.gc().prune().pruned == []
+
+
+def test_a_topic_file_and_the_entries_that_it_has_when_opened_alone(project):
+    topic = project / "memory/hens.md"
+    topic.write_text(f"---\ntype: project\n---\n{TWICE}")
+    reject_and_commit(MemGC.open(topic))
+    assert ids(kept.record for kept in MemGC.open(topic.parent).remembered()) == ["hens.md"]
+    assert MemGC.open(topic.parent).forget_all() == 1
+    MemGC.open(topic.parent).pin("hens.md")
+    assert MemGC.open(topic).prune().pruned == []

@@ -10,8 +10,8 @@ from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output
 from memgc_core.cli.progress import progress_bar
 from memgc_core.cli.views import as_json, journal
-from memgc_core.cli.views.common import counted
 from memgc_core.commit.plan import Outcome, Purged
+from memgc_core.display import counted
 from memgc_core.errors import StoreError, UsageError
 
 CommitNumber = Annotated[

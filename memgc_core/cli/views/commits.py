@@ -6,7 +6,6 @@ from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output, Span
 from memgc_core.cli.views.common import (
     LISTED,
-    counted,
     show_context,
     show_left_undone,
     show_records,
@@ -14,7 +13,7 @@ from memgc_core.cli.views.common import (
 )
 from memgc_core.cli.views.journal import command_to_reconsider
 from memgc_core.commit.plan import Outcome, Plan, Skipped
-from memgc_core.display import estimate_tokens
+from memgc_core.display import counted, estimate_tokens
 from memgc_core.records import MemoryRecord
 
 if TYPE_CHECKING:
@@ -76,6 +75,8 @@ def show_pruned(
     _show_held(out, options, result)
     for commit in restored[:LISTED]:
         purpose = f"To let prune take what was restored from commit {commit}"
+        if not commit:
+            purpose = "Some were restored by another path. To take back that and every rejection"
         out.step(purpose, command_to_reconsider(options, commit), indent=2)
     secret_ids = {flag.id for flag in result.report.flags if flag.kind == "secret"}
     if not result.dry_run and any(record.id in secret_ids for record in result.pruned):

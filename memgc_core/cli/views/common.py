@@ -16,11 +16,6 @@ LISTED = 10
 """How many items of a list that is not the command's result are shown."""
 
 _WIDEST_PADDED_ID = 24
-_PLURALS = {"memory": "memories", "entry": "entries", "expiry": "expiries"}
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun if count == 1 else _PLURALS.get(noun, noun + 's')}"
 
 
 def store_name(options: Options) -> str:

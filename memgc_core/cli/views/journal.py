@@ -6,21 +6,22 @@ from typing import TYPE_CHECKING
 from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output, Span
 from memgc_core.cli.views.common import (
-    counted,
     show_context,
     show_left_undone,
     show_records,
     store_name,
 )
 from memgc_core.commit.plan import Outcome, Purged
-from memgc_core.display import shown
+from memgc_core.display import counted, shown
 
 if TYPE_CHECKING:
     from memgc_core.state.journal import Commit, Entry
 
 
 def command_to_reconsider(options: Options, commit: int) -> str:
-    return options.command("memgc reconsider", "--commit", str(commit), scans=False)
+    """Commit 0 stands for those that were made by another path, which only --all reaches."""
+    which = ("--commit", str(commit)) if commit else ("--all",)
+    return options.command("memgc reconsider", *which, scans=False)
 
 
 def show_history(out: Output, options: Options, commits: list["Commit"]) -> None:

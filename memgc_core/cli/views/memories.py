@@ -6,7 +6,6 @@ from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output, Span
 from memgc_core.cli.views.common import (
     LISTED,
-    counted,
     id_width,
     show_context,
     show_left_undone,
@@ -17,7 +16,7 @@ from memgc_core.cli.views.common import (
 )
 from memgc_core.commit.plan import Outcome
 from memgc_core.decisions import CHOSEN, MANUAL, PINNED, RESTORED
-from memgc_core.display import age, shown
+from memgc_core.display import age, counted, shown
 from memgc_core.times import to_datetime
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output, Span
-from memgc_core.cli.views.common import counted, id_width, show_context, show_record, store_name
-from memgc_core.display import shown
+from memgc_core.cli.views.common import id_width, show_context, show_record, store_name
+from memgc_core.display import counted, shown
 from memgc_core.report import Cluster, Contradiction, Expiry, Flag, Member, Report, records_in
 from memgc_core.report_json import safe_records, tokens_saved
 

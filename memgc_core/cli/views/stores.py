@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output, Span
-from memgc_core.cli.views.common import counted
-from memgc_core.display import shown
+from memgc_core.display import counted, shown
 
 if TYPE_CHECKING:
     from memgc_core.stores.discovery import FoundStore

@@ -27,7 +27,7 @@ from memgc_core.stores.files.json.restoring import Restoring
 from memgc_core.stores.files.json.syntax import (
     fields_of,
 )
-from memgc_core.stores.files.json.updating import Writer
+from memgc_core.stores.files.json.updating import RecordEditor
 from memgc_core.stores.files.store import Draft, Snapshot, explain_no_records
 from memgc_core.stores.files.text import Edit, TextFile
 from memgc_core.stores.ids import ReusedIds, assign_unique_ids
@@ -71,7 +71,7 @@ class JsonDocument(Snapshot):
         sample = file.data[:1_000_000]
         escapes = sample.isascii() and _ESCAPED_LETTER.search(sample) is not None
         is_empty = not self._results and not entities
-        self._writer = Writer(self._shown, reader, is_empty=is_empty, escapes=escapes)
+        self._writer = RecordEditor(self._shown, reader, is_empty=is_empty, escapes=escapes)
         self._index = outline.leftovers.index_of(records) or companions.index_beside(file.path)
         self.writable = frozenset() if self._index else self._writer.writable
 

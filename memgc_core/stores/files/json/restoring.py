@@ -12,7 +12,7 @@ from memgc_core.stores.files.journaled import unpack
 from memgc_core.stores.files.json.groups import Group, Owner, Route
 from memgc_core.stores.files.json.rebuilding import Rebuilder, SavedItem
 from memgc_core.stores.files.json.syntax import locate_object
-from memgc_core.stores.files.json.updating import Writer
+from memgc_core.stores.files.json.updating import RecordEditor
 from memgc_core.stores.files.store import Draft
 from memgc_core.stores.files.text import TextFile
 from memgc_core.stores.ids import ReusedIds
@@ -22,7 +22,7 @@ class Restoring:
     """Sorts items into the groups that are still there, and a rebuilder for those that are not."""
 
     def __init__(
-        self, file: TextFile, groups: Sequence[Group], ids: ReusedIds, writer: Writer
+        self, file: TextFile, groups: Sequence[Group], ids: ReusedIds, writer: RecordEditor
     ) -> None:
         self._file, self._groups, self._ids, self._writer = file, groups, ids, writer
         self.by_group: dict[int, list[SavedItem]] = defaultdict(list)

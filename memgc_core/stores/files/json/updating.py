@@ -41,7 +41,7 @@ class _Nested(dict[str, Any]):
     pass
 
 
-class Writer:
+class RecordEditor:
     """Writes records the way that the store, as the reader found it, does."""
 
     def __init__(self, name: str, reader: Reader, *, is_empty: bool, escapes: bool) -> None:
