@@ -160,8 +160,9 @@ def put_back(
     for at, run in runs.items():
         pieces = [p for heading in run for p in sorted(sections[heading], key=attrgetter("offset"))]
         lines = [b""] if at and pieces[0].blank_before else []
-        for previous, piece in pairwise([None, *pieces]):
-            lines += [b""] if previous and _is_spaced(previous, piece) else []
+        lines += pieces[0].text.splitlines()
+        for previous, piece in pairwise(pieces):
+            lines += [b""] if _is_spaced(previous, piece) else []
             lines += piece.text.splitlines()
         lines += [b""] if run[-1].blank_after and line_from(data, at).strip() else []
         yield at, newline.join([*lines, b""])

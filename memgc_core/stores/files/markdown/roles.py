@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
@@ -63,25 +63,22 @@ def lock_file(path: Path) -> Path:
 
 def assign_roles(files: dict[str, TextFile], folder: Path, *, is_folder: bool) -> dict[str, Role]:
     """Files that one agent loads together get one scope."""
-    profile_of = cache(folders.profile_of)
+    surroundings_of = cache(partial(_surroundings, folder))
     has_topics = is_folder and folders.is_memory_folder(folder)
     roles: dict[str, Role] = {}
     groups: dict[str, list[str]] = defaultdict(list)
     for name, file in files.items():
-        path = folder / name
-        roles[name] = role = Role(is_instructions(file.path), is_hermes(file.path, file.data))
-        home = next(filter(profile_of, path.parents[:3]), path.parent)
-        role.profile = profile = profile_of(home)
-        inner = path.relative_to(home).as_posix()
-        is_own = profile and (folder.is_relative_to(home) or home == folder / profile.folder)
-        in_topic_folder = has_topics or bool(
-            is_folder and profile and is_own and profile.has_topics
+        parent, base = posixpath.split(name)
+        profile, way_in, reader = surroundings_of(parent)
+        inner = posixpath.join(way_in, base)
+        role = Role(is_instructions(file.path), is_hermes(file.path, file.data), profile=profile)
+        holds_topics = is_folder and profile and profile.has_topics and reader == profile.agent
+        role.may_be_topic = bool(has_topics or holds_topics) and not _is_never_a_topic(
+            base, profile
         )
-        role.may_be_topic = in_topic_folder and not _is_never_a_topic(path.name, profile)
         role.is_regenerated = bool(profile and _matches(inner, profile.regenerated))
         role.loading = _loading(role, inner, file.data)
-        # Another project's folder, under this one, is a group of its own.
-        reader = (profile.agent if is_own else str(home.relative_to(folder))) if profile else ""
+        roles[name] = role
         groups[_group(name, role, reader)].append(name)
     _join_memory_to_its_agent(groups, folder)
     for group, names in groups.items():
@@ -92,6 +89,18 @@ def assign_roles(files: dict[str, TextFile], folder: Path, *, is_folder: bool) -
             elif is_named:
                 roles[name].scope = group
     return roles
+
+
+def _surroundings(store: Path, subfolder: str) -> tuple[Profile | None, str, str]:
+    """The profile that covers a folder, the way from the profile's folder to it, and its reader."""
+    folder = store / subfolder
+    for home in (folder, *folder.parents[:2]):
+        if profile := folders.profile_of(home):
+            is_own = store.is_relative_to(home) or home == store / profile.folder
+            # Another project's folder, below this one, is loaded apart from it.
+            reader = profile.agent if is_own else home.relative_to(store).as_posix()
+            return profile, "/".join(folder.relative_to(home).parts), reader
+    return None, "", ""
 
 
 def _is_never_a_topic(name: str, profile: Profile | None) -> bool:
