@@ -11,20 +11,20 @@ import msgspec
 
 from memgc_core.errors import MemgcError
 from memgc_core.settings import StoreConfig
-from memgc_core.stores.files.json import JsonAdapter
 from memgc_core.stores.files.markdown import folders, roles
 from memgc_core.stores.files.text import read_start
-from memgc_core.stores.registry import detect_kind
+from memgc_core.stores.registry import detect_kind, open_store
 
 _MAX_ENTRIES = 2_000
 _MAX_PARSED_BYTES = 2_000_000
-_DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".db", ".sqlite", ".sqlite3")
+_DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".db", ".sqlite", ".sqlite3")
 _DATA_FOLDERS = ("data", "memory", "memories", "storage", "db", ".memory", ".claude", ".gemini")
 _DATABASE_MARKS = ("chroma.sqlite3", "meta.json")
 _MEMORY_NAME = re.compile(r"memor|mem0|\bfacts?\b", re.IGNORECASE)
 _MEMORY_KEY = re.compile(r'"(memory|memories|access_?count|last_?accessed\w*)"\s*:', re.IGNORECASE)
 _DESCRIPTIONS = {
     "json": "JSON memories",
+    "csv": "CSV memories",
     "mcp": "MCP memory server's graph",
     "chroma": "Chroma database",
     "qdrant": "Qdrant or Mem0 database",
@@ -108,17 +108,17 @@ def _kind_of(path: Path) -> str | None:
     kind = detect_kind(str(path), StoreConfig())
     if kind == "markdown" and path.is_dir() and not folders.memory_files(path.resolve()):
         return None
-    return None if kind == "json" and not _holds_memories(path) else kind
+    return None if kind in ("json", "csv") and not _holds_memories(path) else kind
 
 
 def _holds_memories(path: Path) -> bool:
-    """Most JSON in a project is something else, so it takes a telling name or key."""
+    """Most JSON or CSV in a project is something else, so it takes a telling name or key."""
     if not (_MEMORY_NAME.search(path.name) or _MEMORY_KEY.search(read_start(path, 8_192))):
         return False
     if path.stat().st_size > _MAX_PARSED_BYTES:
         return True
     try:
-        count = sum(len(page.records) for page in JsonAdapter(path).read())
+        count = sum(len(page.records) for page in open_store(str(path)).read())
     except MemgcError:
         return False
     # Any object with a "description" reads as one record.

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from memgc_core.errors import StoreError
 from tests.stores.files.helpers import page_of, records_of, remove, write
 
 A, B = {"id": "a", "text": "Likes tea"}, {"id": "b", "text": "Likes jazz"}
@@ -65,6 +66,13 @@ def test_a_groups_fields_are_its_memories_own_and_tell_namesakes_apart(store_of)
     assert brin.filed.extra == {}
     write(store, restore=remove(store, brin)[0])
     assert json.loads(store.path.read_text()) == PETS
+
+
+def test_a_flat_map_is_read_only_from_a_file_that_is_named_for_memories(store_of):
+    facts = {"spare key": "under the mat", "bins": "Tuesday"}
+    assert {r.context: r.content for r in records_of(store_of(facts))} == facts
+    with pytest.raises(StoreError, match="no list of memories"):
+        records_of(store_of(facts, "settings.json"))
 
 
 def test_a_number_that_may_be_a_user_keeps_records_apart(store_of):

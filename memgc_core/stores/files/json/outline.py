@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import filterfalse, islice
+from pathlib import Path
 
 from msgspec import Raw
 
@@ -214,7 +215,10 @@ class Outline:
     ) -> bool:
         if not nested:
             all_text = all(kind_of(value) == STRING for value in fields.values())
-            return all_text and (spot.named or all(map(is_id, fields)))
+            # As in a memory.json of {"spare key": "under the mat"}, unlike a file of settings.
+            holds_facts = not spot.path and _MEMORY_KEY.fullmatch(plain(Path(self._name).stem))
+            holds_facts = holds_facts and any(b" " in bytes(v) for v in fields.values())
+            return all_text and bool(spot.named or holds_facts or all(map(is_id, fields)))
         if any(not self.is_record(fields_of(fields[key])) for key in wrappers):
             return False
         if any(kind_of(fields[key]) == ARRAY for key in nested):
