@@ -22,7 +22,7 @@ def duplicates(path: str, now: int) -> str:
     from memgc_core.analysis.inputs import Inputs
     from memgc_core.analysis.similarity import SimilarityIndex
     from memgc_core.analysis.table import Table
-    from memgc_core.language.lexicon import load_lexicon
+    from memgc_core.text.lexicon import load_lexicon
 
     settings = Settings()
     table = Table(records, Inputs(settings, now))

@@ -14,10 +14,10 @@ from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.table import Table
 from memgc_core.flags.scan import Evidence, find_flags
 from memgc_core.health import SURVIVAL_UNITS, Tally
-from memgc_core.language.judge import Conflict, Judge
-from memgc_core.language.lexicon import Lexicon, load_lexicon
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Flag, Report
+from memgc_core.text.judge import Conflict, Judge
+from memgc_core.text.lexicon import Lexicon, load_lexicon
 
 _SECOND_CORE_RECORDS = 5_000
 

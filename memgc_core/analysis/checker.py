@@ -10,13 +10,13 @@ from memgc_core.analysis.similarity import SimilarityIndex
 from memgc_core.analysis.table import Table
 from memgc_core.errors import UsageError
 from memgc_core.flags.secrets import secret_spans
-from memgc_core.language.judge import Judge, Overlap
-from memgc_core.language.lexicon import load_lexicon
 from memgc_core.limits import MAX_MEMORY_CHARS
 from memgc_core.records import MemoryRecord
 from memgc_core.scopes import Scoping, label
 from memgc_core.settings import Settings
 from memgc_core.text.corpus import Corpus
+from memgc_core.text.judge import Judge, Overlap
+from memgc_core.text.lexicon import load_lexicon
 
 _MOST_ALIKE = 20
 
@@ -103,10 +103,10 @@ class Checker:
                     reason = "They clash, and one holds a secret."
                 matches.append(Match(record, "contradiction", reason))
             elif meanings[own] == 0:
-                overlap = Overlap.COVERED
+                overlap = Overlap.SAME
             elif row in alike or meanings[own] in paraphrases:
                 overlap = judge.overlap(own, 0, row in alike)
-            if overlap is Overlap.COVERED and not judge.time_bound(0):
+            if overlap is Overlap.SAME and not judge.time_bound(0):
                 matches.append(Match(record, "duplicate", "It says all that the new text does."))
             elif overlap is not Overlap.DISTINCT:
                 matches.append(Match(record, "similar", "Alike, but the new text may say more."))

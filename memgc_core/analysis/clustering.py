@@ -1,7 +1,7 @@
 """Which records repeat which survivor. Whether they are safe to remove is decided afterwards."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,7 +10,8 @@ import numpy as np
 
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.table import Table
-from memgc_core.language.judge import Judge, Overlap
+from memgc_core.text.candidates import Pairs
+from memgc_core.text.judge import Judge, Overlap
 
 if TYPE_CHECKING:
     from memgc_core.analysis.similarity import SimilarityIndex
@@ -22,7 +23,7 @@ _TEMPLATE_SIZE = 200
 
 class Likeness(Enum):
     COPY = auto()
-    COVERED = auto()
+    """The same text, as `text.same` defines it."""
     SIMILAR = auto()
 
 
@@ -43,19 +44,24 @@ class Clustering:
         statements: Statements,
         judge: Judge,
         index: "SimilarityIndex",
+        vouched: Iterable[Pairs] = (),
     ) -> None:
+        """Pairs come from the cosine index, from the judge's paraphrases, and from `vouched`.
+
+        A vouched pair of rows counts as alike, as if its cosine had reached the threshold.
+        """
         self._table, self._judge, self._index = table, judge, index
         self._statement_of = statements.of_row
         self._free = np.ones(len(table.corpus), bool)
-        self._paraphrases: defaultdict[int, list[int]] = defaultdict(list)
-        for a, b in zip(*(statements.of_row[r].tolist() for r in judge.paraphrases()), strict=True):
-            self._paraphrases[a].append(b)
-            self._paraphrases[b].append(a)
+        self._proposed: defaultdict[int, dict[int, bool]] = defaultdict(dict)
+        for pairs, is_alike in [(judge.paraphrases(), False), *((p, True) for p in vouched)]:
+            for a, b in zip(*(statements.of_row[rows].tolist() for rows in pairs), strict=True):
+                self._proposed[a][b] = self._proposed[b][a] = is_alike
         self._matched = np.zeros(len(table.corpus), bool)
         self._matched[index.matched()] = True
         involved = statements.sizes > 1
         involved[statements.of_row[self._matched]] = True
-        involved[list(self._paraphrases)] = True
+        involved[list(self._proposed)] = True
         self._waiting = statements.ranked(involved)
 
     def groups(self) -> list[Group]:
@@ -75,14 +81,12 @@ class Clustering:
                 continue
             survivor, *copies = self._take(statement)
             members = {index: Likeness.COPY for index in copies if index not in pinned}
-            for other, overlap in self._overlapping(statement, self._table.rows.item(survivor)):
+            for other in self._overlapping(statement, self._table.rows.item(survivor)):
                 records = self._waiting[other]
                 if records[0] in pinned:
                     continue
-                if overlap is Overlap.COVERED:
-                    members |= dict.fromkeys(self._take(other), Likeness.COVERED)
-                elif len(records) == 1:
-                    # One with copies of its own stays a cluster, in which they are safe to remove.
+                # One with copies of its own stays a cluster, in which they are safe to remove.
+                if len(records) == 1:
                     members |= dict.fromkeys(self._take(other), Likeness.SIMILAR)
             if members:
                 yield survivor, members
@@ -93,23 +97,22 @@ class Clustering:
             self._free[self._table.rows[index]] = False
         return records
 
-    def _overlapping(self, statement: int, row: int) -> Iterator[tuple[int, Overlap]]:
+    def _overlapping(self, statement: int, row: int) -> Iterator[int]:
         """Waiting statements that repeat the text in this row."""
         alike = self._index.neighbours(row, self._free) if self._matched[row] else []
-        if not alike and statement not in self._paraphrases:
+        if not alike and statement not in self._proposed:
             return
         alike = sorted(alike, key=lambda neighbour: -neighbour[1])
         candidates = [(other, True) for other, _ in alike]
-        candidates += [(other, False) for other in sorted(self._paraphrases.get(statement, ()))]
+        candidates += sorted(self._proposed.get(statement, {}).items())
         seen, distinct = set(), 0
         for other_row, is_alike in candidates:
             other = self._statement_of.item(other_row)
             if other in seen or other not in self._waiting:
                 continue
             seen.add(other)
-            overlap = self._judge.overlap(row, other_row, is_alike)
-            if overlap is not Overlap.DISTINCT:
-                yield other, overlap
+            if self._judge.overlap(row, other_row, is_alike) is not Overlap.DISTINCT:
+                yield other
             elif (distinct := distinct + 1) == _TEMPLATE_SIZE:
                 crowd = [other_row for other_row, _ in alike]
                 self._free[crowd] = self._matched[crowd] = False

@@ -8,8 +8,8 @@ import numpy as np
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.table import Mask, Table
 from memgc_core.decisions import CONTRADICTION
-from memgc_core.language.judge import Conflict
 from memgc_core.report import Contradiction
+from memgc_core.text.judge import Conflict
 
 
 class Disputes:

@@ -12,14 +12,13 @@ from memgc_core.analysis.inputs import Inputs
 from memgc_core.analysis.statements import survivor_rule
 from memgc_core.analysis.table import Table
 from memgc_core.decisions import CHOSEN, DUPLICATE, RESTORED
-from memgc_core.language.judge import Judge
 from memgc_core.report import Cluster, Hold, Member
+from memgc_core.text.judge import Judge
 
 Objection = tuple[Hold, str]
 
 _SAME_TEXT = "The same text as the survivor."
 _SAME_STATEMENT = "The same statement as the survivor, worded differently."
-_COVERED = "Says nothing that the survivor does not."
 _SIMILAR = "Similar to the survivor."
 
 _SAYS_MORE = Hold.DIFFERS, "its wording differs, so it may say something that the survivor does not"
@@ -57,7 +56,7 @@ class Duplicates:
             if likeness is Likeness.COPY:
                 reason = _SAME_TEXT if record.content == survivor.content else _SAME_STATEMENT
             else:
-                reason = _COVERED if likeness is Likeness.COVERED else _SIMILAR
+                reason = _SIMILAR
             hold, differs, reason = _verdict(reason, tuple(against))
             self.differs[index] = differs
             if table.decided.rejects(DUPLICATE, record.id, survivor.id):

@@ -211,7 +211,8 @@ def _read_clause(tokens: list[Token], after_label: bool) -> Claim:
 
 def _split_condition(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
     for i, token in enumerate(tokens[:-1]):
-        if "condition" not in token.classes:
+        is_limit = "bound" in token.classes and tokens[i + 1].kind is Kind.NUMBER
+        if "condition" not in token.classes or is_limit:
             continue
         if i == 0:
             end = next((j for j, t in enumerate(tokens) if "comma" in t.classes), None)
@@ -219,6 +220,8 @@ def _split_condition(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
                 return _trimmed(tokens[end:]), tokens[:end]
             if "supposing" in token.classes:
                 return [], tokens
+        elif "relative_pronoun" in token.classes and find_verb(tokens[:i]) is None:
+            continue
         elif "asking" not in tokens[i - 1].classes:
             return _trimmed(tokens[:i]), tokens[i:]
     return tokens, []

@@ -23,7 +23,10 @@ _REFERENCE = re.compile(r"\{([a-z_]+)\}")
 _STEMLESS = frozenset(
     {"article", "determiner", "self", "pronoun", "copula", "auxiliary", "perfect", "negation"}
     | {"preposition", "condition", "conjunction", "break", "adverb", "filler", "possessive"}
+    | {"ordinal"}
 )
+# A synonym is of these classes if the word that it stands for is.
+_INHERITED = frozenset({"attribute", "selector", "several", "place", "occupation"})
 
 
 class Placed(NamedTuple):
@@ -61,6 +64,16 @@ class Lexicon:
         self._regular_ending = self.pattern("regular_ending")
         self.phrase_starts = {self.word(p.split()[0]).lemma for p in phrases if " " in p}
         """The lemmas that open a two-word synonym or a relation."""
+        self._kinds = self._inverted(lists.kinds)
+        self.excluded_by = self._inverted(lists.exclusions)
+        """For a stem such as "bacon", the stems of the states that rule it out: "vegan"."""
+        self.relations_of: defaultdict[str, set[str]] = defaultdict(set)
+        """For a lemma such as "live", the stems of the attributes that it may state."""
+        for phrase, attribute in lists.relations.items():
+            self.relations_of[self.word(phrase.split()[0]).lemma].add(self.word(attribute).stem)
+        self.occupation = self.word(lists.tables["occupation_attribute"]).stem
+        """The stem of the attribute that "is a nurse" states."""
+        self.places = {self.word(place).stem for place in lists.classes["place"]}
         self.opener_starts = {opener.split()[0] for opener in lists.classes["opener"]}
 
     def words(self, name: str) -> frozenset[str]:
@@ -104,8 +117,33 @@ class Lexicon:
         """Whether any list has the word."""
         return token.lemma in self._known
 
+    def choice_of(self, token: Token) -> str | None:
+        """The set of alternatives that the word is one of, such as "color"."""
+        choices = self.lists.choices
+        spelled = self.lists.synonyms.get(token.text, token.lemma)
+        return choices.get(token.text) or choices.get(token.lemma) or choices.get(spelled)
+
+    def kinds_of(self, token: Token) -> frozenset[str]:
+        """The stems of the kinds that the word is a member of, such as "pet"."""
+        return self._kinds.get(token.stem, frozenset())
+
     def is_readable(self, tokens: Iterable[Token]) -> bool:
         """Whether more of the words are known to be in this language than to be in another."""
+        return self._balance(tokens) > 0
+
+    def is_foreign(self, tokens: Iterable[Token]) -> bool:
+        """The reverse. A text with no known word at all is neither."""
+        return self._balance(tokens) < 0
+
+    def _inverted(self, table: dict[str, set[str]]) -> dict[str, frozenset[str]]:
+        """For each member's stem, the stems of the labels that list it."""
+        labels: defaultdict[str, set[str]] = defaultdict(set)
+        for label, members in table.items():
+            for member in members.union(*(self.lists.kinds.get(m, ()) for m in members)):
+                labels[self.word(member).stem].add(self.word(label).stem)
+        return {member: frozenset(found) for member, found in labels.items()}
+
+    def _balance(self, tokens: Iterable[Token]) -> int:
         balance = 0
         for token in tokens:
             if token.kind is Kind.UNSPACED:
@@ -116,7 +154,7 @@ class Lexicon:
                 balance -= 1
             elif self.knows(token):
                 balance += 1
-        return balance > 0
+        return balance
 
     def _placed(self, text: str, start: int, end: int) -> Iterator[Placed]:
         for word in _WORD.finditer(text, start, end):
@@ -141,6 +179,10 @@ class Lexicon:
             elif kind is Kind.NUMBER:
                 digits = _THOUSANDS.sub(lambda match: match[0].replace(",", ""), written)
                 tokens.append(Token(written, digits, kind, digits, digits))
+            elif kind is Kind.UNSPACED:
+                text = unicodedata.normalize("NFC", written)
+                stem, denials = self.pattern("unspaced_negation").subn("", text)
+                tokens.append(Token(written, text, kind, text, stem, opposite=denials % 2 == 1))
             else:
                 text = unicodedata.normalize("NFC", written).lower()
                 tokens.append(Token(written, text, kind, text, text))
@@ -170,6 +212,8 @@ class Lexicon:
         spelled = lists.spellings.get(text, text)
         lemma, form = self._inflection(spelled)
         classes = frozenset(self._classes_of.get(spelled, ()))
+        if head := lists.synonyms.get(lemma):
+            classes |= self._classes_of.get(head, set()) & _INHERITED
         if lemma != spelled:
             classes |= self._classes_of.get(lemma, set()) - lists.function_classes
         stem, opposite = self._meaning(spelled, lemma)

@@ -98,9 +98,9 @@ def _mark_names(tokens: list[Token]) -> list[Token]:
         if token.capital and token.kind is Kind.WORD and "self" not in token.classes:
             following = tokens[i + 1] if i + 1 < len(tokens) else None
             if opening:
-                named = token.stem and "verb" not in token.classes and _is_titled(following)
+                named = bool(token.stem) and "verb" not in token.classes and _is_titled(following)
             else:
-                named = token.stem or "ambiguous" in token.classes or _is_titled(token)
+                named = bool(token.stem) or "ambiguous" in token.classes or _is_titled(token)
             if named:
                 marked[i] = _as_name(token)
         opening = False

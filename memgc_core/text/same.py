@@ -43,6 +43,8 @@ _RESPELLED = "\ue000"
 def canonical(text: str, lexicon: Lexicon) -> str:
     """A key that is equal for two texts only if they are the same."""
     text = unicodedata.normalize("NFC", text).rstrip()
+    if "\n" not in text:
+        text = text.removeprefix(" ")  # More than one space may be an indentation.
     tokens = lexicon.tokens(text)
     parts = _QUOTED.split(text)
     if _RESPELLED in text:
@@ -61,6 +63,17 @@ def canonical(text: str, lexicon: Lexicon) -> str:
             for n, line in enumerate(lines)
         )
     return "".join(parts)
+
+
+def fixed_words(word: str, lexicon: Lexicon) -> list[str]:
+    """The parts of a written word that `canonical` never respells, to find texts to ask it of."""
+    return [
+        token.text
+        for token in lexicon.split(word)
+        if token.kind is not Kind.MARK
+        and (token.kind is not Kind.NUMBER and token.written not in lexicon.lists.units)
+        and token.classes.isdisjoint(("definite", "of", "month", "ordinal", "meridiem"))
+    ]
 
 
 def _without_stop(text: str, lexicon: Lexicon) -> str:
@@ -146,12 +159,7 @@ def _with_dates_respelled(line: str, lexicon: Lexicon) -> str:
         if mention.when is When.CLOCK:
             if not parts.keys() & {"morning", "afternoon"}:
                 continue  # 3:48 may be a duration.
-        elif (
-            not ("day" in parts or "iso" in parts)
-            or "stamp" in parts
-            or "/" in written
-            or ("day" in parts and not lexicon.pattern("plain_date").fullmatch(in_place(written)))
-        ):
+        elif not lexicon.pattern("plain_date").fullmatch(in_place(written)):
             continue
         before, after = line[: mention.start], line[mention.end :]
         if before[-1:] not in ("", " ") or not re.match(r"[.,;!?)]*(?:\s|$)", after):

@@ -45,6 +45,7 @@ def find_verb(tokens: Sequence[Token]) -> int | None:
     later = _verb_after_subject(words)
     if opens_with_verb and (later is None or not _is_subject(words, later)):
         return places[0]
+    later = _unlisted_verb(words) if later is None else later
     return None if later is None else places[later]
 
 
@@ -92,6 +93,11 @@ def _verb_after_subject(words: Sequence[Token]) -> int | None:
     guess = None
     for i in range(1, len(words)):
         before, word = words[i - 1], words[i]
+        if guess is None and "relative_pronoun" in word.classes:
+            # "The school where Ivo was taught is": the last "is" closes the subject.
+            copulas = [j for j in range(i + 2, len(words)) if "copula" in words[j].classes]
+            if copulas:
+                return copulas[-1]
         if not word.classes.isdisjoint(HELPERS):
             is_relative = i > 1 and "relative_pronoun" in before.classes
             if not is_relative and "infinitive" not in before.classes:
@@ -107,6 +113,20 @@ def _verb_after_subject(words: Sequence[Token]) -> int | None:
                 return i
             guess = i
     return guess
+
+
+def _unlisted_verb(words: Sequence[Token]) -> int | None:
+    """A word with an s between "the X" and a function word: "The kiln fires at noon"."""
+    if words[0].classes.isdisjoint(("definite", "owner", "role")):
+        return None
+    for i, (before, word, after) in enumerate(zip(words, words[1:], words[2:], strict=False), 1):
+        if "preposition" in word.classes:
+            break
+        is_inflected = word.kind is Kind.WORD and word.form is Form.S and not word.capital
+        follows_noun = bool(before.stem) or "role" in before.classes
+        if is_inflected and follows_noun and not _is_noun_like(after) and "of" not in after.classes:
+            return i
+    return None
 
 
 def _is_noun_like(word: Token) -> bool:

@@ -108,8 +108,8 @@ def _marked(text: str, other: str, review: Review) -> Content:
 
 @lru_cache(maxsize=256)
 def _differing(text: str, other: str, word_lists: str | None) -> list[tuple[int, int]]:
-    from memgc_core.language.highlight import differences
-    from memgc_core.language.lexicon import load_lexicon
+    from memgc_core.text.highlight import differences
+    from memgc_core.text.lexicon import load_lexicon
 
     return [] if text == other else list(differences(text, other, load_lexicon(word_lists))[0])
 

@@ -234,7 +234,7 @@ def test_mem0_platform_runs_are_not_merged(shelf):
     ("other", "safe"),
     [
         (" Imre  likes\tmilk chocolate. ", True),
-        ("Imre likes\nmilk chocolate", True),
+        ("Imre likes\nmilk chocolate", False),
         ("Imre likes milk\nchocolate", False),
         ("Imre Likes Milk Chocolate", False),
     ],

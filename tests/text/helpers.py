@@ -1,8 +1,8 @@
 import numpy as np
 
-from memgc_core.language.judge import Judge
-from memgc_core.language.lexicon import load_lexicon
 from memgc_core.text.corpus import Corpus
+from memgc_core.text.judge import Judge
+from memgc_core.text.lexicon import load_lexicon
 
 
 def judge_of(texts, scopes=None, lexicon=None):

@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from memgc_core.errors import UsageError
-from memgc_core.language.highlight import differences
-from memgc_core.language.lexicon import load_lexicon
-from tests.language.helpers import conflicts_in
+from memgc_core.text.highlight import differences
+from memgc_core.text.lexicon import load_lexicon
+from tests.text.helpers import conflicts_in
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_missing_folder_is_refused(tmp_path):
 
 
 def test_highlighting_loads_no_numpy():
-    code = "import sys, memgc_core.language.highlight; sys.exit('numpy' in sys.modules)"
+    code = "import sys, memgc_core.text.highlight; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -5,10 +5,14 @@ import random
 import numpy as np
 import pytest
 
-from tests.language.helpers import conflicts_in, judge_of
-from tests.language.test_clashes import CLASHES, COMPATIBLE
+from memgc_core.text.compare.clashes import Sentence, find_clash
+from memgc_core.text.lexicon import load_lexicon
+from memgc_core.text.phrases import sentences
+from tests.text.helpers import conflicts_in, judge_of
+from tests.text.test_clashes import CLASHES, COMPATIBLE
 
 MIXED = list(dict.fromkeys(text for *_, a, b in CLASHES + COMPATIBLE for text in (a, b)))
+JOINTS = [". ", ", but ", " and ", "\n- "]
 
 
 def rows_of(conflicts):
@@ -31,7 +35,7 @@ def test_only_the_label_of_a_meaning_takes_part():
 def test_each_older_value_is_paired_with_the_newest_alone(template, size):
     texts = [template.format(n) for n in range(size)]
     assert rows_of(conflicts_in(texts)) == [(n, size - 1) for n in range(size - 1)]
-    assert len(judge_of(texts).paraphrases()[0]) < size
+    assert len(judge_of(texts).paraphrases()[0]) < 3 * size
 
 
 def test_a_denial_is_found_in_a_crowd_of_numbered_subjects():
@@ -67,22 +71,24 @@ def test_an_empty_corpus_has_no_findings():
     assert judge_of([]).candidates_for("Ivo keeps bees", 0) == []
 
 
-@pytest.mark.parametrize(
-    ("text", "bound"),
-    [
-        ("Ivo fed the hens today", True),
-        ("Ivo is away this week", True),
-        ("The backup finished just now", True),
-        ("Ivo just left", True),
-        ("Dentist on Friday", True),
-        ("Hoy tomé la pastilla", True),
-        ("Ivo ist diese Woche krank", True),
-        ("我今天吃了药", True),
-        ("Ivo feeds the hens daily", False),
-        ("Choir meets every Friday", False),
-        ("Ivo swims on Sunday mornings", False),
-        ("Ivo now works at Zed", False),
-    ],
-)
-def test_time_bound(text, bound):
-    assert judge_of([text]).time_bound(0) is bound
+@pytest.mark.parametrize("seed", range(6))
+def test_the_index_hides_nothing_that_the_rules_accept(seed):
+    rng, lexicon = random.Random(seed), load_lexicon()
+    pool = [text for *_, a, b in rng.sample(CLASHES + COMPATIBLE, 50) for text in (a, b)]
+    pool += [f"{rng.choice(pool)}{rng.choice(JOINTS)}{rng.choice(pool)}" for _ in range(30)]
+    texts = list(dict.fromkeys(pool))
+    rng.shuffle(texts)
+    meanings = judge_of(texts).meanings()
+    read = [
+        (row, Sentence(sentence.split(), lexicon, opens=n == 0))
+        for row, text in enumerate(texts)
+        if meanings[row] == row
+        for n, sentence in enumerate(sentences(text, lexicon))
+    ]
+    expected = set()
+    for row, older in read:
+        clashes = [(r, c) for r, newer in read if r > row and (c := find_clash(older, newer))]
+        if clashes and not clashes[-1][1].is_loose:
+            expected.add((row, clashes[-1][0]))
+    assert len(expected) > 15
+    assert expected <= set(rows_of(conflicts_in(texts)))

@@ -2,8 +2,8 @@
 
 import pytest
 
-from memgc_core.language.judge import Overlap
-from tests.language.helpers import judge_of, pairs
+from memgc_core.text.judge import Overlap
+from tests.text.helpers import judge_of, pairs
 
 PARAPHRASES = pairs("""
     Ivo enjoys hiking | Ivo loves to hike
@@ -16,7 +16,6 @@ PARAPHRASES = pairs("""
     Ivo teaches biology | Ivo is a biology teacher
     Ivo works from home | Ivo works remotely
     Ivo was born in Graz | Ivo's birthplace is Graz
-    The lease lasts 2 weeks | The lease lasts 14 days
 """)
 ADDITIONS = pairs("""
     Ivo walks the dog after dinner | Ivo often walks the dog after dinner

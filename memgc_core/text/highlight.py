@@ -1,24 +1,21 @@
 """Find the words in which two texts differ, for showing them side by side."""
 
-import re
 from collections import Counter
 from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import NamedTuple
 
-from memgc_core.language import tokens as t
-from memgc_core.language.lexicon import UNSPACED_SCRIPTS, Lexicon
+from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.tokens import Kind
 
 Span = tuple[int, int]
 
-_WORD = re.compile(f"[{UNSPACED_SCRIPTS}]|[^\\s{UNSPACED_SCRIPTS}]+")
-_OUTER_MARKS = "\"'`()[].,;:!?“”‘’。，、！？"
 # Aligning is quadratic at worst. Past this many pairs of words, they are only counted.
 _MOST_ALIGNED = 250_000
 
 
 class _Word(NamedTuple):
-    key: tuple[str, ...]
+    key: str
     span: Span
 
 
@@ -41,13 +38,11 @@ def differences(a: str, b: str, lexicon: Lexicon) -> tuple[list[Span], list[Span
 
 def _words(text: str, lexicon: Lexicon) -> list[_Word]:
     words = []
-    for match in _WORD.finditer(text):
-        written = match[0]
-        tokens = [x for x in lexicon.tokens(written) if not x.traits & (t.MARK | t.ARTICLE)]
-        if tokens:
-            start = match.end() - len(written.lstrip(_OUTER_MARKS))
-            span = (start, start + len(written.strip(_OUTER_MARKS)))
-            words.append(_Word(tuple(token.text for token in tokens), span))
+    for token, start, end in lexicon.spans(text):
+        if token.kind is Kind.UNSPACED:
+            words += [_Word(text[i], (i, i + 1)) for i in range(start, end)]
+        elif token.kind is not Kind.MARK and "article" not in token.classes:
+            words.append(_Word(token.text, (start, end)))
     return words
 
 
@@ -59,7 +54,7 @@ def _surplus(words: list[_Word], others: list[_Word]) -> list[_Word]:
     """The words that have no counterpart with the same neighbour on either side."""
 
     def contexts(sequence: list[_Word]) -> list[tuple[object, object]]:
-        keys = [(), *(word.key for word in sequence), ()]
+        keys = ["", *(word.key for word in sequence), ""]
         return [((keys[i], key), (key, keys[i + 2])) for i, key in enumerate(keys[1:-1])]
 
     known = Counter(pair for context in contexts(others) for pair in context)

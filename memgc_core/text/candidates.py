@@ -1,0 +1,232 @@
+"""Which sentences and rows of a corpus are worth comparing. There is no grammar here.
+
+In a scope of ordinary size, every two sentences that share a topic are a pair. In a larger scope
+they must also share a rare word, or be equal up to their last words.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, triu
+
+from memgc_core.text.corpus import Corpus, Tokens
+from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.phrases import ends_sentence, line_breaks, sentences
+from memgc_core.text.topics import MOST_NAMES, Topics, share_enough, topics_of
+
+Ints = NDArray[np.int64]
+Keys = NDArray[np.uint64]
+Pairs = tuple[Ints, Ints]
+
+ORDINARY_SCOPE = 600
+"""In sentences."""
+MOST_PARTNERS = 30
+"""A sentence with more, such as a line of a template, is paired with the closest."""
+_RARE = 4
+"""In a larger scope, a word is rare if at most this many sentences have it."""
+_NEWEST = 2
+"""How many of the newest sentences with one key each older one is paired with."""
+_LONGEST_VALUE = 4
+_BLOCK = 1 << 16
+
+
+class Sentences:
+    """A corpus cut as `phrases.sentences` cuts a text."""
+
+    def __init__(self, corpus: Corpus, lexicon: Lexicon) -> None:
+        self._words = words = corpus.words
+        ends = np.array([ends_sentence(lexicon.split(w)) for w in words.vocabulary], bool)
+        is_start = np.ones(len(words.ids) + 1, bool)
+        is_start[1:-1] = ends[words.ids[:-1]]
+        is_start[words.offsets] = True
+        for row, text in enumerate(corpus.texts):
+            if "\n" in text:
+                is_start[words.offsets[row] + np.array(line_breaks(text), int)] = True
+        self.words = Tokens(words.vocabulary, words.ids, np.flatnonzero(is_start))
+        self.rows: Ints = np.searchsorted(words.offsets, self.words.offsets[:-1], "right") - 1
+        self.first_of_row: Ints = np.searchsorted(self.rows, np.arange(len(corpus) + 1))
+        self.scopes: Ints = corpus.scopes[self.rows].astype(np.int64)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def words_of(self, sentence: int) -> list[str]:
+        start, end = self.words.offsets[sentence : sentence + 2].tolist()
+        return list(map(self.words.vocabulary.__getitem__, self.words.ids[start:end].tolist()))
+
+
+class Candidates:
+    def __init__(self, corpus: Corpus, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self.sentences = Sentences(corpus, lexicon)
+        self._topics = self.sentences.words.expand(lambda word: topics_of(word, lexicon))
+        terms = self._topics.expand(lambda topic: (topic.stem, *topic.families))
+        self._term_ids = {term: number for number, term in enumerate(terms.vocabulary)}
+        self._terms = _incidence(terms.ids, terms.offsets, len(terms.vocabulary))
+
+        vocabulary, ids = self._topics.vocabulary, self._topics.ids
+        self._stems = np.array([self._term_ids[t.stem] for t in vocabulary], np.int64)[ids]
+        self._is_name = np.array([topic.is_name for topic in vocabulary], bool)[ids]
+        width = 2 * len(terms.vocabulary)
+        distinct = _incidence(2 * self._stems + self._is_name, self._topics.offsets, width)
+        names = distinct @ (np.arange(width) % 2)
+        self._sizes = np.diff(distinct.indptr) - names + np.minimum(names, MOST_NAMES)
+
+    @cached_property
+    def sharing_words(self) -> Pairs:
+        """The pairs that do not depend on when anything was written."""
+        scopes, entries = self.sentences.scopes, self._terms.tocoo()
+        # A feature is a term in one scope, so sentences of different scopes share none.
+        labels = entries.col.astype(np.int64) * (scopes.max(initial=0) + 1) + scopes[entries.row]
+        _, features, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        is_ordinary = np.bincount(scopes)[scopes] <= ORDINARY_SCOPE
+        _, key, copies = np.unique(next(self._keys())[1], return_inverse=True, return_counts=True)
+        useful = (is_ordinary & (copies[key] <= MOST_PARTNERS))[entries.row]
+        useful = (useful | (counts[features] <= _RARE)) & (counts[features] > 1)
+        matrix = csr_array(
+            (entries.data[useful], (entries.row[useful], features[useful])),
+            shape=(len(scopes), len(counts)),
+        )
+        found = [(np.empty(0, np.int64),) * 3]
+        transposed = matrix.T.tocsr()
+        for start in range(0, len(scopes), _BLOCK):
+            product = triu(matrix[start : start + _BLOCK] @ transposed, start + 1).tocoo()
+            a, b, shared = product.row + np.int64(start), product.col, product.data
+            recount = ~is_ordinary[a]
+            shared[recount] = self._shared(a[recount], b[recount])
+            keep = self._meet(a, b, shared)
+            found.append((a[keep], b[keep], shared[keep]))
+        a, b, shared = map(np.concatenate, zip(*found, strict=True))
+        return _closest(a, b, shared / np.maximum(self._sizes[a], self._sizes[b]))
+
+    def rivals(self, ages: Ints) -> Pairs:
+        """Older and newer sentences that may clash. `ages` ranks them, and -1 leaves one out."""
+        members, keys = map(np.concatenate, zip(*self._keys(), strict=True))
+        members, keys = members[ages[members] >= 0], keys[ages[members] >= 0]
+        older, newer = _with_leaders(members, keys, -ages[members], _NEWEST)
+        keep = self._meet(older, newer, self._shared(older, newer))
+        a, b = self.sharing_words
+        a, b = np.concatenate([a, older[keep]]), np.concatenate([b, newer[keep]])
+        keep = (ages[a] >= 0) & (ages[b] >= 0)
+        a, b = a[keep], b[keep]
+        return distinct_pairs(np.where(ages[a] < ages[b], a, b), np.where(ages[a] < ages[b], b, a))
+
+    def mostly_alike(self) -> Pairs:
+        """Rows of one sentence each, with most of their topics in common."""
+        a, b = self.sharing_words
+        rows = self.sentences.rows
+        is_alone = np.diff(self.sentences.first_of_row)[rows] == 1
+        is_close = 5 * self._shared(a, b) >= 3 * np.maximum(self._sizes[a], self._sizes[b])
+        keep = is_alone[a] & is_alone[b] & is_close
+        return rows[a[keep]], rows[b[keep]]
+
+    def rows_near(self, text: str, scope: int) -> list[int]:
+        """The rows of a scope that share most with some sentence of a new text."""
+        rows: set[int] = set()
+        for sentence in sentences(text, self._lexicon):
+            topics = Topics.of(sentence.split(), self._lexicon)
+            ids = [self._term_ids[term] for term in topics.terms if term in self._term_ids]
+            near, shared = np.unique(self._by_term[ids].indices, return_counts=True)
+            keep = share_enough(shared, topics.size, self._sizes[near])
+            keep &= self.sentences.scopes[near] == scope
+            closeness = shared[keep] / np.maximum(topics.size, self._sizes[near[keep]])
+            closest = near[keep][np.argsort(-closeness, kind="stable")[:MOST_PARTNERS]]
+            rows.update(self.sentences.rows[closest].tolist())
+        return sorted(rows)
+
+    @cached_property
+    def _by_term(self) -> csr_array:
+        return self._terms.T.tocsr()
+
+    def _keys(self) -> Iterator[tuple[Ints, Keys]]:
+        """Sentences with a key: for all their stems, then without the last word or name."""
+        starts, ends = self._topics.offsets[:-1], self._topics.offsets[1:]
+        running = _running_sum(_random_keys(len(self._term_ids))[self._stems])
+        members = np.arange(len(starts))
+        for dropped in range(_LONGEST_VALUE + 1):
+            if dropped:
+                members = members[ends[members] - starts[members] >= dropped + 2]
+            if dropped > 2:
+                members = members[self._is_name[ends[members] - dropped]]
+            sums = running[ends[members] - dropped] - running[starts[members]]
+            yield members, sums + self.sentences.scopes[members].astype(np.uint64)
+
+    def _shared(self, a: Ints, b: Ints) -> Ints:
+        parts = [
+            np.diff(self._terms[a[i : i + _BLOCK]].multiply(self._terms[b[i : i + _BLOCK]]).indptr)
+            for i in range(0, len(a), _BLOCK)
+        ]
+        return np.concatenate([np.empty(0, np.int64), *parts])
+
+    def _meet(self, a: Ints, b: Ints, shared: Ints) -> NDArray[np.bool_]:
+        rows = self.sentences.rows
+        return np.asarray(
+            share_enough(shared, self._sizes[a], self._sizes[b]) & (rows[a] != rows[b])
+        )
+
+
+def rows_by_words(corpus: Corpus, parts_of: Callable[[str], Sequence[str]]) -> list[list[int]]:
+    """Groups of rows of one scope whose words have the same parts, in any order."""
+    parts = Tokens.of([list(map(parts_of, corpus.words.vocabulary))])
+    of_word = np.diff(_running_sum(_random_keys(len(parts.vocabulary))[parts.ids])[parts.offsets])
+    keys = np.diff(_running_sum(of_word[corpus.words.ids])[corpus.words.offsets])
+    keys += corpus.scopes.astype(np.uint64)
+    order = np.argsort(keys, kind="stable")
+    repeats = keys[order][1:] == keys[order][:-1]
+    rows = order[np.append(repeats, False) | np.append(False, repeats)] if len(keys) else order
+    cuts = [0, *(np.flatnonzero(np.diff(keys[rows])) + 1).tolist(), len(rows)]
+    return [rows[start:end].tolist() for start, end in pairwise(cuts) if end > start]
+
+
+def distinct_pairs(a: Ints, b: Ints) -> Pairs:
+    codes = np.unique(a[a != b].astype(np.int64) << 32 | b[a != b])
+    return codes >> 32, codes & 0xFFFFFFFF
+
+
+def _incidence(ids: NDArray[np.integer], offsets: Ints, width: int) -> csr_array:
+    ones = np.ones(len(ids), np.int32)
+    matrix = csr_array((ones, ids.copy(), offsets.copy()), shape=(len(offsets) - 1, width))
+    matrix.sum_duplicates()
+    matrix.data[:] = 1
+    return matrix
+
+
+def _random_keys(count: int) -> Keys:
+    """Sums of these are compared only for equality, so their values decide nothing."""
+    return np.random.default_rng(0).integers(0, 1 << 64, count, np.uint64)
+
+
+def _running_sum(values: Keys) -> Keys:
+    running = np.zeros(len(values) + 1, np.uint64)
+    np.cumsum(values, out=running[1:])
+    return running
+
+
+def _places_in_runs(values: NDArray[np.integer]) -> Ints:
+    """0, 1, 2 and so on along each run of equal values."""
+    places = np.arange(len(values))
+    starts = np.ones(len(values), bool)
+    starts[1:] = values[1:] != values[:-1]
+    return places - np.maximum.accumulate(np.where(starts, places, 0))
+
+
+def _with_leaders(members: Ints, keys: Keys, ranks: Ints, count: int) -> Pairs:
+    """Pair each member with the `count` first in rank among those with its key."""
+    order = np.lexsort((members, ranks, keys))
+    members, places = members[order], _places_in_runs(keys[order])
+    followers = [np.flatnonzero(places > n) for n in range(count)]
+    leaders = [found - places[found] + n for n, found in enumerate(followers)]
+    return members[np.concatenate(followers)], members[np.concatenate(leaders)]
+
+
+def _closest(a: Ints, b: Ints, closeness: NDArray[np.float64]) -> Pairs:
+    """Keep a pair if it is among the `MOST_PARTNERS` closest of both its sentences."""
+    sides, others = np.concatenate([a, b]), np.concatenate([b, a])
+    order = np.lexsort((others, -np.tile(closeness, 2), sides))
+    is_close = np.empty(len(sides), bool)
+    is_close[order] = _places_in_runs(sides[order]) < MOST_PARTNERS
+    keep = is_close[: len(a)] & is_close[len(a) :]
+    return a[keep], b[keep]

@@ -1,0 +1,211 @@
+"""The part of a claim that is compared, and the alignment of two."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from memgc_core.text.claims import Claim, Tense, read_sentence
+from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.tokens import Kind, Token
+from memgc_core.text.topics import Topics
+
+Senses = dict[str, Token]
+
+_APART = (Kind.MARK, Kind.TIME)
+_ENDS_PHRASE = frozenset({"preposition", "condition", "relative_pronoun", "break", "copula"})
+# Function words that change what a sentence says.
+_TELLING = frozenset(
+    {"negation", "past", "future", "unreal", "duty", "ability", "pronoun", "preposition"}
+    | {
+        "quantifier",
+        "sometimes",
+        "condition",
+        "question_mark",
+        "copula",
+        "perfect",
+        "either",
+        "colon",
+    }
+)
+
+
+def sense(token: Token) -> str:
+    """Equal for synonyms and different for opposites. Empty for a word that is not compared."""
+    if not token.stem:
+        return token.text if "directed" in token.classes else ""
+    if "light" in token.classes or "avoiding" in token.classes:
+        return ""
+    return f"!{token.stem}" if token.opposite else token.stem
+
+
+def senses(tokens: Iterable[Token]) -> Senses:
+    return {key: token for token in tokens if (key := sense(token))}
+
+
+def has(tokens: Iterable[Token], *classes: str) -> bool:
+    return any(not token.classes.isdisjoint(classes) for token in tokens)
+
+
+def count_denials(tokens: Iterable[Token]) -> int:
+    return sum(not token.classes.isdisjoint(("negation", "avoiding")) for token in tokens)
+
+
+def _says_formerly(claim: Claim) -> bool:
+    return any({"past", "adverb"} <= token.classes for token in claim.tokens)
+
+
+def is_name(token: Token) -> bool:
+    return token.kind is Kind.CODE or (token.kind is Kind.WORD and token.capital)
+
+
+def is_figure(token: Token) -> bool:
+    return token.kind in (Kind.NUMBER, Kind.TIME)
+
+
+def noun_phrase(tokens: Sequence[Token]) -> list[Token]:
+    """The tokens up to the first preposition or mark. A name may hold "of" and initials."""
+    phrase: list[Token] = []
+    for i, token in enumerate(tokens):
+        if phrase and (token.kind in _APART or not token.classes.isdisjoint(_ENDS_PHRASE)):
+            in_name = i + 1 < len(tokens) and phrase[-1].capital and tokens[i + 1].capital
+            if not (in_name and ("of" in token.classes or token.text in ".,")):
+                break
+        phrase.append(token)
+    return phrase
+
+
+def quote(tokens: Iterable[Token]) -> str:
+    return '"' + " ".join(t.written for t in tokens if t.kind is not Kind.MARK) + '"'
+
+
+class Gist:
+    """A claim as sets of senses."""
+
+    def __init__(self, claim: Claim) -> None:
+        self.claim = claim
+        self.tokens = claim.label + claim.tokens
+        if claim.subject and claim.subject[0] not in claim.tokens:  # Shared with an earlier clause.
+            self.tokens = claim.label + claim.subject + claim.tokens
+        self.words = senses(self.tokens)
+        self.subject = senses(claim.subject).keys()
+        self.classes = frozenset().union(*(token.classes for token in self.tokens))
+        self.denials = count_denials(self.tokens)
+        self.verb = claim.verb.classes if claim.verb else frozenset()
+        """The classes of the verb."""
+        self.negated = claim.negated != ("avoiding" in self.verb)
+        lasts = (
+            claim.passive
+            and "once" in self.verb
+            and claim.tense is Tense.PAST
+            and bool(claim.value)
+        )
+        self.tense = None if lasts and not _says_formerly(claim) else claim.tense
+        """`None` also for what stays true, such as "was born in"."""
+
+    @cached_property
+    def condition(self) -> set[str]:
+        tokens = self.claim.condition
+        return {*senses(tokens), *(t.text for t in tokens if "negation" in t.classes)}
+
+    @cached_property
+    def pronoun(self) -> str:
+        """The pronoun that the subject opens with, unless it is the memory's own person."""
+        first = self.claim.subject[0] if self.claim.subject else None
+        if not first or "pronoun" not in first.classes:
+            return ""
+        return "" if has([first], "existential", "anybody", "first_person") else first.text
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """What each word does: it acts, is acted on, counts a noun or follows a preposition."""
+        claim = self.claim
+        roles = dict.fromkeys(senses(claim.condition), "condition")
+        if claim.verb and claim.verb.stem:
+            roles[sense(claim.verb)] = "verb"
+        for role, tokens in (
+            ("object" if claim.passive else "actor", claim.subject),
+            ("object", claim.value),
+        ):
+            for token, following in zip(tokens, [*tokens[1:], None], strict=False):
+                if claim.passive and "by" in token.classes:
+                    role = "actor"
+                elif has([token], "preposition", "negation"):
+                    role = token.text
+                elif token.kind is Kind.NUMBER and following and following.stem:
+                    roles.setdefault(token.stem, f"count of {following.stem}")
+                elif key := sense(token) or ("self" if "self" in token.classes else ""):
+                    roles.setdefault(key, role)
+        return roles
+
+
+class Alignment:
+    """Which words two sets have in common, which are opposites, and which only one has."""
+
+    def __init__(self, a: Senses, b: Senses) -> None:
+        self.shared = {key for key in a.keys() & b.keys() if not _are_two_names(a[key], b[key])}
+        self.opposites = [
+            (token, b[other])
+            for key, token in a.items()
+            if key not in b and (other := _opposite(key)) in b and other not in a
+        ]
+        paired = {token.stem for token, _ in self.opposites}
+        self.only_a, self.only_b = (
+            [
+                token
+                for key, token in side.items()
+                if not (key in self.shared or token.stem in paired)
+            ]
+            for side in (a, b)
+        )
+
+    @property
+    def has_same_words(self) -> bool:
+        """Opposites count as the same word."""
+        return not self.only_a and not self.only_b
+
+
+def _opposite(key: str) -> str:
+    return key[1:] if key.startswith("!") else f"!{key}"
+
+
+def _are_two_names(a: Token, b: Token) -> bool:
+    """Daniel and Danielle have one stem, and so have two paths that differ in case."""
+    if a.kind is b.kind is Kind.CODE and "/" in a.text:
+        return a.written != b.written
+    return "name" in a.classes and "name" in b.classes and a.lemma != b.lemma
+
+
+def swapped(a: Gist, b: Gist) -> tuple[str, str] | None:
+    """Two words that have changed places, as in "Ivo pays Lena" and "Lena pays Ivo"."""
+    moves = {(role, b.roles[key]): key for key, role in a.roles.items() if key in b.roles}
+    if a.claim.is_copular and b.claim.is_copular and all(old != new for old, new in moves):
+        return None  # "Teal is my colour" is "My colour is teal".
+    for (before, after), key in moves.items():
+        if before != after and (after, before) in moves and {before, after} != {"verb", "object"}:
+            return key, moves[after, before]
+    return None
+
+
+class Sentence:
+    """One sentence of a memory, read as far as is needed."""
+
+    def __init__(self, words: list[str], lexicon: Lexicon, *, opens: bool = True) -> None:
+        self._words, self.lexicon = words, lexicon
+        self.opens = opens
+        """Whether it is the memory's first, and so cannot lean on an earlier one."""
+        self.tokens = [token for word in words for token in lexicon.split(word)]
+        self.outline = [
+            token.written if token.kind is Kind.CODE else token.text
+            for token in self.tokens
+            if token.stem or not token.classes.isdisjoint(_TELLING)
+        ]
+        """Two sentences with the same outline differ only in articles, adverbs and marks."""
+
+    @cached_property
+    def topics(self) -> Topics:
+        return Topics.of(self._words, self.lexicon)
+
+    @cached_property
+    def gists(self) -> list[Gist]:
+        readable = not self.lexicon.is_foreign(self.tokens)
+        claims = read_sentence(" ".join(self._words), self.lexicon, readable=readable)
+        return list(map(Gist, claims))

@@ -1,0 +1,176 @@
+"""Whether two texts say the same, or are shown to be different facts. Neither is ever safe."""
+
+from functools import cached_property
+
+from memgc_core.text.compare import guards
+from memgc_core.text.compare.gist import (
+    Alignment,
+    Gist,
+    Senses,
+    Sentence,
+    count_denials,
+    has,
+    is_figure,
+    is_name,
+    sense,
+    senses,
+    swapped,
+)
+from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.phrases import sentences
+from memgc_core.text.tokens import Kind, Token
+
+_LONG = 4
+"""From this many shared words on, one more does not make another fact."""
+
+
+class Wording:
+    """A whole text, read as far as is needed."""
+
+    def __init__(self, parts: list[Sentence], lexicon: Lexicon) -> None:
+        self.sentences, self.lexicon = parts, lexicon
+        self.outline = [word for sentence in parts for word in sentence.outline]
+        self.numbers = {t.text for s in parts for t in s.tokens if t.kind is Kind.NUMBER}
+
+    @classmethod
+    def of(cls, text: str, lexicon: Lexicon) -> "Wording":
+        return cls([Sentence(s.split(), lexicon) for s in sentences(text, lexicon)], lexicon)
+
+    @cached_property
+    def gists(self) -> list[Gist]:
+        return [gist for sentence in self.sentences for gist in sentence.gists]
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        return [token for gist in self.gists for token in gist.tokens + gist.claim.condition]
+
+    @cached_property
+    def words(self) -> Senses:
+        return senses(self.tokens)
+
+    def of_class(self, name: str) -> set[str]:
+        return {token.text for token in self.tokens if name in token.classes}
+
+
+def say_the_same(a: Wording, b: Wording) -> bool:
+    """Whether they have the same words, but for synonyms, order and grammar, to the same effect."""
+    if a.outline == b.outline:
+        return bool(a.outline)
+    if _have_other_numbers(a, b) or not a.words:
+        return False
+    aligned = Alignment(a.words, b.words)
+    if not _is_rewording(a, b, aligned) or _differ(a, b, aligned):
+        return False
+    if bool(a.of_class("sometimes")) != bool(b.of_class("sometimes")):
+        return False
+    if len(a.gists) != len(b.gists):
+        return aligned.has_same_words
+    return all(map(_are_put_alike, a.gists, b.gists))
+
+
+def are_different_facts(a: Wording, b: Wording) -> bool:
+    """The guard for a pair that something else finds alike, such as its cosine."""
+    if a.outline == b.outline:
+        return False
+    if _have_other_numbers(a, b):
+        return True
+    aligned = Alignment(a.words, b.words)
+    return _has_word_replaced(aligned, a.lexicon) or _differ(a, b, aligned)
+
+
+def _have_other_numbers(a: Wording, b: Wording) -> bool:
+    """Needs no parsing, which keeps the lines of a template cheap."""
+    return bool(a.numbers - b.numbers and b.numbers - a.numbers)
+
+
+def _is_rewording(a: Wording, b: Wording, aligned: Alignment) -> bool:
+    """Whether the words that only one has are few and plain, and none stands in for another."""
+    mine, theirs = aligned.only_a, aligned.only_b
+    if len(mine + theirs) == 1 and has(mine + theirs, "measure"):
+        return True
+    if 2 * len(mine + theirs) > len(aligned.shared) + len(aligned.opposites):
+        return False
+    if any(_is_telling(token, a.lexicon) for token in mine + theirs):
+        return False
+    roles = [
+        {gist.roles.get(sense(token)) for gist in wording.gists for token in only} - {None}
+        for wording, only in ((a, mine), (b, theirs))
+    ]
+    if not (mine and theirs):  # An added word narrows the fact, unless it is only its verb.
+        return roles[0] | roles[1] <= {"verb"} or len(aligned.shared) >= _LONG
+    return not roles[0] & roles[1] and "actor" not in roles[0] | roles[1]
+
+
+def _is_telling(token: Token, lexicon: Lexicon) -> bool:
+    if is_figure(token) or "name" in token.classes or token.kind is not Kind.WORD:
+        return True
+    return has([token], "directed", "taste", "intent", "ending") or bool(lexicon.choice_of(token))
+
+
+def _are_put_alike(a: Gist, b: Gist) -> bool:
+    """With no cosine to vouch for them, the small words must agree too."""
+    has_conditions = bool(a.claim.condition), bool(b.claim.condition)
+    same_form = a.pronoun == b.pronoun and has_conditions[0] == has_conditions[1]
+    return same_form and guards.have_same_verb(a, b)
+
+
+def _have_other_subjects(a: Gist, b: Gist) -> bool:
+    """ "He" and "she", or "Ivo" and "Ivo's dog"."""
+    if a.pronoun and b.pronoun:
+        return a.pronoun != b.pronoun
+    return any(
+        has(one.claim.subject, "owner")
+        and other.claim.subject
+        and sense(one.claim.subject[-1]) not in ("", *other.words)
+        and one.subject > other.subject
+        for one, other in ((a, b), (b, a))
+    )
+
+
+def _go_other_ways(a: Gist, b: Gist) -> bool:
+    """ "To Rome" and "from Rome"."""
+    ways = [{token.text: token.classes for token in gist.tokens} for gist in (a, b)]
+    for key, role in a.roles.items():
+        classes = ways[0].get(role, frozenset()) | ways[1].get(b.roles.get(key, ""), frozenset())
+        if {"from", "towards"} <= classes:
+            return True
+    return False
+
+
+def _has_word_replaced(aligned: Alignment, lexicon: Lexicon) -> bool:
+    """A figure, a name or a choice for another, or just one word for another."""
+    mine, theirs = aligned.only_a, aligned.only_b
+    if "".join(t.written for t in mine) == "".join(t.written for t in theirs):
+        return False  # Only spaced otherwise.
+    if len(mine) == len(theirs) == 1 and mine[0].kind is not Kind.UNSPACED:
+        return True
+    if any(any(map(test, mine)) and any(map(test, theirs)) for test in (is_figure, is_name)):
+        return True
+    choices = [set(filter(None, map(lexicon.choice_of, side))) for side in (mine, theirs)]
+    return bool(choices[0] & choices[1])
+
+
+def _differ(a: Wording, b: Wording, aligned: Alignment) -> bool:
+    """Whether they differ in polarity, or some claim does in time, mood or who does what."""
+    denials = count_denials(a.tokens + b.tokens)
+    if (denials + len(aligned.opposites)) % 2 or len(aligned.opposites) > min(denials, 1):
+        return True
+    amounts = a.of_class("quantifier"), b.of_class("quantifier")
+    if all(amounts) and amounts[0] != amounts[1]:
+        return True
+    if len(a.gists) != len(b.gists):
+        return False
+    for mine, theirs in zip(a.gists, b.gists, strict=True):
+        if mine.words.keys().isdisjoint(theirs.words) and len(a.gists) > 1:
+            continue
+        if guards.differ_in_time(mine, theirs) or guards.differ_in_mood(mine, theirs):
+            return True
+        if (
+            swapped(mine, theirs)
+            or _have_other_subjects(mine, theirs)
+            or _go_other_ways(mine, theirs)
+        ):
+            return True
+        if (mine.denials + theirs.denials) % 2 and mine.words.keys() == theirs.words.keys():
+            return True
+    return False

@@ -1,0 +1,137 @@
+"""The text layer's answers about the rows of one corpus."""
+
+from collections import Counter
+from enum import Enum, auto
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memgc_core.text.candidates import Candidates, Pairs, distinct_pairs, rows_by_words
+from memgc_core.text.compare.clashes import Clash, Sentence, find_clash
+from memgc_core.text.compare.likeness import Wording, are_different_facts, say_the_same
+from memgc_core.text.corpus import Corpus
+from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.same import canonical, fixed_words
+from memgc_core.text.time import is_tied_to_its_day
+from memgc_core.text.topics import is_topic
+
+_CACHED = 1 << 15
+_MOST_REORDERINGS = 8
+"""Among rows with the same words, each is compared with at most this many."""
+_MOST_LOOSE_VALUES = 2
+"""A loosely framed slot with more values than this in one scope is a list or a log."""
+
+
+class Overlap(Enum):
+    SAME = auto()
+    SIMILAR = auto()
+    DISTINCT = auto()
+
+
+class Conflict(NamedTuple):
+    older: int
+    newer: int
+    kind: str
+    confidence: float
+    reason: str
+
+
+class Judge:
+    """Reads only the rows that reach a candidate pair, and never relates different scopes."""
+
+    def __init__(self, corpus: Corpus, lexicon: Lexicon) -> None:
+        self._corpus, self._lexicon = corpus, lexicon
+        self._sentence = lru_cache(_CACHED)(self._read_sentence)
+        self._wording = lru_cache(_CACHED)(self._read_wording)
+
+    def meanings(self) -> NDArray[np.int32]:
+        """For each row, the lowest row with the same text, as `same` defines it."""
+        return self._meanings
+
+    def paraphrases(self) -> Pairs:
+        """Pairs of meanings that may say the same in other words. `overlap` decides."""
+        pairs = [
+            (row, other)
+            for rows in rows_by_words(self._corpus, self._topic_stems)
+            for place, row in enumerate(rows)
+            for other in rows[: min(place, _MOST_REORDERINGS)]
+        ]
+        sides = np.array(pairs, np.int64).reshape(-1, 2).T
+        a, b = self._meanings[np.hstack([sides, self._candidates.mostly_alike()])].astype(np.int64)
+        return distinct_pairs(np.minimum(a, b), np.maximum(a, b))
+
+    def overlap(self, keep: int, other: int, alike: bool) -> Overlap:
+        """How far two rows repeat each other.
+
+        `alike` says that something else vouches for the pair, such as its TF-IDF cosine. It is
+        then similar unless the rows are shown to be different facts.
+        """
+        if self._meanings.item(keep) == self._meanings.item(other):
+            return Overlap.SAME
+        a, b = self._wording(keep), self._wording(other)
+        similar = not are_different_facts(a, b) if alike else say_the_same(a, b)
+        return Overlap.SIMILAR if similar else Overlap.DISTINCT
+
+    def time_bound(self, row: int) -> bool:
+        """Whether the text means something else when written on another day."""
+        return is_tied_to_its_day(self._corpus.texts[row], self._lexicon)
+
+    def conflicts(self, asserted: NDArray[np.float64]) -> list[Conflict]:
+        """Each sentence with the newest that contradicts it, among the rows that label a meaning.
+
+        `asserted` is when each row's meaning was last asserted, or NaN. Ties go by row.
+        """
+        rows = self._candidates.sentences.rows
+        rank = np.empty(len(asserted), np.int64)
+        rank[np.argsort(np.fmax(asserted, -np.inf), kind="stable")] = np.arange(len(rank))
+        ages = np.where(self._meanings == np.arange(len(rank)), rank, -1)[rows]
+        older, newer = self._candidates.rivals(ages)
+        newest_first = np.lexsort((newer, -ages[newer], older))
+
+        found: dict[int, tuple[int, Clash]] = {}
+        for a, b in zip(older[newest_first].tolist(), newer[newest_first].tolist(), strict=True):
+            if a not in found and (clash := find_clash(self._sentence(a), self._sentence(b))):
+                found[a] = b, clash
+        rivals = Counter(b for b, _ in found.values())
+        best: dict[tuple[int, int], Clash] = {}
+        for a, (b, clash) in found.items():
+            if clash.is_loose and rivals[b] >= _MOST_LOOSE_VALUES:
+                continue
+            pair = rows.item(a), rows.item(b)
+            if pair not in best or clash.confidence > best[pair].confidence:
+                best[pair] = clash
+        return [Conflict(*pair, x.kind, x.confidence, x.reason) for pair, x in best.items()]
+
+    def candidates_for(self, text: str, scope: int) -> list[int]:
+        """A few rows of the scope that a new text might repeat or contradict."""
+        return self._candidates.rows_near(text, scope)
+
+    @cached_property
+    def _candidates(self) -> Candidates:
+        return Candidates(self._corpus, self._lexicon)
+
+    @cached_property
+    def _meanings(self) -> NDArray[np.int32]:
+        corpus, lexicon = self._corpus, self._lexicon
+        labels = np.arange(len(corpus), dtype=np.int32)
+        for rows in rows_by_words(corpus, lambda word: fixed_words(word, lexicon)):
+            first: dict[tuple[int, str], int] = {}
+            for row in rows:
+                key = corpus.scopes.item(row), canonical(corpus.texts[row], lexicon)
+                labels[row] = first.setdefault(key, row)
+        return labels
+
+    def _topic_stems(self, word: str) -> list[str]:
+        return [token.stem for token in self._lexicon.split(word) if is_topic(token)]
+
+    def _read_sentence(self, number: int) -> Sentence:
+        sentences = self._candidates.sentences
+        row = sentences.rows.item(number)
+        opens = number == sentences.first_of_row.item(row)
+        return Sentence(sentences.words_of(number), self._lexicon, opens=opens)
+
+    def _read_wording(self, row: int) -> Wording:
+        first, end = self._candidates.sentences.first_of_row[row : row + 2].tolist()
+        return Wording(list(map(self._sentence, range(first, end))), self._lexicon)
