@@ -128,7 +128,13 @@ def test_a_file_with_an_index_is_read_and_not_written(store_of, tmp_path, docume
 
 
 def test_a_list_that_is_only_named_like_an_index_is_written(store_of):
-    store = store_of({"vectors": [{"id": "a", "text": "Tea"}], "topicIndex": {"food": "many"}})
+    store = store_of(
+        {
+            "vectors": [{"id": "a", "text": "Tea"}],
+            "topicIndex": {"food": "many"},
+            "embedding": {"size": 384},
+        }
+    )
     remove(store, "Tea")
     assert texts_of(store) == []
 

@@ -23,6 +23,7 @@ _ENDS = ({"from", "to"}, {"source", "target"}, {"fromid", "toid"}, {"sourceid", 
 _ABOUT_THE_FILE = re.compile(r"meta(data)?|config|settings|stats|schema|labels|tags|categories")
 _INDEX_KEY = re.compile(r"\w*(index|indices|indexes|idmap|idto\w+|toids?|embeddingdict)")
 _POINTER_KEY = re.compile(r"(?!next|last|max)\w*(id|ref)|current|active|root|head")
+_VECTOR = re.compile(rb'\[\s*-?\d|"[\w+/=-]{200}')
 _SENTENCE = re.compile(rb'"(?:(?:[^" ]++ ){3}|(?:[\x80-\xff]|\\u\w{4}){12})')
 
 
@@ -74,9 +75,12 @@ class Leftovers:
         """A part that would have to change with them: vectors, or an index by id or position."""
         ids = {record.lasting_id for record in records} if self._indexes else set()
         for key, value in self._indexes.items():
-            for scalar in scalars_in(value):
-                if is_vector_name(key) or scalar in ids or ("" in ids and scalar.isdigit()):
-                    return f'its "{key}"'
+            if is_vector_name(key):
+                is_tied = _VECTOR.search(value) is not None  # And not a model's settings.
+            else:
+                is_tied = any(s in ids or ("" in ids and s.isdigit()) for s in scalars_in(value))
+            if is_tied:
+                return f'its "{key}"'
         return None
 
     def problems(self, name: str) -> list[Problem]:
