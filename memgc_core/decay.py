@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from memgc_core.records import MemoryRecord
-from memgc_core.settings import DecayConfig
+from memgc_core.settings.model import DecayConfig, Scale
 from memgc_core.times import DAY_MS
 
 Number = TypeVar("Number", bound=Any)
@@ -25,12 +25,21 @@ def survival(idle_days: Number, accesses: Any, scale: Any, config: DecayConfig) 
 
 def scale_of(record: MemoryRecord, config: DecayConfig) -> float:
     """The record's scale in days. Where several settings name it, the slowest decay wins."""
+    scales = _scales_set_for(record, config)
+    return max((math.inf if s == "never" else float(s) for s in scales), default=config.scale)
+
+
+def has_own_scale(record: MemoryRecord, config: DecayConfig) -> bool:
+    """Whether the user has set a decay for one of its tags, or for its type."""
+    return bool(_scales_set_for(record, config))
+
+
+def _scales_set_for(record: MemoryRecord, config: DecayConfig) -> list[Scale]:
     if not config.by_tag and not config.by_type:
-        return config.scale
+        return []
     types = (fields.get(f) for fields in (record.metadata, record.extra) for f in _TYPE_FIELDS)
     scales = [config.by_tag[tag] for tag in record.tags if tag in config.by_tag]
-    scales += [config.by_type[t] for t in types if isinstance(t, str) and t in config.by_type]
-    return max((math.inf if s == "never" else float(s) for s in scales), default=config.scale)
+    return scales + [config.by_type[t] for t in types if isinstance(t, str) and t in config.by_type]
 
 
 def survival_of(record: MemoryRecord, config: DecayConfig, at: float) -> float | None:

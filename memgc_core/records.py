@@ -9,14 +9,14 @@ from urllib.parse import unquote
 import msgspec
 
 PIN = "pinned"
-SCOPE_FIELDS = ("user_id", "agent_id", "run_id", "app_id", "tenant_id", "project", "namespace")
 ACCESS_SLACK_MS = 60_000
 """Stores stamp an access time as they write. Only one this much later shows a real read."""
 OCCASION_MS = 15 * 60_000
 """Two copies written this close together report one event."""
 
 _LINE_END = re.compile(r"\r\n?|\n")
-_OWNER_NAMES = {name.replace("_", "") for name in SCOPE_FIELDS}
+# These go into stored identities, so the list must not change between releases.
+_OWNER_NAMES = {"userid", "agentid", "runid", "appid", "tenantid", "project", "namespace"}
 
 
 class Loading(IntEnum):

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 from enum import Flag as EnumFlag
 from enum import auto
 from operator import attrgetter
+from typing import Literal
 
 import msgspec
 
 from memgc_core.health import Health, Tally
 from memgc_core.records import MemoryRecord, Problem
+
+Relation = Literal["same", "similar", "contained"]
 
 
 class Hold(EnumFlag):
@@ -17,11 +20,12 @@ class Hold(EnumFlag):
     NONE = 0
     KEPT = auto()
     PROTECTED = auto()
+    LASTING = auto()
     NO_USAGE = auto()
     IDLE_SCOPE = auto()
     MASS_EXPIRY = auto()
-    DIFFERS = auto()
-    REORDERS = auto()
+    REPEAT = auto()
+    SIMILAR = auto()
 
     @property
     def words(self) -> list[str]:
@@ -31,11 +35,12 @@ class Hold(EnumFlag):
 _HOLD_WORDS = {
     Hold.KEPT: "kept by a person",
     Hold.PROTECTED: "protected",
+    Hold.LASTING: "lasting",
     Hold.NO_USAGE: "no usage",
     Hold.IDLE_SCOPE: "idle scope",
     Hold.MASS_EXPIRY: "mass expiry",
-    Hold.DIFFERS: "similar",
-    Hold.REORDERS: "reorders a contradiction",
+    Hold.REPEAT: "repeat",
+    Hold.SIMILAR: "similar",
 }
 
 
@@ -47,28 +52,33 @@ class _AboutOneMemory(msgspec.Struct, frozen=True, gc=False):
         return self.record.id
 
 
-class Expiry(_AboutOneMemory, frozen=True):
+class _Removable(_AboutOneMemory, frozen=True):
+    hold: Hold
+    cause: str
+    """Why it is proposed, as a sentence."""
+    why_held: str
+    """Empty if it is safe."""
+
+    @property
+    def safe(self) -> bool:
+        return not self.hold
+
+    @property
+    def reason(self) -> str:
+        return f"{self.cause} Held: {self.why_held}." if self.why_held else self.cause
+
+
+class Expiry(_Removable, frozen=True):
     """A memory that has decayed below the threshold, or passed its own expiry date."""
 
     survival: float
-    hold: Hold
-    reason: str
-
-    @property
-    def safe(self) -> bool:
-        return not self.hold
 
 
-class Member(_AboutOneMemory, frozen=True):
+class Member(_Removable, frozen=True):
     """A memory that repeats its cluster's survivor."""
 
+    relation: Relation
     similarity: float
-    hold: Hold
-    reason: str
-
-    @property
-    def safe(self) -> bool:
-        return not self.hold
 
 
 class Cluster(msgspec.Struct, frozen=True, gc=False):

@@ -1,5 +1,6 @@
 """The boundary within which memories are compared: one user, agent, project and so on."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count, repeat
@@ -10,7 +11,7 @@ import msgspec
 from memgc_core.records import MemoryRecord, encode
 
 Scope = list[tuple[str, str]]
-"""(field, value) pairs. The store's own boundary has the field name "scope"."""
+"""(field, value) pairs. The store's own boundary is named "scope", and a scoping tag "tag"."""
 
 
 class Scoping:
@@ -19,6 +20,8 @@ class Scoping:
     def __init__(self, fields: Iterable[str], wanted: Iterable[str] = ()) -> None:
         self._field_named = {name: _snake(field) for field in fields for name in _spellings(field)}
         self._wanted = tuple(wanted)
+        self._tag_names = {"scope"} | {n.lower() for n in self._field_named}
+        self._tag_names |= {field.removesuffix("_id") for field in self._field_named.values()}
 
     def is_field(self, name: str) -> bool:
         return name in self._field_named
@@ -28,6 +31,7 @@ class Scoping:
         for fields in (record.extra, record.metadata):
             for name in fields.keys() & self._field_named.keys():
                 pairs.add((self._field_named[name], _as_text(fields[name])))
+        pairs.update(("tag", tag) for tag in record.tags if self.is_scoping_tag(tag))
         return sorted(pair for pair in pairs if pair[1])
 
     def key_of(self, record: MemoryRecord) -> str:
@@ -56,6 +60,9 @@ class Scoping:
                 column = list(map(dict.get, fields, repeat(name)))
                 is_text = set(map(type, column)) <= {str, type(None)}
                 columns.append(column if is_text else list(map(_as_text, column)))
+        tags = list(map(attrgetter("tags"), records))
+        if scoping_tags := set(filter(self.is_scoping_tag, set().union(*tags))):
+            columns.append(["\0".join(sorted(scoping_tags.intersection(own))) for own in tags])
         columns = [column for column in columns if any(column)] or columns[:1]
         looks = columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
@@ -63,9 +70,16 @@ class Scoping:
         number_of = {look: numbers[self.key_of(record)] for look, record in examples.items()}
         return list(map(number_of.__getitem__, looks)), list(numbers)
 
+    def is_scoping_tag(self, tag: str) -> bool:
+        """Whether a tag gives a scope field a value, as "project:wren" does."""
+        name, *value = re.split("[:=/]", tag, maxsplit=1)
+        return bool(value) and name.strip().lower() in self._tag_names
+
 
 def label(key: str) -> str:
-    return ", ".join(value if name == "scope" else f"{name}={value}" for name, value in _pairs(key))
+    return ", ".join(
+        value if name in ("scope", "tag") else f"{name}={value}" for name, value in _pairs(key)
+    )
 
 
 def _pairs(key: str) -> Scope:

@@ -26,7 +26,7 @@ def bystanders(count=3, **fields):
 
 def nonsense(number):
     letters = "".join(chr(ord("k") + int(digit)) for digit in str(number))
-    return f"Qua{letters} vex{letters} zor{letters}"
+    return f"The qua{letters} of the vex{letters} was zor{letters}"
 
 
 def write(path, records):

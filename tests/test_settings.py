@@ -51,7 +51,7 @@ def test_a_rule_beside_the_store_holds_from_any_working_folder(tmp_path):
     put(tmp_path / "memgc.toml", "decay.scale = 20")
     store = tmp_path / "agent/memories.json"
     allergy = memory("nuts", "Allergic to walnuts", idle=200, tags=["allergy"])
-    write(store, [allergy, memory("old", "Parks on level two", idle=200), *bystanders()])
+    write(store, [allergy, memory("old", "Parked on level two", idle=200), *bystanders()])
 
     assert f"Settings: {rules}" in memgc("scan", store, *AT_NOW).stdout
     result = result_of("prune", store)

@@ -11,6 +11,7 @@ from memgc_core.analysis.duplicates import Duplicates
 from memgc_core.analysis.expiry import Expiries
 from memgc_core.analysis.inputs import Inputs, Progress, no_progress
 from memgc_core.analysis.statements import Statements
+from memgc_core.analysis.surroundings import Surroundings
 from memgc_core.analysis.table import Table
 from memgc_core.flags.scan import Evidence, find_flags
 from memgc_core.health import SURVIVAL_UNITS, Tally
@@ -45,11 +46,11 @@ def analyse(
 
     progress("Scoring", 0.9)
     disputes = Disputes(table, statements, conflicts)
-    duplicates = Duplicates(table, disputes, judge, inputs)
-    for group in groups:
-        duplicates.add(group)
+    surroundings = Surroundings(table, statements, inputs)
+    duplicates = Duplicates(table, statements, disputes, surroundings, inputs)
+    duplicates.judge(groups)
     expiries = Expiries(table, inputs)
-    expired = expiries.findings(duplicates, disputes.sides())
+    expired = expiries.findings(duplicates, disputes.sides(), surroundings.named())
     secret_ids = {flag.id for flag in flags if flag.kind == "secret"}
     contradictions = disputes.findings(duplicates.differs, secret_ids)
     open_flags = [flag for flag in flags if not table.decided.rejects(flag.kind, flag.id)]

@@ -8,6 +8,7 @@ import numpy as np
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.table import Mask, Table
 from memgc_core.decisions import CONTRADICTION
+from memgc_core.fields import is_retired
 from memgc_core.report import Contradiction
 from memgc_core.text.judge import Conflict
 
@@ -36,22 +37,12 @@ class Disputes:
     def involves(self, index: int) -> bool:
         return self._statements.of_record.item(index) in self._opponents
 
+    def order_is_unknown(self, index: int) -> bool:
+        """Whether a record has no time, and is in a conflict that its position may decide."""
+        return self.involves(index) and self._table.records[index].asserted_at is None
+
     def sides(self) -> Mask:
         return np.isin(self._statements.of_record, list(self._opponents))
-
-    def merge_reorders(self, survivor: int, members: list[int]) -> bool:
-        """Whether the survivor's side, given the earliest creation time, would seem older."""
-        if not self.involves(survivor):
-            return False
-        table, statement = self._table, self._statements.of_record.item(survivor)
-        merged = [survivor, *members]
-        others = list(set(self._records[statement]).difference(merged))
-        own = np.fmax(np.fmin.reduce(table.created[merged]), table.updated[survivor])
-        own = np.minimum(own, table.asserted[survivor])
-        after = np.fmax.reduce(table.asserted[others], initial=own)
-        before = self._statements.asserted[statement]
-        opposed = self._statements.asserted[list(self._opponents[statement])]
-        return bool(after != before and np.any((before >= opposed) & ~(after > opposed)))
 
     def findings(self, differs: Mask, secret_ids: Collection[str]) -> list[Contradiction]:
         """`differs` marks copies that may be facts of their own, which are on no side."""
@@ -88,12 +79,14 @@ class Disputes:
         return True, "The newer one is proposed to stay."
 
     def _can_meet(self, conflict: Conflict) -> bool:
-        """Under different headings, opposite rules can both hold."""
-        records = self._table.records
+        """A retired statement clashes with nothing, nor do rules under different headings."""
+        records, sides = self._table.records, (conflict.older, conflict.newer)
+        for statement in sides:
+            if all(is_retired(records[i], self._table.now) for i in self._records[statement]):
+                return False
         if not records[self._records[conflict.older][0]].context:
             return True
         ours, theirs = (
-            {records[index].context for index in self._records[statement]}
-            for statement in (conflict.older, conflict.newer)
+            {records[index].context for index in self._records[statement]} for statement in sides
         )
         return "" in ours | theirs or not ours.isdisjoint(theirs)

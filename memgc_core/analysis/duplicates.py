@@ -1,40 +1,46 @@
-"""Decides which members of a cluster can go without a person, and says why."""
+"""Turns groups of look-alikes into clusters, and says which members need a person."""
 
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache, reduce
 from operator import or_
 
 import numpy as np
 
-from memgc_core.analysis import losses
 from memgc_core.analysis.clustering import Group, Likeness
 from memgc_core.analysis.contradictions import Disputes
+from memgc_core.analysis.duplicate_safety import DuplicateSafety, Objection
 from memgc_core.analysis.inputs import Inputs
-from memgc_core.analysis.statements import survivor_rule
+from memgc_core.analysis.statements import Statements
+from memgc_core.analysis.surroundings import Surroundings
 from memgc_core.analysis.table import Table
 from memgc_core.decisions import CHOSEN, DUPLICATE, RESTORED
-from memgc_core.report import Cluster, Hold, Member
-from memgc_core.text.judge import Judge
+from memgc_core.fields import is_retired
+from memgc_core.records import OCCASION_MS, encode
+from memgc_core.report import Cluster, Hold, Member, Relation
 
-Objection = tuple[Hold, str]
+_MAY_SAY_MORE = Objection(Hold.SIMILAR, "its wording differs, so it may say something else")
+_DISPUTED = Objection(Hold.PROTECTED, "it is one side of a contradiction")
+_MAY_BE_LATEST = Objection(Hold.REPEAT, "it may be the last word in a contradiction")
+_OUTLIVES_RETIRED = Objection(Hold.PROTECTED, "it is in force, and the survivor is not")
 
-_SAME_TEXT = "The same text as the survivor."
-_SAME_STATEMENT = "The same statement as the survivor, worded differently."
-_SIMILAR = "Similar to the survivor."
-
-_SAYS_MORE = Hold.DIFFERS, "its wording differs, so it may say something that the survivor does not"
-_OTHER_DAY = Hold.DIFFERS, "it speaks of the time at which it was written, which may be another day"
-_OUTLIVES = Hold.DIFFERS, "the survivor could expire before it"
-_CANNOT_MERGE = Hold.DIFFERS, "it has tags or fields that this store cannot move to the survivor"
-_DISPUTED = Hold.PROTECTED, "it is one side of a contradiction"
-_REORDERS = Hold.REORDERS, "merging would change which side of a contradiction is newer"
+Objections = dict[int, list[Objection]]
+"""By the index of a member."""
 
 
 class Duplicates:
     """The clusters of a table, and what the rest of the analysis needs to know about them."""
 
-    def __init__(self, table: Table, disputes: Disputes, judge: Judge, inputs: Inputs) -> None:
-        self._inputs = inputs
-        self._table, self._disputes, self._judge = table, disputes, judge
+    def __init__(
+        self,
+        table: Table,
+        statements: Statements,
+        disputes: Disputes,
+        surroundings: Surroundings,
+        inputs: Inputs,
+    ) -> None:
+        self._table, self._statements, self._disputes = table, statements, disputes
+        self._safety = DuplicateSafety(inputs.settings, inputs.now, inputs.writable, surroundings)
         self.clusters: list[Cluster] = []
         self.rejected = 0
         self.survivor_of = np.full(len(table), -1)
@@ -42,88 +48,93 @@ class Duplicates:
         self.differs = np.zeros(len(table), bool)
         """Members that may be a fact of their own."""
 
-    def add(self, group: Group) -> None:
-        table = self._table
-        survivor = table.records[group.survivor]
-        objections = self._objections(group)
-        members = []
-        for (index, likeness), cosine in zip(
-            group.members.items(), group.similarities, strict=True
-        ):
-            if (against := objections.get(index)) is None:
-                continue
-            record = table.records[index]
-            if likeness is Likeness.COPY:
-                reason = _SAME_TEXT if record.content == survivor.content else _SAME_STATEMENT
-            else:
-                reason = _SIMILAR
-            hold, differs, reason = _verdict(reason, tuple(against))
-            self.differs[index] = differs
-            if table.decided.rejects(DUPLICATE, record.id, survivor.id):
-                self.rejected += 1
-                continue
-            self.survivor_of[index], self.safe[index] = group.survivor, not against
-            members.append(Member(record, cosine, hold, reason))
-        if members:
-            runner_up = members[0].record
-            if len(members) > 1:
-                runner_up = max((m.record for m in members), key=lambda r: r.access_count or 0)
-            rule = survivor_rule(survivor, runner_up, pinned=table.pinned.item(group.survivor))
-            self.clusters.append(Cluster(survivor, tuple(members), rule))
+    def judge(self, groups: Iterable[Group]) -> None:
+        found = [part for group in groups for part in self._parts_of(group) if part[1]]
+        rules = self._statements.deciding_rules(
+            [survivor for survivor, _ in found], [next(iter(members)) for _, members in found]
+        )
+        self.clusters = [
+            Cluster(self._table.records[survivor], tuple(members.values()), rule)
+            for (survivor, members), rule in zip(found, rules, strict=True)
+        ]
 
-    def _objections(self, group: Group) -> dict[int, list[Objection]]:
-        """For each member but those that contradict the survivor, which are no duplicates."""
-        records = self._table.records
+    def _parts_of(self, group: Group) -> Iterator[tuple[int, dict[int, Member]]]:
+        """The group's cluster, and one for each set of held copies that are safe together."""
+        similarities = dict(zip(group.members, group.similarities, strict=True))
         objections = {
-            index: self._objections_to(index, likeness, group.survivor)
+            index: self._objections(index, group.survivor, is_copy=likeness is Likeness.COPY)
             for index, likeness in group.members.items()
             if likeness is Likeness.COPY or not self._disputes.between(index, group.survivor)
         }
-        if field := losses.disagreement(
-            [records[index] for index in (group.survivor, *objections)]
-        ):
-            for against in objections.values():
-                against.append((Hold.DIFFERS, field))
-        safe = [index for index, against in objections.items() if not against]
-        if safe and self._disputes.merge_reorders(group.survivor, safe):
-            for index in safe:
-                objections[index].append(_REORDERS)
-        return objections
+        held = [i for i, found in objections.items() if found and group.members[i] is Likeness.COPY]
+        for first, *rest in self._lookalike_sets(held) if len(held) > 1 else ():
+            if safe := [i for i in rest if not self._objections(i, first, is_copy=True)]:
+                for index in (first, *safe):
+                    del objections[index]
+                yield first, self._members(first, {index: [] for index in safe}, {})
+        yield group.survivor, self._members(group.survivor, objections, similarities)
 
-    def _objections_to(
-        self, index: int, likeness: Likeness, survivor_index: int
-    ) -> list[Objection]:
-        table, inputs = self._table, self._inputs
+    def _lookalike_sets(self, copies: list[int]) -> Iterable[list[int]]:
+        """Copies that share their fields, passage and, unless they are standing, quarter hour."""
+        sets: defaultdict[Hashable, list[int]] = defaultdict(list)
+        for index in copies:
+            record = self._table.records[index]
+            is_standing = self._safety.occasion_of(record).is_standing
+            moment = 0 if is_standing else (record.asserted_at or 0) // OCCASION_MS
+            fields = encode(self._safety.telling_fields(record))
+            sets[fields, record.context, record.place, moment].append(index)
+        return sets.values()
+
+    def _objections(self, index: int, survivor_index: int, *, is_copy: bool) -> list[Objection]:
+        table = self._table
         record, survivor = table.records[index], table.records[survivor_index]
-        against = []
-        if likeness is Likeness.SIMILAR:
-            against.append(_SAYS_MORE)
-        elif not losses.same_moment(record, survivor) and self._is_time_bound(
-            index, survivor_index
-        ):
-            against.append(_OTHER_DAY)
-        elif losses.outlives(record, survivor, inputs.settings.decay, inputs.now):
-            against.append(_OUTLIVES)
-        elif losses.cannot_merge(record, survivor, inputs.writable):
-            against.append(_CANNOT_MERGE)
-        if likeness is not Likeness.COPY and self._disputes.involves(index):
-            against.append(_DISPUTED)
+        if is_copy:
+            against = self._safety.objections(record, survivor)
+            if not against and self._disputes.order_is_unknown(index):
+                against.append(_MAY_BE_LATEST)
+        else:
+            against = [_MAY_SAY_MORE]
+            if difference := self._safety.difference(record, survivor):
+                against.append(Objection(Hold.SIMILAR, difference))
+            if self._disputes.involves(index):
+                against.append(_DISPUTED)
+        if against and is_retired(survivor, table.now) and not is_retired(record, table.now):
+            against.append(_OUTLIVES_RETIRED)
         kept_by = table.decided.kept.get(record.id)
         # Copies with no id share one identity, so choosing one must not protect them all.
         if kept_by and not (kept_by == CHOSEN and record.identity == survivor.identity):
-            against.append((Hold.KEPT, kept_reason(kept_by)))
+            against.append(Objection(Hold.KEPT, kept_reason(kept_by)))
         return against
 
-    def _is_time_bound(self, *indexes: int) -> bool:
-        return any(map(self._judge.time_bound, set(map(self._table.rows.item, indexes))))
+    def _members(
+        self, survivor_index: int, objections: Objections, similarities: dict[int, float]
+    ) -> dict[int, Member]:
+        table, members = self._table, {}
+        survivor, statement_of = table.records[survivor_index], self._statements.of_record.item
+        for index, against in objections.items():
+            record = table.records[index]
+            hold, why_held = _summed(tuple(against))
+            self.differs[index] = Hold.SIMILAR in hold
+            if table.decided.rejects(DUPLICATE, record.id, survivor.id):
+                self.rejected += 1
+                continue
+            relation: Relation = "same"
+            if record.content == survivor.content:
+                cause = "The same text as the survivor."
+            elif statement_of(index) == statement_of(survivor_index):
+                cause = "The same text as the survivor, but for spelling."
+            else:
+                relation, cause = "similar", "Says much the same as the survivor."
+            self.survivor_of[index], self.safe[index] = survivor_index, not against
+            similarity = similarities.get(index, 1.0)
+            members[index] = Member(record, hold, cause, why_held, relation, similarity)
+        return members
 
 
 @lru_cache(maxsize=1024)
-def _verdict(reason: str, against: tuple[Objection, ...]) -> tuple[Hold, bool, str]:
-    """The hold, whether the member may be a fact of its own, and the whole reason."""
-    hold = reduce(or_, (hold for hold, _ in against), Hold.NONE)
-    held = f" Held: {'; '.join(words for _, words in against)}." if against else ""
-    return hold, Hold.DIFFERS in hold, reason + held
+def _summed(against: tuple[Objection, ...]) -> tuple[Hold, str]:
+    hold = reduce(or_, (objection.hold for objection in against), Hold.NONE)
+    return hold, "; ".join(objection.words for objection in against)
 
 
 def kept_reason(kind: str) -> str:

@@ -3,8 +3,21 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from memgc_core.analysis.table import Table
-from memgc_core.records import MemoryRecord
+from memgc_core.analysis.table import Floats, Table
+from memgc_core.fields import is_retired
+
+_SURVIVOR_RULES = (
+    "pinned",
+    "still in force",
+    "loaded first",
+    "most accessed",
+    "fullest text",
+    "highest confidence",
+    "latest",
+    "latest",
+    "comes first",
+    "lowest id",
+)
 
 
 class Statements:
@@ -20,13 +33,9 @@ class Statements:
 
     def ranked(self, statements: NDArray[np.bool_]) -> dict[int, list[int]]:
         """The records of some statements. Both levels are in order of the survivor rule."""
-        table = self._table
         indexes = np.flatnonzero(statements[self.of_record])
-        confidence = np.array([table.records[i].confidence for i in indexes.tolist()], np.float64)
-        merits = (table.accessed[indexes], confidence, table.accesses[indexes])
         # The sort is stable and the table is in id order, so the lowest id wins a full tie.
-        keys = [-np.nan_to_num(merit, nan=-1) for merit in merits] + [~table.pinned[indexes]]
-        indexes = indexes[np.lexsort(keys)]
+        indexes = indexes[np.lexsort(-self._merits(indexes)[::-1])]
         groups: dict[int, list[int]] = {}
         for statement, index in zip(
             self.of_record[indexes].tolist(), indexes.tolist(), strict=True
@@ -34,15 +43,25 @@ class Statements:
             groups.setdefault(statement, []).append(index)
         return groups
 
+    def deciding_rules(self, survivors: list[int], runners_up: list[int]) -> list[str]:
+        """For each pair of records, the part of the survivor rule that decided between them."""
+        differs = self._merits(np.array(survivors, int)) != self._merits(np.array(runners_up, int))
+        first = np.vstack([differs, np.ones(len(survivors), bool)]).argmax(axis=0)
+        return [_SURVIVOR_RULES[rule] for rule in first.tolist()]
 
-def survivor_rule(survivor: MemoryRecord, runner_up: MemoryRecord, *, pinned: bool) -> str:
-    """Which part of the survivor rule decided."""
-    if pinned:
-        return "pinned"
-    if survivor.access_count != runner_up.access_count:
-        return "most accessed"
-    if survivor.confidence != runner_up.confidence:
-        return "highest confidence"
-    if survivor.last_accessed_at != runner_up.last_accessed_at:
-        return "accessed last"
-    return "lowest id"
+    def _merits(self, indexes: NDArray[np.intp]) -> Floats:
+        """A row for each of `_SURVIVOR_RULES` but the last. More is better."""
+        table = self._table
+        records = [table.records[index] for index in indexes.tolist()]
+        merits = [
+            table.pinned[indexes],
+            [not is_retired(record, table.now) for record in records],
+            [-record.place.loading if record.place else 0 for record in records],
+            table.accesses[indexes],
+            np.diff(table.corpus.words.offsets)[self.of_record[indexes]],
+            [record.confidence for record in records],
+            table.active[indexes],
+            table.asserted[indexes],
+            [-record.place.position if record.place else 0 for record in records],
+        ]
+        return np.nan_to_num(np.array(merits, np.float64))

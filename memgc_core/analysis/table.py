@@ -1,6 +1,9 @@
 """Records as columns. A record's position here is its *index*; its text has a corpus *row*."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterable
+from functools import cached_property
+from itertools import chain
 from operator import attrgetter
 
 import numpy as np
@@ -26,8 +29,10 @@ class Table:
     def __init__(self, records: Iterable[MemoryRecord], inputs: Inputs) -> None:
         # Sorted, so that nothing after this can depend on the store's order.
         self.records = sorted(records, key=attrgetter("id"))
+        self.now = inputs.now
         self.decided = Decided(inputs.decisions, self.records)
-        numbers, self.scope_keys = Scoping(inputs.settings.scope_fields).number(self.records)
+        self.scoping = Scoping(inputs.settings.scope_fields)
+        numbers, self.scope_keys = self.scoping.number(self.records)
         self.scopes = np.array(numbers, np.int32)
 
         self.created = self._column("created_at")
@@ -63,6 +68,15 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.records)
+
+    def index_of(self, id: str) -> int:
+        return bisect_left(self.records, id, key=attrgetter("id"))
+
+    @cached_property
+    def has_telling_fields(self) -> bool:
+        """Whether any record has a field besides its scope. Many have none, which saves time."""
+        fields = chain(*(map(attrgetter(place), self.records) for place in ("metadata", "extra")))
+        return not all(map(self.scoping.is_field, set().union(*fields)))
 
     def mask(self, ids: Collection[str]) -> Mask:
         if not ids:

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memgc_core.fields import Role, role_of
+from memgc_core.fields import Role, is_plain_tag, role_of
 from memgc_core.records import ACCESS_SLACK_MS, OCCASION_MS, PIN, MemoryRecord
 
 _INHERITED = (Role.MEANING, Role.PROVENANCE)
@@ -26,7 +26,8 @@ def merged(
     """The survivor with what its members knew, as far as the store has fields for it."""
     changes = merged_usage([survivor, *members], writable)
     if any(member.tags for member in members):
-        new_tags = dict.fromkeys(t for m in members for t in m.tags if t not in survivor.tags)
+        plain = (tag for member in members for tag in member.tags if is_plain_tag(tag))
+        new_tags = dict.fromkeys(tag for tag in plain if tag not in survivor.tags)
         changes["tags"] = [*survivor.tags, *new_tags]
     for place in ("metadata", "extra"):
         own = getattr(survivor, place)

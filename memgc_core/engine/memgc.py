@@ -117,7 +117,7 @@ class MemGC:
         force: bool = False,
         progress: Progress = no_progress,
     ) -> unattended.PruneResult:
-        """Remove what is safe. `include` takes "expired" and "similar"."""
+        """Remove what is safe. `include` takes "expired", "lasting", "repeats" and "similar"."""
         lifted = unattended.lifted_by(include, force=force)
         if not dry_run and any(commit.status == "pending" for commit in self.history()):
             with self._committer.exclusive():
@@ -158,7 +158,8 @@ class MemGC:
         """An index of the store as it is now, to hold open and check many new texts against."""
         from memgc_core.analysis.checker import Checker
 
-        return Checker(list(self._read().records()), self.settings)
+        reading = self._read()
+        return Checker(list(reading.records()), reading.completed(self._inputs(reading)), self.now)
 
     def check(self, text: str, **scope: Any) -> "Check":
         """Whether a text is new, a duplicate or a contradiction: `check(text, user_id="dana")`."""

@@ -66,7 +66,7 @@ class _Reasons:
     """The reason that the journal gives for each removal."""
 
     def __init__(self, report: Report) -> None:
-        self._expired = {finding.record.id: finding.reason for finding in report.expired}
+        self._expired = {finding.record.id: finding.cause for finding in report.expired}
         self._flags = {key_of(flag): flag.reason for flag in report.flags}
 
     def of(self, record: MemoryRecord, decision: Decision) -> str:
@@ -74,5 +74,5 @@ class _Reasons:
             relation = "Contradicted by" if decision.kind == CONTRADICTION else "A duplicate of"
             return f"{relation} {decision.chosen.id}."
         if decision.kind == EXPIRED and record.id in self._expired:
-            return self._expired[record.id].partition(" Held:")[0]
+            return self._expired[record.id]
         return self._flags.get(decision.key, "Pruned by a person.")

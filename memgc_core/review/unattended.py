@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache, reduce
+from operator import or_
 
 import msgspec
 
@@ -15,8 +17,14 @@ from memgc_core.review.review import Review
 from memgc_core.state.journal import Commit
 from memgc_core.times import now_ms
 
-INCLUDES = {"expired": Hold.NO_USAGE, "similar": Hold.DIFFERS | Hold.REORDERS}
+INCLUDES = {
+    "expired": Hold.NO_USAGE,
+    "lasting": Hold.LASTING,
+    "repeats": Hold.REPEAT,
+    "similar": Hold.SIMILAR,
+}
 FORCE = Hold.IDLE_SCOPE | Hold.MASS_EXPIRY
+_LIFTABLE = reduce(or_, INCLUDES.values(), FORCE)
 
 
 class Held(msgspec.Struct, frozen=True):
@@ -26,8 +34,10 @@ class Held(msgspec.Struct, frozen=True):
     """"expired", "duplicate", "contradiction" or "flag"."""
     count: int
     reasons: list[str]
-    options: list[str] | None
-    """The options with which `prune` would take them; `None` if only a person can."""
+    options: list[str] | None = None
+    """The options with which `prune` would take them; `None` if only a person should."""
+    would_remove: int = 0
+    """How many more memories those options would remove, these among them."""
 
 
 class PruneResult(msgspec.Struct, frozen=True):
@@ -50,7 +60,7 @@ def lifted_by(include: Iterable[str], *, force: bool) -> Hold:
     lifted = FORCE if force else Hold.NONE
     for name in [include] if isinstance(include, str) else include:
         if name not in INCLUDES:
-            raise UsageError(f"include takes {' or '.join(map(repr, INCLUDES))}, not {name!r}.")
+            raise UsageError(f"include takes {', '.join(INCLUDES)}, not {name!r}.")
         lifted |= INCLUDES[name]
     return lifted
 
@@ -61,30 +71,62 @@ def prune(review: Review, committer: Committer, lifted: Hold, *, dry_run: bool) 
     outcome = Outcome(pruned=[removal.record for removal in plan.removals])
     if not dry_run:
         outcome = carry_out(plan, Commit("prune", now_ms()), committer, review.decided_elsewhere)
-    held = held_in(report, {removal.record.id for removal in plan.removals}, lifted)
+    held = _held(review, {removal.record.id for removal in plan.removals}, lifted)
     return PruneResult(
         outcome.pruned, held, dry_run, report, plan, outcome.commit, outcome.skipped, outcome.notes
     )
 
 
-def held_in(report: Report, going: set[str], lifted: Hold = Hold.NONE) -> list[Held]:
+def _held(review: Review, going: set[str], lifted: Hold) -> list[Held]:
     """The proposals that are left once these ids go."""
+    report = review.report
     members = (member for cluster in report.duplicates for member in cluster.members)
     counts = Counter(("expired", f.hold) for f in report.expired if f.record.id not in going)
     counts.update(("duplicate", m.hold) for m in members if m.record.id not in going)
-    held = [
-        Held(kind, count, hold.words or ["needed by another proposal"], _options(hold, lifted))
-        for (kind, hold), count in counts.most_common()
-    ]
+
+    @cache
+    def offer(wider: Hold) -> tuple[list[str] | None, int]:
+        taken = _taken_with(report, wider)
+        more = len(taken.keys() - going)
+        if not more or _is_most_of_a_scope(review, list(taken.values())):
+            return None, 0
+        return _options(wider), more
+
+    held = []
+    for (kind, hold), count in counts.most_common():
+        options = offer(_widened(hold | lifted)) if hold in _LIFTABLE else (None, 0)
+        held.append(Held(kind, count, hold.words or ["needed by another proposal"], *options))
     if report.contradictions:
-        held.append(Held("contradiction", len(report.contradictions), [], None))
+        held.append(Held("contradiction", len(report.contradictions), []))
     if flags := sum(flag.id not in going for flag in report.flags):
-        held.append(Held("flag", flags, [], None))
+        held.append(Held("flag", flags, []))
     return held
 
 
-def _options(hold: Hold, lifted: Hold) -> list[str] | None:
-    liftable = {f"--include {name}": holds for name, holds in INCLUDES.items()} | {"--force": FORCE}
-    if hold in lifted or hold & (Hold.KEPT | Hold.PROTECTED):
-        return None
-    return [option for option, holds in liftable.items() if holds & (hold | lifted)]
+def _taken_with(report: Report, lifted: Hold) -> dict[str, MemoryRecord]:
+    """What a prune would remove. A survivor stays while a duplicate goes on its account alone."""
+    holds = {finding.hold for finding in report.expired}
+    passing = {hold for hold in holds if hold in lifted}
+    taken = {f.record.id: f.record for f in report.expired if f.hold in passing}
+    for cluster in report.duplicates:
+        members = {m.record.id: m.record for m in cluster.members if m.hold in lifted}
+        if not members.keys() <= taken.keys():
+            taken.pop(cluster.keep, None)
+        taken |= members
+    return taken
+
+
+def _is_most_of_a_scope(review: Review, records: list[MemoryRecord]) -> bool:
+    numbers, keys = review.scoping.number(records)
+    sizes = review.report.scopes
+    return any(2 * count > sizes[keys[number]] for number, count in Counter(numbers).items())
+
+
+def _widened(holds: Hold) -> Hold:
+    """All that the options for these holds lift."""
+    return holds | FORCE if holds & FORCE else holds
+
+
+def _options(lifted: Hold) -> list[str]:
+    names = ",".join(name for name, hold in INCLUDES.items() if hold in lifted)
+    return ([f"--include {names}"] if names else []) + (["--force"] if FORCE in lifted else [])

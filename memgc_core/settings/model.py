@@ -6,9 +6,12 @@ from typing import Literal
 import msgspec
 
 from memgc_core.errors import UsageError
-from memgc_core.records import SCOPE_FIELDS
 
 Scale = float | Literal["never"]
+SCOPE_FIELDS = (
+    *("user_id", "agent_id", "run_id", "app_id", "tenant_id", "group_id"),
+    *("project", "namespace"),
+)
 
 
 def _require(

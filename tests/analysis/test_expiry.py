@@ -39,8 +39,8 @@ def test_a_pinned_memory_is_fresh(shelf, pin):
 def test_tenured_memories_and_sides_of_a_contradiction_are_protected(shelf):
     store = shelf(
         memory("tenured", "The vault has two locks", idle=900, count=20),
-        memory("side", "Imre drinks coffee", idle=200),
-        memory("other", "Imre does not drink coffee"),
+        memory("side", "Imre likes coffee", idle=200),
+        memory("other", "Imre does not like coffee"),
         *bystanders(),
     )
     assert holds(store.gc().scan()) == {"tenured": Hold.PROTECTED, "side": Hold.PROTECTED}
@@ -50,7 +50,7 @@ def test_tenured_memories_and_sides_of_a_contradiction_are_protected(shelf):
 @pytest.mark.parametrize("usage", [{}, {"accessCount": 4}, {"accessCount": 4, "lastAccessedAt": 0}])
 def test_unknown_usage_is_held_until_included(shelf, usage):
     store = shelf(
-        {"id": "m", "content": "Born in Oulu", "createdAt": ago(400), **usage}, *bystanders()
+        {"id": "m", "content": "Sailed to Oulu", "createdAt": ago(400), **usage}, *bystanders()
     )
     assert holds(store.gc().scan()) == {"m": Hold.NO_USAGE}
     assert store.gc().prune(force=True).pruned == []
@@ -104,7 +104,7 @@ def test_including_expired_does_not_lift_a_mass_expiry(shelf):
     store = shelf(*old, *bystanders())
     result = store.gc().prune(include=["expired"])
     assert result.pruned == []
-    assert result.held_groups[0].options == ["--include expired", "--force"]
+    assert result.held_groups[0].reasons == ["no usage", "mass expiry"]
     assert len(store.gc().prune(include=["expired"], force=True).pruned) == 8
 
 

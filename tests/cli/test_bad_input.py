@@ -9,7 +9,7 @@ import pytest
 from tests.cli.helpers import AT_NOW, MEMGC, PASSWORD, files_in, memgc, result_of
 from tests.memories import ago, bystanders, memory
 
-STALE = memory("stale", "Parks on level two", idle=200)
+STALE = memory("stale", "Parked on level two", idle=200)
 
 
 @pytest.mark.parametrize("command", ["scan", "prune", "apply"])
@@ -90,7 +90,7 @@ def test_a_time_in_the_future_expires_nothing(shelf):
         ("--similarity 0", "similarity"),
         ("--jobs 0", "jobs"),
         ("--now yesterday", "ISO 8601"),
-        ("--include all", "'expired' or 'similar'"),
+        ("--include all", "expired, lasting, repeats, similar"),
         ("--field content", "NAME=VALUE"),
         ("--kind redis", "Installed:"),
         ("--state-dir=", "cannot be empty"),

@@ -81,7 +81,7 @@ def test_a_rejection_is_listed_and_holds_until_it_is_taken_back(store):
 
 @pytest.mark.parametrize("id", ["-7", "two words", "it's"])
 def test_the_pin_that_explain_suggests_works_for_any_id(shelf, id):
-    store = shelf(memory(id, "Parks on level two", idle=200), *bystanders())
+    store = shelf(memory(id, "Parked on level two", idle=200), *bystanders())
 
     memgc(*suggested(memgc("explain", store.path, *AT_NOW, "--", id).stdout, "pin"))
     assert result_of("kept", store.path)["pinned"][0]["id"] == id

@@ -14,7 +14,7 @@ from rich.cells import cell_len
 
 from memgc_core.cli.exits import exit_after
 from tests.cli.helpers import AT_NOW, MEMGC, PASSWORD, memgc, process, result_of, suggested
-from tests.memories import bystanders, memory, write
+from tests.memories import ago, bystanders, memory, write
 
 pty = pytest.importorskip("pty")
 
@@ -39,7 +39,7 @@ def in_terminal(*words, typed=b""):
 
 
 def every_output(path, id):
-    steps = ["scan", "health", "report", ("explain", id), ("check", "Parks on level two")]
+    steps = ["scan", "health", "report", ("explain", id), ("check", "Parked on level two")]
     steps += ["prune --dry-run", "prune", "history", "history 1", ("restore", id), "kept"]
     steps += [("reconsider", id), ("pin", id), "kept", ("unpin", id), "undo", "apply"]
     steps += [("touch", f"{id}?")]
@@ -63,7 +63,7 @@ def test_no_command_prints_a_control_character_or_a_secret(tmp_path, form):
 
 
 def test_json_gives_back_ids_exactly(shelf):
-    store = shelf(memory(MARKUP + "茶😀", "Parks on level two", idle=200), *bystanders())
+    store = shelf(memory(MARKUP + "茶😀", "Parked on level two", idle=200), *bystanders())
     assert result_of("prune", store.path)["pruned"] == [MARKUP + "茶😀"]
 
 
@@ -76,7 +76,7 @@ def test_a_suggested_command_spells_an_odd_path_for_the_shell(tmp_path):
 
 
 def test_in_a_terminal_the_report_is_styled_fits_and_shows_markup_as_text(shelf):
-    texts = [MARKUP, "緑茶が好きです。" * 30, "Parks on level two " * 30]
+    texts = [MARKUP, "緑茶が好きです。" * 30, "Parked on level two " * 30]
     ids = ["short", "茶", "long" * 15]
     store = shelf(*(memory(*pair, idle=200, count=0) for pair in zip(ids, texts, strict=True)))
     screen = in_terminal("report", store.path.name, *AT_NOW)
@@ -105,7 +105,7 @@ def test_purge_asks_in_a_terminal_and_the_default_is_no(store, answer, commits_l
 
 
 def test_output_survives_an_ascii_locale(shelf):
-    store = shelf(memory("茶", "Café 緑茶", idle=200), *bystanders())
+    store = shelf(memory("茶", "Café 緑茶", idle=9, expiresAt=ago(2)), *bystanders())
     result_of("prune", store.path)
     ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
 

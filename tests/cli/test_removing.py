@@ -6,7 +6,7 @@ import pytest
 
 from memgc_core.cli.options import Options
 from tests.cli.helpers import AT_NOW, PASSWORD, memgc, result_of, suggested
-from tests.memories import bystanders, memory, nonsense, read, write
+from tests.memories import bystanders, memory, read, write
 
 
 def test_prune_removes_what_is_safe_and_counts_what_it_held(store):
@@ -42,11 +42,12 @@ def test_the_undo_that_prune_suggests_gives_back_the_same_bytes(store):
 
 HELD = {
     "no usage": [
-        memory("old", "Parks on level two", idle=200, count=0),
+        memory("old", "Parked on level two", idle=200, count=0),
         memory("new", "Walks to work", count=0),
     ],
-    "idle scope": [memory("old", "Parks on level two", idle=200)],
-    "mass expiry": [memory(f"old{n}", nonsense(n + 9), idle=200) for n in range(9)] + bystanders(),
+    "idle scope": [memory("old", "Parked on level two", idle=70), memory("new", "Hums", idle=45)],
+    "lasting": [memory("old", "Has asthma", idle=200), *bystanders()],
+    "repeat": [memory("new", "Fed the cat"), memory("old", "Fed the cat", idle=2)],
     "similar": [
         memory("kept", "Likes tea", count=3, metadata={"mood": "calm"}),
         memory("old", "Likes tea", metadata={"mood": "cross"}),
@@ -63,7 +64,8 @@ def test_the_command_for_held_proposals_takes_exactly_them(tmp_path, reason):
 
     text = memgc(*words, *AT_NOW).stdout
     (hold,) = result_of(*words)["holds"]
-    assert f"({reason})" in text
+    assert f"({reason}). To remove 1 more" in text
+    assert hold["wouldRemove"] == 1
     assert shlex.split(hold["command"])[1:] == suggested(text, "prune")
 
     before = read(path)
@@ -148,7 +150,7 @@ def test_purge_in_a_script_needs_yes(store):
 
 def test_a_pruned_secret_can_be_purged_alone_with_the_suggested_command(shelf, tmp_path):
     leak = memory("leak", f"The staging password is {PASSWORD}", idle=200)
-    store = shelf(leak, memory("old", "Parks on level two", idle=200), *bystanders())
+    store = shelf(leak, memory("old", "Parked on level two", idle=200), *bystanders())
     text = memgc("prune", store.path, *AT_NOW).stdout
     state = tmp_path / ".memgc/state.sqlite3"
     assert PASSWORD.encode() in state.read_bytes()

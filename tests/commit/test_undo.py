@@ -19,7 +19,7 @@ def store(shelf):
     return shelf(
         memory("stale", "The gate sticks", idle=300),
         memory("a", TEXT, count=5, tags=["boat"], metadata={}),
-        memory("b", TEXT, count=2, tags=["trip"], metadata={"verified": True}),
+        memory("b", TEXT, count=2, tags=["trip"], metadata={"source": "chat"}),
         *bystanders(),
     )
 
@@ -211,14 +211,14 @@ def test_a_purge_finds_secrets_in_fields_and_staged_edits(store):
 
 
 def test_collections_of_one_file_are_pruned_and_undone_apart(tmp_path):
-    path, copies = tmp_path / "both.json", [memory("a", TEXT), memory("b", TEXT)]
-    write(path, {"one": copies, "two": copies, "version": 3})
+    path, copies = tmp_path / "both.json", [memory(id, TEXT) for id in "abcd"]
+    write(path, {"one": copies[:2], "two": copies[2:], "version": 3})
     before = path.read_bytes()
     one, two = (
         MemGC.open(path, Settings(store=StoreConfig(collection=name)), now=NOW)
         for name in ("one", "two")
     )
-    assert ids(one.prune().pruned) == ids(two.prune().pruned) == ["b"]
+    assert ids(one.prune().pruned + two.prune().pruned) == ["b", "d"]
     one.undo()
     assert [len(json.loads(path.read_bytes())[name]) for name in ("one", "two")] == [2, 1]
     two.undo()

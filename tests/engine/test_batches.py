@@ -1,5 +1,6 @@
 """However a store is split up, and wherever the parts are analysed, the report is the same."""
 
+import random
 import subprocess
 import sys
 
@@ -19,7 +20,7 @@ def store(tmp_path):
     records = [
         {**record, "id": f"{seed}/{record['id']}", "project": f"p{seed}"}
         for seed in range(12)
-        for record in generated(seed)
+        for record in generated(random.Random(seed).choice, 25)
     ]
     return Shelf(tmp_path, records)
 

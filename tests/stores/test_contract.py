@@ -9,7 +9,7 @@ from memgc_core.stores.databases.rows import PAGE_ROWS
 from tests.stores.sites import SITES, Memory, files_in, records_of
 
 DARK = "Prefers dark mode in every editor"
-CAFE = "Café préféré: 東京の喫茶店 'quoted' 100%"
+CAFE = "The user likes the café 東京 'quoted' 100%"
 MEMORIES = [
     Memory(0, "alice", DARK),
     Memory(1, "alice", "Is allergic to peanuts"),
@@ -82,7 +82,7 @@ def test_a_transaction_that_is_not_applied_writes_nothing(site):
 @every_store
 def test_prune_then_undo_gives_back_the_same_store(site, collector):
     contents, records = site.contents(), sorted(records_of(site.open()), key=repr)
-    assert sorted(r.content for r in collector(site).prune().pruned) == [CAFE, DARK]
+    assert sorted(r.content for r in collector(site).prune().pruned) == [DARK, CAFE]
     assert texts(site) == PRUNED
     assert len(collector(site).undo().restored) == 2
     assert site.contents() == contents

@@ -34,7 +34,7 @@ def similar_to(site, text):
 @both
 def test_semantic_search_loses_a_pruned_item_and_finds_it_after_undo(new_site, kind, collector):
     site = new_site(kind)
-    put(site, {A: {"content": DARK}, B: {"content": DARK}, C: {"content": "Keeps bees"}})
+    put(site, {B: {"content": DARK}, A: {"content": DARK}, C: {"content": "Keeps bees"}})
     assert [record.id for record in collector(site).prune().pruned] == [f"memories.alice/{B}"]
     assert similar_to(site, DARK) == {A}
     assert sorted(site.sql("SELECT key FROM store_vectors")) == [(A,), (C,)]
@@ -63,7 +63,7 @@ def test_a_merge_keeps_langmems_shape_its_times_and_its_ttl(new_site, kind, coll
     put(site, {A: plain}, ttl=600)
     columns = f"SELECT created_at, updated_at, expires_at FROM store WHERE key = '{A}'"
     contents, times = site.contents(), site.sql(columns)
-    collector(site).prune()
+    collector(site).prune(include=["similar"])
     assert site.sql(columns) == times
     with site.library() as store:
         assert [(i.key, i.value) for i in store.search(ALICE, refresh_ttl=False)] == [(A, fuller)]

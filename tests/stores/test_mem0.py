@@ -104,12 +104,12 @@ def test_mem0_reads_a_pruned_store_and_finds_the_memories_again_after_undo(
 ):
     with library() as memory:
         trip = remember(memory, TRIP, expiration_date="2020-01-01")
-        first = remember(memory, LISBON)
-        second = remember(memory, f"{LISBON}.", metadata={"topic": "home"})
+        first = remember(memory, LISBON, metadata={"source": "chat"})
+        second = remember(memory, f"{LISBON}.")
         work, bobs = remember(memory, WORK), remember(memory, LISBON, "bob")
     contents = site.contents()
     assert entity_links(site)["alice", "Oslo"] == [trip]
-    survivor, copy = sorted([first, second])
+    survivor, copy = second, first
 
     assert {record.id for record in collector(site).prune().pruned} == {trip, copy}
     linked = {key for links in entity_links(site).values() for key in links}
@@ -117,7 +117,7 @@ def test_mem0_reads_a_pruned_store_and_finds_the_memories_again_after_undo(
     assert ("alice", "Oslo") not in entity_links(site)
     with library() as memory:
         assert search(memory, LISBON).keys() == {survivor, work}
-        assert memory.get(survivor)["metadata"] == {"topic": "home"}
+        assert memory.get(survivor)["metadata"] == {"source": "chat"}
         assert search(memory, LISBON, "bob") == {bobs: LISBON}
 
     collector(site).undo()

@@ -83,7 +83,7 @@ def test_documents_beside_mem0s_collection_are_left_alone(new_site, collector, k
 @all_three
 def test_a_merge_writes_the_applications_own_names_and_formats(new_site, collector, kind):
     site = new_site(kind)
-    used = {"text": DARK, "accessCount": 5, "lastAccessed": 1_700_000_000}
+    used = {"text": DARK, "accessCount": 5, "lastAccessed": 1_700_000_000, "a.b": 1}
     other = {"text": DARK, "accessCount": 2, "lastAccessed": 1_700_000_100, "a.b": 1}
     created = {"timestamp": 1_600_000_000.123456}
     site.upsert("notes", rows(used | created, other | created | {"categories": ["ui"]}))
@@ -200,7 +200,7 @@ def test_chroma_finds_a_restored_row_and_its_embedder_is_never_built(new_site, c
         def get_config(self):
             return {}
 
-    metadatas = [{"flag": True, "ratio": 1.0}, {"sizes": [3, 1, 2], "flag": True}]
+    metadatas = [{"flag": True, "ratio": 1.0, "sizes": [3, 1, 2]}] * 2
     with site.client() as client:
         collection = client.create_collection("notes", embedding_function=Embedder())
         collection.add([A, B], list(map(embed, [DARK] * 2)), metadatas, [DARK] * 2, uris=["u", "u"])

@@ -145,7 +145,9 @@ def _check_in_scope(gc: "MemGC", text: str) -> "Check":
 
     pairs = [item.partition("=") for item in gc.settings.scope]
     scoping = Scoping(gc.settings.scope_fields)
-    if all(equals and (name == "scope" or scoping.is_field(name)) for name, equals, _ in pairs):
+    if all(
+        equals and (name in ("scope", "tag") or scoping.is_field(name)) for name, equals, _ in pairs
+    ):
         whole = gc.with_settings(replace(gc.settings, scope=()))
         return whole.check(text, **{name: value for name, _, value in pairs})
     return gc.check(text)

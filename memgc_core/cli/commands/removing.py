@@ -15,12 +15,13 @@ if TYPE_CHECKING:
     from memgc_core.engine import MemGC
     from memgc_core.review.unattended import PruneResult
 
+_INCLUDES = ("expired", "lasting", "repeats", "similar")
 Include = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="expired|similar",
-        help="Also take expiries held for no usage, or duplicates held as only similar.",
-        autocompletion=lambda: ["expired", "similar"],
+        metavar="KINDS",
+        help=f"Also take what is held for these reasons: {', '.join(_INCLUDES)}.",
+        autocompletion=lambda: _INCLUDES,
     ),
 ]
 Force = Annotated[

@@ -57,6 +57,7 @@ def pruned(out: Output, options: Options, result: "PruneResult", restored: list[
             "count": held.count,
             "reasons": held.reasons,
             "command": commits.command_to_take(options, held),
+            "wouldRemove": held.would_remove,
         }
         for held in result.held_groups
     ]

@@ -131,16 +131,16 @@ def _show_held(out: Output, options: Options, result: "PruneResult") -> None:
         return
     out.line()
     out.line(Span(f"Held {counted(result.held, 'proposal')}:", "bold yellow"))
-    groups: dict[str | None, list[str]] = {}
+    groups: dict[tuple[str | None, int], list[str]] = {}
     for held in result.held_groups:
         reasons = f" ({', '.join(held.reasons)})" if held.reasons else ""
         what = counted(held.count, _NOUNS.get(held.kind, held.kind)) + reasons
-        groups.setdefault(command_to_take(options, held), []).append(what)
-    for_a_person = groups.pop(None, [])
-    for command, whats in groups.items():
-        out.step(f"{', '.join(whats)}. To prune anyway", str(command), indent=2)
+        groups.setdefault((command_to_take(options, held), held.would_remove), []).append(what)
+    for_a_person = groups.pop((None, 0), [])
+    for (command, more), whats in groups.items():
+        out.step(f"{', '.join(whats)}. To remove {more:,} more", str(command), indent=2)
     if for_a_person:
-        purpose = f"{', '.join(for_a_person)}. Only a person can decide"
+        purpose = f"{', '.join(for_a_person)}. A person should decide"
         out.step(purpose, options.command("memgc-tui"), indent=2)
 
 
