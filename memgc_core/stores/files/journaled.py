@@ -27,6 +27,8 @@ class FileReceipt(msgspec.Struct, frozen=True, array_like=True):
     inverse: list[Edit]
     traits: FileTraits
     keeps_time: bool
+    replaced: tuple[int, int] | None = None
+    """The inode and size of the file that the write replaces."""
 
 
 class Place(msgspec.Struct, frozen=True, array_like=True, gc=False):

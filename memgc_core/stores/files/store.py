@@ -28,6 +28,7 @@ from memgc_core.stores.files.writing import (
     file_version,
     replace_files,
     require_writable,
+    rescue_lines,
 )
 from memgc_core.stores.mapping.names import IN_METADATA, Names
 
@@ -203,6 +204,8 @@ class FileTransaction(Transaction):
     def recover(self, receipt: bytes) -> bool | None:
         receipts = unpack(receipt, list[FileReceipt])
         for entry in receipts:
+            if entry.replaced:
+                rescue_lines(self._store.path_of(entry.name), *entry.replaced)
             discard_staged(self._store.path_of(entry.name))
         digests = [self._digest(entry.name) for entry in receipts]
         written = [r for r, now in zip(receipts, digests, strict=True) if now == r.after]
@@ -245,7 +248,11 @@ class FileTransaction(Transaction):
             keeps_time = name in draft.keep_times or old is None or new is None
             rewrites.append(Rewrite(file.path, old, new, keeps_time))
             before, after = (side.digest() if side else None for side in (old, new))
-            receipts.append(FileReceipt(name, before, after, inverse, file.traits, keeps_time))
+            version = file_version(file.path) if old and new else None
+            replaced = (version[0], len(file.encoded())) if version else None
+            receipts.append(
+                FileReceipt(name, before, after, inverse, file.traits, keeps_time, replaced)
+            )
 
         # In this order, a crash never leaves a file without its line in an index. Recovery goes
         # by which memories are there, and could not tell that such a line was lost.

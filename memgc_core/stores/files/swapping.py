@@ -63,7 +63,7 @@ def swap(path: Path, before: bytes, staged: Path) -> None:
         if _wait_for_writers(old) is False:
             raise written_first(path)
         seen = old.read()
-        _append(new, appended(path, before, seen))
+        append(new, appended(path, before, seen))
         _lease(new, exclusive=True)
         if not os.path.samestat(path.stat(), os.fstat(old.fileno())):
             raise written_first(path)
@@ -76,10 +76,10 @@ def swap(path: Path, before: bytes, staged: Path) -> None:
         # The exchange shows what really stood there, even if it was renamed in a moment ago.
         last = staged.read_bytes() if is_exchanged else old.read()
         try:
-            _append(new, appended(path, seen, last))
+            append(new, appended(path, seen, last))
         except StoreChangedError:
             new.truncate(0)
-            _append(new, last)
+            append(new, last)
             raise
 
 
@@ -95,11 +95,11 @@ def remove(path: Path, before: bytes) -> None:
         _wait_for_writers(old)
         if (last := old.read()) != before:
             with path.open("ab") as again:
-                _append(again, last)
+                append(again, last)
             raise written_first(path)
 
 
-def _append(file: BinaryIO, data: bytes) -> None:
+def append(file: BinaryIO, data: bytes) -> None:
     if data:
         file.seek(0, os.SEEK_END)
         file.write(data)

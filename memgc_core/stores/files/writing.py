@@ -78,6 +78,17 @@ def discard_staged(path: Path) -> None:
         _staged(path).unlink()
 
 
+def rescue_lines(path: Path, inode: int, size: int) -> None:
+    """After a kill in mid-swap, carry over the lines that reached the old file past this size."""
+    old = _staged(path)
+    with suppress(FileNotFoundError):
+        # Before the swap, this name holds the new file instead.
+        if old.stat().st_ino == inode and (late := old.read_bytes()[size:].splitlines(True)):
+            present = set(path.read_bytes().splitlines(True))
+            with path.open("ab") as file:
+                swapping.append(file, b"".join(line for line in late if line not in present))
+
+
 @contextmanager
 def exclusive(path: Path, *, create: bool = False) -> Iterator[None]:
     """Hold an advisory lock on a folder or lock file. Locking a folder leaves nothing in it."""

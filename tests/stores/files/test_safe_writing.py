@@ -174,6 +174,24 @@ def test_a_write_that_starts_just_before_the_rename_is_kept(store_of, how):
     assert texts_of(store) == (["Old", "New"] if how == "append" else ["New"])
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs an exchange of names")
+def test_a_line_that_reached_the_old_file_survives_a_kill_in_mid_swap(store_of, tmp_path):
+    store = store_of('"Likes tea"\n"Old"\n', "log.jsonl")
+    setup = """
+    def write_and_die(event, args):
+        if event == "open" and str(args[0]).endswith(".memgc-new") and args[1] == "r":
+            os.write(os.open(args[0], os.O_WRONLY | os.O_APPEND), b'"New"\\n')
+            os.kill(os.getpid(), 9)
+    from memgc_core.stores.files import swapping
+    swapping._lease = lambda file, exclusive=False: None  # Or this writer would wait for itself.
+    sys.addaudithook(write_and_die)"""
+    result = run_removal(store.path, setup)
+    assert (result.returncode, texts_of(store)) == (-9, ["Old"])
+    with store.transaction() as transaction:
+        transaction.recover(bytes.fromhex(result.stdout))
+    assert contents(tmp_path) == {"log.jsonl": b'"Old"\n"New"\n'}
+
+
 def test_writers_at_once_lose_none_of_each_others_changes(store_of):
     store = store_of([{"id": n, "content": "x"} for n in range(21)])
     threads = [

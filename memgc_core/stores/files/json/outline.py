@@ -216,8 +216,8 @@ class Outline:
         if not nested:
             all_text = all(kind_of(value) == STRING for value in fields.values())
             # As in a memory.json of {"spare key": "under the mat"}, unlike a file of settings.
-            holds_facts = not spot.path and _MEMORY_KEY.fullmatch(plain(Path(self._name).stem))
-            holds_facts = holds_facts and any(b" " in bytes(v) for v in fields.values())
+            is_so_named = not spot.path and _MEMORY_KEY.fullmatch(plain(Path(self._name).stem))
+            holds_facts = is_so_named and any(b" " in bytes(v) for v in fields.values())
             return all_text and bool(spot.named or holds_facts or all(map(is_id, fields)))
         if any(not self.is_record(fields_of(fields[key])) for key in wrappers):
             return False
