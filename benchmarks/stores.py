@@ -17,11 +17,12 @@ from typing import Any
 import pytest
 
 from benchmarks.generate import records
-from tests.stores.sites import SITES, Memory
+from tests.stores.sites import Memory
+from tests.stores.table_sites import EVERY_SITE
 
 COMMANDS = ("scan", "prune", "undo")
 # A custom adapter has no location to give the command, and a stand-in server no real speed.
-KINDS = [kind for kind in SITES if kind not in ("adapter", "qdrant-http")]
+KINDS = [kind for kind in EVERY_SITE if kind not in ("adapter", "qdrant-http")]
 USERS = 10
 
 
@@ -31,7 +32,7 @@ def measure(kind: str, size: int) -> tuple[int, list[float]]:
         Memory(number, record["metadata"]["user_id"], record["content"])
         for number, record in enumerate(records(size, users=USERS))
     ]
-    new_site: Any = SITES[kind]
+    new_site: Any = EVERY_SITE[kind]
     with TemporaryDirectory() as scratch, new_site(Path(scratch)) as site:
         site.put(memories)
         contents = site.contents()

@@ -11,6 +11,7 @@ import msgspec
 
 from memgc_core.errors import MemgcError
 from memgc_core.settings import StoreConfig
+from memgc_core.stores.databases import places
 from memgc_core.stores.files.markdown import folders, roles
 from memgc_core.stores.files.text import read_start
 from memgc_core.stores.registry import detect_kind, open_store
@@ -19,7 +20,7 @@ _MAX_ENTRIES = 2_000
 _MAX_PARSED_BYTES = 2_000_000
 _DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".db", ".sqlite", ".sqlite3")
 _DATA_FOLDERS = ("data", "memory", "memories", "storage", "db", ".memory", ".claude", ".gemini")
-_DATABASE_MARKS = ("chroma.sqlite3", "meta.json")
+_DATABASE_MARKS = ("chroma.sqlite3", "meta.json", "memories.lance")
 _MEMORY_NAME = re.compile(r"memor|mem0|\bfacts?\b", re.IGNORECASE)
 _MEMORY_KEY = re.compile(r'"(memory|memories|access_?count|last_?accessed\w*)"\s*:', re.IGNORECASE)
 _DESCRIPTIONS = {
@@ -28,6 +29,7 @@ _DESCRIPTIONS = {
     "mcp": "MCP memory server's graph",
     "chroma": "Chroma database",
     "qdrant": "Qdrant or Mem0 database",
+    "lancedb": "LanceDB database",
     "langgraph": "LangGraph store",
 }
 
@@ -43,10 +45,11 @@ class FoundStore(msgspec.Struct, frozen=True):
 def find_stores(folder: Path | None = None) -> list[FoundStore]:
     """The stores in a folder (the current one by default), then those in agents' usual places."""
     found: dict[Path, FoundStore] = {}
-    for path, description in [*_nearby(folder or Path()), *_usual_places()]:
+    folder = folder or Path()
+    for path, description in [*_nearby(folder), *_usual_places(), *places.usual_places(folder)]:
         with suppress(OSError):
             if path.exists() and path.resolve() not in found and (kind := _kind_of(path)):
-                label = description or _DESCRIPTIONS.get(kind) or _describe_markdown(path, kind)
+                label = description or _DESCRIPTIONS.get(kind) or _describe(path, kind)
                 found[path.resolve()] = FoundStore(str(path), kind, label)
     return list(found.values())
 
@@ -94,7 +97,6 @@ def _usual_places() -> Iterator[tuple[Path, str]]:
         yield project / "memory", "Gemini CLI memory"
     yield home / ".openclaw/workspace", "OpenClaw workspace"
     yield folders.hermes_folder(), "Hermes memory"
-    yield Path("/tmp/qdrant"), "Mem0's default database"
 
 
 def _children(folder: Path) -> Iterable[Path]:
@@ -106,6 +108,8 @@ def _children(folder: Path) -> Iterable[Path]:
 
 def _kind_of(path: Path) -> str | None:
     kind = detect_kind(str(path), StoreConfig())
+    if kind == "table" and not places.describe_tables(path):
+        return None
     if kind == "markdown" and path.is_dir() and not folders.memory_files(path.resolve()):
         return None
     return None if kind in ("json", "csv") and not _holds_memories(path) else kind
@@ -125,9 +129,9 @@ def _holds_memories(path: Path) -> bool:
     return count >= (1 if _MEMORY_NAME.search(path.name) else 2)
 
 
-def _describe_markdown(path: Path, kind: str) -> str:
+def _describe(path: Path, kind: str) -> str:
     if kind != "markdown":
-        return f"{kind} store"
+        return (kind == "table" and places.describe_tables(path)) or f"{kind} store"
     if profile := folders.profile_of(path.resolve()):
         return profile.description
     return "Agent instructions" if roles.is_instructions(path) else "Markdown memory"

@@ -13,9 +13,9 @@ from memgc_core.stores.databases.urls import without_password, without_secrets_o
 
 GROUP = "memgc.stores"
 
-# JSON is asked first so that the commonest store loads no other. Markdown is asked last,
-# because a database's folder may well hold a Markdown file too.
-_DETECTION_ORDER = {"mcp": -2, "json": -1, "markdown": 1}
+# JSON is asked first so that the commonest store loads no other. Any SQL database is a store of
+# tables, and a database's folder may well hold a Markdown file, so those two are asked last.
+_DETECTION_ORDER = {"mcp": -2, "json": -1, "table": 1, "markdown": 2}
 
 
 def open_store(location: str, config: StoreConfig = StoreConfig()) -> Store:  # noqa: B008

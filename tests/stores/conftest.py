@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from memgc_core.stores.registry import open_store
-from tests.stores.sites import SITES
+from tests.stores.table_sites import EVERY_SITE
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def new_site(tmp_path):
         def make(kind, **options):
             folder = tmp_path / kind
             folder.mkdir()
-            return stack.enter_context(SITES[kind](folder, **options))
+            return stack.enter_context(EVERY_SITE[kind](folder, **options))
 
         yield make
 

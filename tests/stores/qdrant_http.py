@@ -1,7 +1,7 @@
 """Qdrant's REST routes in front of qdrant-client's own in-memory engine.
 
 The server itself is not packaged for the tests to install. This exercises the real HTTP client,
-its paging and its API key, but not the real server.
+its paging, its API key and its limits, but not the real server.
 """
 
 import json
@@ -13,13 +13,33 @@ from pydantic_core import to_json
 from qdrant_client import models
 
 
-def answer(engine, method, path, body):
-    _, _, name, *route = [*path.partition("?")[0].split("/"), ""]
+class Limits:
+    """What a collection's strict mode enforces, and when to answer that the server is busy."""
+
+    strict_mode = None
+    is_busy = staticmethod(lambda method, path: False)
+
+    def are_exceeded(self, method, body):
+        strict = self.strict_mode
+        if strict is None:
+            return False
+        upserted = len(body["points"]) if method == "PUT" else 0
+        return (
+            body.get("limit", 0) > strict.max_query_limit or upserted > strict.upsert_max_batchsize
+        )
+
+
+def answer(engine, limits, method, path, body):
+    _, root, name, *route = [*path.partition("?")[0].split("/"), ""]
     match method, "/".join(route).strip("/"):
-        case "GET", "":
+        case "GET", "" if root == "aliases":
+            return engine.get_aliases()
+        case "GET", "" if not name:
             return engine.get_collections()
-        case "POST", "points/count":
-            return engine.count(name)
+        case "GET", "":
+            described = engine.get_collection(name)
+            described.config.strict_mode_config = limits.strict_mode
+            return described
         case "POST", "points/scroll":
             points, offset = engine.scroll(name, limit=body["limit"], offset=body.get("offset"))
             return {"points": points, "next_page_offset": offset}
@@ -35,15 +55,22 @@ def answer(engine, method, path, body):
 
 
 @contextmanager
-def serve(engine, api_key):
+def serve(engine, api_key, limits):
     class Handler(BaseHTTPRequestHandler):
         def respond(self):
             body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
-            if self.headers.get("api-key") == api_key:
-                status, reply = 200, {"result": answer(engine, self.command, self.path, body)}
-            else:
+            if self.headers.get("api-key") != api_key:
                 status, reply = 403, {"status": {"error": "Invalid api-key"}}
+            elif limits.is_busy(self.command, self.path):
+                status, reply = 429, {"status": {"error": "Rate limiting exceeded"}}
+            elif limits.are_exceeded(self.command, body):
+                status, reply = 400, {"status": {"error": "Limit exceeded"}}
+            else:
+                result = answer(engine, limits, self.command, self.path, body)
+                status, reply = 200, {"result": result}
             self.send_response(status)
+            if status == 429:
+                self.send_header("Retry-After", "7")
             self.end_headers()
             self.wfile.write(to_json(reply))
 

@@ -215,10 +215,12 @@ class QdrantSite(Site):
 class QdrantServerSite(QdrantSite):
     def __init__(self, folder):
         super().__init__(folder)
-        from tests.stores.qdrant_http import serve
+        from tests.stores.qdrant_http import Limits, serve
 
         self.engine = self.qdrant.QdrantClient(":memory:", force_disable_check_same_thread=True)
-        self.location = self.enter_context(serve(self.engine, "hunter2")) + "?api_key=hunter2"
+        self.limits = Limits()
+        address = self.enter_context(serve(self.engine, "hunter2", self.limits))
+        self.location = f"{address}?api_key=hunter2"
 
     @contextmanager
     def client(self):

@@ -6,7 +6,8 @@ import pytest
 
 from memgc_core.stores.base import Changes
 from memgc_core.stores.databases.rows import PAGE_ROWS
-from tests.stores.sites import SITES, Memory, files_in, records_of
+from tests.stores.sites import Memory, files_in, records_of
+from tests.stores.table_sites import EVERY_SITE
 
 DARK = "Prefers dark mode in every editor"
 CAFE = "The user likes the café 東京 'quoted' 100%"
@@ -23,8 +24,10 @@ ALL = sorted(memory.text for memory in MEMORIES)
 PRUNED = sorted([DARK, CAFE, *["Is allergic to peanuts"] * 2, "Plays the cello on Sundays"])
 LATER = Memory(7, "bob", "Keeps bees on the roof")
 
-every_store = pytest.mark.parametrize("site", SITES, indirect=True)
-with_ids = pytest.mark.parametrize("site", [k for k in SITES if SITES[k].has_ids], indirect=True)
+every_store = pytest.mark.parametrize("site", EVERY_SITE, indirect=True)
+with_ids = pytest.mark.parametrize(
+    "site", [k for k in EVERY_SITE if EVERY_SITE[k].has_ids], indirect=True
+)
 
 
 @pytest.fixture
@@ -34,8 +37,13 @@ def site(request, new_site):
     return site
 
 
+def said(record):
+    """Stores that take no text twice hold their copies with other spacing."""
+    return " ".join(record.content.split())
+
+
 def texts(site):
-    return sorted(record.content for record in records_of(site.open()))
+    return sorted(said(record) for record in records_of(site.open()))
 
 
 def approve_duplicates(gc):
@@ -59,7 +67,7 @@ def test_reading_changes_and_creates_nothing(site, collector, tmp_path):
 def test_every_way_of_reading_gives_the_same_records(site):
     store = site.open()
     records = {record.id: record for record in records_of(store)}
-    assert sorted(record.content for record in records.values()) == ALL
+    assert sorted(said(record) for record in records.values()) == ALL
     assert {record.id: record for record in records_of(site.open())} == records
     wanted = [*records, "missing", "missing/too", "7"]
     assert store.fetch(wanted) == records
@@ -82,7 +90,7 @@ def test_a_transaction_that_is_not_applied_writes_nothing(site):
 @every_store
 def test_prune_then_undo_gives_back_the_same_store(site, collector):
     contents, records = site.contents(), sorted(records_of(site.open()), key=repr)
-    assert sorted(r.content for r in collector(site).prune().pruned) == [DARK, CAFE]
+    assert sorted(said(r) for r in collector(site).prune().pruned) == [DARK, CAFE]
     assert texts(site) == PRUNED
     assert len(collector(site).undo().restored) == 2
     assert site.contents() == contents
@@ -92,7 +100,7 @@ def test_prune_then_undo_gives_back_the_same_store(site, collector):
 
 @every_store
 def test_one_memory_can_be_restored_alone(site, collector):
-    dark = next(r for r in collector(site).prune().pruned if r.content == DARK)
+    dark = next(r for r in collector(site).prune().pruned if said(r) == DARK)
     collector(site).restore([dark.id])
     assert texts(site) == sorted([*PRUNED, DARK])
     collector(site).undo()
@@ -121,7 +129,7 @@ def test_a_change_between_scan_and_commit_stops_that_removal(site, collector, nu
     review = approve_duplicates(collector(site))
     site.put([Memory(number, "alice", "Prefers light mode now")])
     outcome = review.commit()
-    assert [skipped.record.content for skipped in outcome.skipped] == [DARK]
+    assert [said(skipped.record) for skipped in outcome.skipped] == [DARK]
     assert texts(site) == sorted([*PRUNED, "Prefers light mode now"])
 
 
@@ -131,22 +139,23 @@ def test_undo_never_overwrites_a_reused_id(site, collector):
     site.put([Memory(2, "alice", LATER.text)])
     outcome = collector(site).undo()
     assert len(outcome.new_ids) + len(outcome.skipped) == 1
+    assert outcome.new_ids or not site.open().paged
     assert texts(site) == sorted([*PRUNED, CAFE, LATER.text, *[DARK] * len(outcome.new_ids)])
 
 
 @every_store
 def test_a_pin_protects_a_memory_and_can_be_lifted(site, collector):
     contents = site.contents()
-    darks = [record.id for record in records_of(site.open()) if record.content == DARK]
+    darks = [record.id for record in records_of(site.open()) if said(record) == DARK]
     collector(site).pin(darks)
-    assert [r.content for r in collector(site).prune(dry_run=True).pruned] == [CAFE]
-    collector(site).unpin([r.id for r in records_of(site.open()) if r.content == DARK])
+    assert [said(r) for r in collector(site).prune(dry_run=True).pruned] == [CAFE]
+    collector(site).unpin([r.id for r in records_of(site.open()) if said(r) == DARK])
     assert len(collector(site).prune(dry_run=True).pruned) == 2
     if site.open().paged:
         assert site.contents() == contents
 
 
-@pytest.mark.parametrize("site", sorted(SITES.keys() - {"adapter"}), indirect=True)
+@pytest.mark.parametrize("site", sorted(EVERY_SITE.keys() - {"adapter"}), indirect=True)
 def test_the_version_changes_with_the_store_and_not_before(site):
     store = site.open()
     version = store.version()
@@ -157,12 +166,12 @@ def test_the_version_changes_with_the_store_and_not_before(site):
     assert len(records_of(store)) == 8
 
 
-@pytest.mark.parametrize("kind", SITES)
+@pytest.mark.parametrize("kind", EVERY_SITE)
 def test_every_page_is_read(new_site, kind):
     site = new_site(kind)
     memories = [Memory(n, f"user{n % 3}", f"Fact number {n}") for n in range(PAGE_ROWS + 50)]
     site.put(memories)
     store = site.open()
     records = records_of(store)
-    assert sorted(r.content for r in records) == sorted(memory.text for memory in memories)
+    assert sorted(said(r) for r in records) == sorted(memory.text for memory in memories)
     assert len(store.fetch([record.id for record in records])) == len(memories)

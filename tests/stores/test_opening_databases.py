@@ -1,5 +1,6 @@
 """Wrong paths, missing clients and passwords."""
 
+import os
 import socket
 import sqlite3
 import subprocess
@@ -41,7 +42,7 @@ def closed_port():
         yield reserved.getsockname()[1]
 
 
-@pytest.mark.parametrize("kind", ["qdrant", "chroma", "langgraph", "pgvector"])
+@pytest.mark.parametrize("kind", ["qdrant", "chroma", "langgraph", "pgvector", "lancedb"])
 @pytest.mark.parametrize("name", ["typo", "folder", "other.db"])
 def test_a_wrong_path_is_named_and_nothing_is_created(tmp_path, kind, name):
     (tmp_path / "folder").mkdir()
@@ -63,14 +64,14 @@ def test_a_damaged_file_is_an_error_and_not_an_empty_store(new_site, kind, file)
     assert f"Cannot read {site.location}: file is not a database" in failure(site.location)
 
 
-@pytest.mark.parametrize("kind", ["qdrant", "chroma", "langgraph-sqlite"])
+@pytest.mark.parametrize("kind", ["qdrant", "chroma", "langgraph-sqlite", "openclaw-lancedb"])
 def test_opening_a_path_imports_no_client(new_site, kind):
     site = new_site(kind)
     site.put(PAIR)
     code = (
         "import sys; from memgc_core.stores.registry import open_store; "
         "open_store(sys.argv[1]).version(); "
-        "print(*sys.modules.keys() & {'numpy', 'qdrant_client', 'chromadb', 'psycopg', 'mem0'})"
+        "print(*sys.modules.keys() & {'numpy', 'qdrant_client', 'chromadb', 'psycopg', 'lancedb'})"
     )
     assert subprocess.check_output([sys.executable, "-c", code, site.location]).strip() == b""
 
@@ -79,7 +80,7 @@ def test_opening_a_path_imports_no_client(new_site, kind):
     ("module", "url", "requirement"),
     [
         ("qdrant_client", "http://127.0.0.1:{}", "qdrant-client>=1.21"),
-        ("psycopg", "postgresql://127.0.0.1:{}/app", "psycopg[binary]>=3.2"),
+        ("psycopg", "postgresql://127.0.0.1:{}/app", "psycopg[binary]>=3.2.1"),
     ],
 )
 def test_a_missing_client_gives_its_install_command(
@@ -89,22 +90,37 @@ def test_a_missing_client_gives_its_install_command(
     assert f' "{requirement}"' in failure(url.format(closed_port))
 
 
+def test_a_client_that_is_too_old_is_refused_before_anything_is_written(new_site, tmp_path):
+    site = new_site("chroma")
+    site.put(PAIR)
+    installed = tmp_path / "older/chromadb-1.5.1.dist-info"
+    installed.mkdir(parents=True)
+    (installed / "METADATA").write_text("Name: chromadb\nVersion: 1.5.1\n")
+    files = files_in(site.folder)
+    command = [sys.executable, "-c", "from memgc_core.cli import main; main()", "prune", site.path]
+    environment = os.environ | {"PYTHONPATH": str(installed.parent), "COLUMNS": "500"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 3
+    assert "needs chromadb 1.5.2 or later, and found 1.5.1" in done.stderr
+    assert files_in(site.folder) == files
+
+
 def test_the_install_command_suits_the_installer(monkeypatch, tmp_path):
     environment = tmp_path / "memgc-tui"
     environment.mkdir()
     monkeypatch.setattr(sys, "prefix", str(environment))
     monkeypatch.setattr(sys, "executable", "py")
     monkeypatch.setattr(clients, "find_spec", lambda name: object())
-    assert clients.install_command("chroma") == 'py -m pip install "chromadb>=1.5"'
+    assert clients.install_command("chroma") == 'py -m pip install "chromadb>=1.5.2"'
     monkeypatch.setattr(clients, "find_spec", lambda name: None)
-    assert clients.install_command("chroma") == 'uv pip install --python py "chromadb>=1.5"'
+    assert clients.install_command("chroma") == 'uv pip install --python py "chromadb>=1.5.2"'
     (environment / "pipx_metadata.json").touch()
-    assert clients.install_command("chroma") == 'pipx inject memgc-tui "chromadb>=1.5"'
+    assert clients.install_command("chroma") == 'pipx inject memgc-tui "chromadb>=1.5.2"'
 
 
 def test_install_commands_name_what_the_extras_hold():
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
-    for extra, requirement in clients.REQUIREMENTS.items():
+    for extra, (requirement, _) in clients.CLIENTS.items():
         assert project["optional-dependencies"][extra] == [requirement]
 
 
@@ -167,7 +183,8 @@ def test_one_database_has_one_journal_however_it_is_spelled(monkeypatch):
 def test_a_database_with_neither_or_both_stores_says_so(new_site):
     site = new_site("langgraph-postgres")
     site.sql("CREATE TABLE images (id serial, vector vector(2), payload jsonb)")
-    assert "no LangGraph store and no Mem0 table" in failure(site.location)
+    site.sql("CREATE TABLE users (id serial)")
+    assert "--collection NAME: images" in failure(site.location)
     site.put(PAIR)
     site.sql("CREATE TABLE mem0 (id uuid, vector vector(2), payload jsonb)")
     assert "--kind langgraph or --kind pgvector" in failure(site.location)

@@ -239,20 +239,14 @@ def test_any_table_name_and_added_columns_survive_in_postgres(new_site, collecto
             ADD owner text GENERATED ALWAYS AS (payload ->> 'user_id') STORED;
             UPDATE {table} SET payload = payload || '{{"exact": 0.12345678901234567890123}}'"""
     )
+    assert collector(site, StoreConfig(collection=name)).prune().pruned == []
+    site.sql(f"ALTER TABLE {table} ALTER serial RESTART")
+    site.sql(f"UPDATE {table} SET serial = DEFAULT WHERE serial = 2")
     whole = f"SELECT t::text FROM {table} t ORDER BY id"
     before = site.sql(whole)
     assert len(collector(site, StoreConfig(collection=name)).prune().pruned) == 1
     collector(site).undo()
     assert site.sql(whole) == before
-
-
-def test_a_delete_that_would_cascade_is_refused(new_site, collector):
-    site = new_site("pgvector")
-    site.put(PAIR)
-    site.sql("CREATE TABLE ratings (memory uuid REFERENCES mem0 ON DELETE CASCADE)")
-    with pytest.raises(StoreError, match="the table ratings"):
-        collector(site).prune()
-    assert len(records_of(site.open())) == 2
 
 
 def test_postgres_holds_fetched_rows_until_the_commit(new_site):
@@ -261,3 +255,38 @@ def test_postgres_holds_fetched_rows_until_the_commit(new_site):
     with site.open().transaction() as transaction:
         transaction.fetch([A])
         assert site.sql("SELECT id::text FROM mem0 FOR UPDATE SKIP LOCKED") == [(B,)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "collection", "owner"),
+    [
+        ("chroma", "user-memory-17", "Open WebUI"),
+        ("chroma", "cm__claude-mem", "claude-mem"),
+        ("qdrant-http", "open-webui_memories", "Open WebUI"),
+    ],
+)
+def test_the_vector_half_of_a_store_is_not_written(new_site, collector, kind, collection, owner):
+    site = new_site(kind)
+    site.upsert(collection, rows({"text": DARK}, {"text": DARK}))
+    contents, files = site.contents(), files_in(site.folder)
+    with pytest.raises(StoreError, match=f"does not write to .*{owner}"):
+        collector(site).prune()
+    assert files_in(site.folder) == files
+    assert site.contents() == contents
+
+
+@all_three
+def test_a_memory_whose_id_was_reused_comes_back_with_its_vector_and_links(
+    new_site, collector, kind
+):
+    site = new_site(kind)
+    site.upsert("mem0", [(m.key, m.text, mem0_payload(m)) for m in PAIR])
+    site.upsert("mem0_entities", rows({"data": "editor", "linked_memory_ids": [A, B]}))
+    contents = site.contents()
+    (gone,) = collector(site).prune().pruned
+    site.upsert("mem0", [(gone.id, "Rows", mem0_payload(Memory(0, "bob", "Rows")))])
+    (back,) = collector(site).undo().restored
+    after = site.contents()
+    assert after["mem0", gone.id][0]["data"] == "Rows"
+    assert after["mem0", back.id] == contents["mem0", gone.id]
+    assert set(after["mem0_entities", A][0]["linked_memory_ids"]) == {A, B, back.id} - {gone.id}

@@ -4,7 +4,8 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 from uuid import UUID
@@ -16,6 +17,7 @@ from memgc_core.settings import StoreConfig
 from memgc_core.stores.databases import sqlite
 from memgc_core.stores.databases.clients import import_client
 from memgc_core.stores.databases.failures import in_use_error
+from memgc_core.stores.databases.halves import half_of_a_store
 from memgc_core.stores.databases.payloads import DOCUMENT, URI, decode_payload
 from memgc_core.stores.databases.rows import PAGE_ROWS, Dump, Patch, Reader, Row, Writer, batches
 from memgc_core.stores.databases.store import DatabaseStore
@@ -31,7 +33,7 @@ class ChromaStore(DatabaseStore):
 
     home: Path
     # A row without a time of its own has the time of its insertion, which no update can move.
-    writable = DatabaseStore.writable - {"created_at"}
+    changeable = DatabaseStore.changeable - {"created_at"}
 
     @classmethod
     def detect(cls, location: str, config: StoreConfig) -> bool:
@@ -49,30 +51,13 @@ class ChromaStore(DatabaseStore):
     @contextmanager
     def reader(self) -> Iterator[Reader]:
         with sqlite.read_only(self.home / _DATABASE) as connection:
-            yield _Tables(connection)
+            yield _Tables(connection, self.home)
 
     @contextmanager
     def writer(self) -> Iterator[Writer]:
-        _refuse_if_open_elsewhere(self.home)
-        chromadb = import_client("chromadb", "chroma")
-        settings = chromadb.Settings(
-            _env_file=None,
-            chroma_api_impl="chromadb.api.rust.RustBindingsAPI",
-            anonymized_telemetry=False,
-            # Upgrading the schema could lock the agent's older Chroma out of its own store.
-            migrations="validate",
-        )
-        try:
-            client = chromadb.PersistentClient(self.home, settings)
-        except (KeyboardInterrupt, SystemExit):
-            raise
-        except BaseException as error:  # Chroma reports an old schema by a Rust panic.
-            raise StoreError(
-                f"Chroma {chromadb.__version__} cannot open {self.name} as it is: {error}. "
-                "Run memgc in a process of its own, with the version of chromadb that wrote it."
-            ) from None
-        with closing(client), closing(sqlite.connect(self.home / _DATABASE)) as connection:
-            yield _Client(connection, client, self.home)
+        with ExitStack() as stack:
+            connection = stack.enter_context(closing(sqlite.connect(self.home / _DATABASE)))
+            yield _Client(connection, self.home, stack)
 
 
 class _Collection(msgspec.Struct, frozen=True):
@@ -82,8 +67,9 @@ class _Collection(msgspec.Struct, frozen=True):
 
 
 class _Tables(Reader):
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
         self._connection = connection
+        self._folder = folder
         self._has_lists = "embedding_metadata_array" in sqlite.table_names(connection)
         self._collections: dict[str, _Collection] = {}
         for name, uuid, segment, tenant, database in connection.execute(
@@ -94,9 +80,13 @@ class _Tables(Reader):
             full = name if (tenant, database) == _DEFAULT_PLACE else f"{tenant}:{database}:{name}"
             address = {"collection_id": UUID(uuid), "tenant": tenant, "database": database}
             self._collections[full] = _Collection(segment, address)
+        self._refusal = half_of_a_store(self._collections, folder)
 
     def collections(self) -> list[str]:
         return list(self._collections)
+
+    def refusal(self, collection: str) -> str:
+        return self._refusal
 
     def scan(self, collection: str, page_rows: int = PAGE_ROWS) -> Iterator[list[Row]]:
         after = ""
@@ -145,11 +135,15 @@ class _Tables(Reader):
 class _Client(_Tables, Writer):
     """Writes through the layer below `Collection`, whose methods build its embedding model."""
 
-    def __init__(self, connection: sqlite3.Connection, client: Any, folder: Path) -> None:
-        super().__init__(connection)
-        self._api = client._server
-        self._folder = folder
+    def __init__(self, connection: sqlite3.Connection, folder: Path, stack: ExitStack) -> None:
+        super().__init__(connection, folder)
+        self._stack = stack
         self._caught_up: set[str] = set()
+
+    @cached_property
+    def _api(self) -> Any:
+        """Opened on first use, so that a refused write leaves the folder's bytes as they were."""
+        return self._stack.enter_context(closing(_open_client(self._folder)))._server
 
     def check_exclusive(self) -> None:
         _refuse_if_open_elsewhere(self._folder)
@@ -200,7 +194,7 @@ class _Client(_Tables, Writer):
             self._api._delete(ids=list(batch), **self._at(collection))
 
     def _select(self, collection: str, condition: str, *values: object) -> list[Row]:
-        if collection not in self._caught_up:
+        if collection not in self._caught_up and not self._refusal:
             # A killed client leaves writes in a log, which the next one replays on first use.
             self._api._get(limit=1, include=["embeddings"], **self._at(collection))
             self._caught_up.add(collection)
@@ -208,6 +202,27 @@ class _Client(_Tables, Writer):
 
     def _at(self, collection: str) -> dict[str, Any]:
         return self._collections[collection].address
+
+
+def _open_client(folder: Path) -> Any:
+    _refuse_if_open_elsewhere(folder)
+    chromadb = import_client("chromadb", "chroma")
+    settings = chromadb.Settings(
+        _env_file=None,
+        chroma_api_impl="chromadb.api.rust.RustBindingsAPI",
+        anonymized_telemetry=False,
+        # Upgrading the schema could lock the agent's older Chroma out of its own store.
+        migrations="validate",
+    )
+    try:
+        return chromadb.PersistentClient(folder, settings)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # Chroma reports an old schema by a Rust panic.
+        raise StoreError(
+            f"Chroma {chromadb.__version__} cannot open {folder} as it is: {error}. "
+            "Run memgc in a process of its own, with the version of chromadb that wrote it."
+        ) from None
 
 
 def _folder(location: str) -> Path:

@@ -25,3 +25,7 @@ def in_use_error(store: object, user: str) -> StoreError:
         f"{store} is in use by {user}, so nothing was written. Stop the agent and try again. "
         "Decisions made in a review are kept: `memgc apply` commits them."
     )
+
+
+def refusal_error(store: object, reason: str) -> StoreError:
+    return StoreError(f"memgc does not write to {store}: {reason}. Nothing was changed.")

@@ -54,7 +54,12 @@ class Payloads:
                 raise UnreadableError(f"its field {error}. {hint}") from None
             hint = suggest_text([row.payload]).rstrip(".")
             raise UnreadableError(f"no text field is known. {hint}") from None
-        record.id, record.scope = record_id, scope
+        record.id, record.scope = record_id, f"{scope}/{record.scope}" if record.scope else scope
+        if row.columns:
+            record.extra = record.extra | {
+                f"column:{name}" if name in record.extra else name: value
+                for name, value in row.columns.items()
+            }
         record.created_at = record.created_at or row.created_at
         record.updated_at = record.updated_at or row.updated_at
         record.last_accessed_at = max(record.last_accessed_at or 0, row.accessed_at or 0) or None
@@ -80,6 +85,16 @@ class Payloads:
         if mem0.is_memory(payload):
             return self._mem0
         return self._chroma if DOCUMENT in payload else self._plain
+
+
+class ColumnPayloads(Payloads):
+    """Maps payloads that are the columns of one table."""
+
+    def __init__(self, mapper: Mapper) -> None:
+        self._columns = mapper
+
+    def _mapper(self, payload: Payload) -> Mapper:
+        return self._columns
 
 
 def decode_payload(data: object) -> Payload:

@@ -13,7 +13,7 @@ from memgc_core.stores.base import Page, Store, Transaction
 from memgc_core.stores.databases import mem0
 from memgc_core.stores.databases.failures import explained
 from memgc_core.stores.databases.payloads import MERGED, Payloads
-from memgc_core.stores.databases.rows import Reader, Row, Writer, join_id, split_id
+from memgc_core.stores.databases.rows import Payload, Reader, Row, Writer, join_id, split_id
 from memgc_core.stores.databases.transaction import DatabaseTransaction
 from memgc_core.stores.databases.urls import without_password
 from memgc_core.stores.mapping import UnreadableError
@@ -29,7 +29,9 @@ class DatabaseStore(Store):
     """
 
     paged = True
-    writable = frozenset({"metadata", "extra", *MERGED})
+    changeable = frozenset({"metadata", "extra", *MERGED})
+    """What is `writable` in a database of this kind that memgc may write to."""
+    writable: frozenset[str] = frozenset()
 
     def __init__(self, location: str, config: StoreConfig, *, key: str, home: Path | None) -> None:
         self.location = location
@@ -48,13 +50,14 @@ class DatabaseStore(Store):
     def read(self) -> Iterator[Page]:
         unreadable: Counter[tuple[str, str]] = Counter()
         any_read = False
-        with explained(self.location), self.reader() as database:
+        with self.opened() as database:
             collections, problems = self.choose_collections(database)
             for collection in collections:
+                named = {self.id_of(collection, key) for key in database.named(collection)}
                 for rows in database.scan(collection):
                     records = self._records(collection, filter(self.is_chosen, rows), unreadable)
                     any_read |= bool(records)
-                    yield Page(records)
+                    yield Page(records, named=frozenset(r.id for r in records if r.id in named))
         if unreadable and not any_read:
             where, why = unreadable.most_common(1)[0][0]
             raise StoreError(f"Cannot read the memories in {where} of {self.name}: {why}.")
@@ -66,7 +69,7 @@ class DatabaseStore(Store):
             yield Page([], problems)
 
     def fetch(self, ids: Collection[str]) -> dict[str, MemoryRecord]:
-        with explained(self.location), self.reader() as database:
+        with self.opened() as database:
             return {
                 record.id: record
                 for collection, rows in self.get_rows(database, ids).items()
@@ -79,7 +82,16 @@ class DatabaseStore(Store):
         with ExitStack() as stack:
             with explained(self.location, "write"):
                 database = stack.enter_context(self.writer())
+                self.inspect(database)
             yield DatabaseTransaction(self, database)
+
+    def inspect(self, database: Reader) -> None:
+        """Learn what can be written to a database that was just opened."""
+        is_refused = any(map(database.refusal, database.collections()))
+        self.writable = frozenset() if is_refused else self.changeable
+
+    def payloads_of(self, collection: str) -> Payloads:
+        return self.payloads
 
     def id_of(self, collection: str, key: str) -> str:
         is_bare = collection == mem0.DEFAULT_COLLECTION and "/" not in key
@@ -91,8 +103,10 @@ class DatabaseStore(Store):
 
     def record(self, collection: str, row: Row) -> MemoryRecord:
         """Raises `UnreadableError`."""
+        if row.fault:
+            raise UnreadableError(row.fault)
         scope = "" if collection == mem0.DEFAULT_COLLECTION else collection
-        return self.payloads.record(row, self.id_of(collection, row.key), scope)
+        return self.payloads_of(collection).record(row, self.id_of(collection, row.key), scope)
 
     def keys_by_collection(self, ids: Iterable[str]) -> dict[str, list[str]]:
         keys = defaultdict(list)
@@ -108,7 +122,7 @@ class DatabaseStore(Store):
         return {name: database.get(name, keys) for name, keys in wanted if name in present}
 
     def is_chosen(self, row: Row) -> bool:
-        return True
+        return not mem0.is_entity(row.payload)
 
     def choose_collections(self, database: Reader) -> tuple[list[str], list[Problem]]:
         """The collections of memories, and a note for each other one that a person might expect."""
@@ -117,8 +131,9 @@ class DatabaseStore(Store):
             for name in database.collections()
             if name != mem0.TELEMETRY_COLLECTION
         }
-        names = [name for name, sample in samples.items() if not any(map(mem0.is_entity, sample))]
+        names = [name for name, sample in samples.items() if not _are_entities(sample)]
         if (wanted := self.config.collection) is not None:
+            wanted = database.aliases().get(wanted, wanted)
             if wanted not in names:
                 raise StoreError(
                     f"{self.name} has no collection of memories named {wanted!r}. "
@@ -135,6 +150,13 @@ class DatabaseStore(Store):
         note = "Not read, as it is not one of Mem0's collections. Choose it with --collection."
         return of_mem0 or names, [Problem(name, note) for name in others]
 
+    @contextmanager
+    def opened(self) -> Iterator[Reader]:
+        """A reader whose errors are explained."""
+        with explained(self.location), self.reader() as database:
+            self.inspect(database)
+            yield database
+
     def _records(
         self, collection: str, rows: Iterable[Row], unreadable: Counter[tuple[str, str]]
     ) -> list[MemoryRecord]:
@@ -145,3 +167,7 @@ class DatabaseStore(Store):
             except UnreadableError as error:
                 unreadable[collection, str(error)] += 1
         return records
+
+
+def _are_entities(sample: list[Payload]) -> bool:
+    return any(map(mem0.is_entity, sample)) and not any(map(mem0.is_memory, sample))

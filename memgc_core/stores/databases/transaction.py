@@ -10,10 +10,11 @@ import msgspec
 
 from memgc_core.errors import StoreChangedError, StoreError
 from memgc_core.records import MemoryRecord
-from memgc_core.stores.base import Changes, Prepared, Removed, Transaction
-from memgc_core.stores.databases.failures import explained
-from memgc_core.stores.databases.mem0 import Entities, Link
+from memgc_core.stores.base import Changes, Prepared, Transaction
+from memgc_core.stores.databases.failures import explained, refusal_error
+from memgc_core.stores.databases.mem0 import Entities
 from memgc_core.stores.databases.payloads import difference
+from memgc_core.stores.databases.restores import Restores, Saved
 from memgc_core.stores.databases.rows import Dump, Patch, Row, Writer
 from memgc_core.stores.mapping import UnreadableError
 
@@ -24,22 +25,16 @@ _FORMAT = 1
 """The first byte of `Saved` and `Receipt`, which are MessagePack after it."""
 
 
-class Saved(msgspec.Struct, frozen=True):
-    """All of a removed row."""
-
-    row: Dump
-    created_at: int | None
-    links: list[Link]
-
-
 class Receipt(msgspec.Struct, frozen=True):
     """What it takes to mend a write that was cut short, and to revert its updates exactly."""
 
     deleted: list[str]
     restored: dict[str, tuple[str, int | None]]
-    """The identity and `Saved.created_at` of each."""
+    """The identity and `Saved.created_at` of each, under the id that it comes back with."""
     inverses: dict[str, str]
     """For each updated id, the `Patch` that undoes the update, as JSON."""
+    renamed: list[str] = []
+    """The fresh ids among `restored`."""
 
 
 _Stored = TypeVar("_Stored", Saved, Receipt)
@@ -62,11 +57,22 @@ class DatabaseTransaction(Transaction):
 
     def prepare(self, changes: Changes) -> Prepared:
         with explained(self._store.location, "write"):
+            # What an earlier commit did can be taken back, even where a new one would be refused.
+            if not (changes.restore or changes.reverts):
+                self._check_allowed(changes)
             inverses = self._prepare_updates(changes)
-            restored, refused = self._prepare_restores(changes.restore)
+            restores = Restores(self._store, self._database)
+            restores.plan([(item.record, _decode(item.saved, Saved)) for item in changes.restore])
             saved = self._prepare_deletes(changes.delete)
-        receipt = _encode(Receipt(list(saved), restored, inverses))
-        return Prepared(saved=saved, refused=refused, receipt=receipt)
+        self._restores = restores.rows
+        receipt = Receipt(list(saved), restores.expected, inverses, [*restores.renamed.values()])
+        return Prepared(
+            saved=saved,
+            refused=restores.refused,
+            renamed=restores.renamed,
+            receipt=_encode(receipt),
+            notes=restores.notes,
+        )
 
     def apply(self) -> None:
         # Links are added before their memory and removed after it. All that a crash can leave is
@@ -89,10 +95,12 @@ class DatabaseTransaction(Transaction):
             database.commit()
 
     def recover(self, receipt: bytes) -> bool | None:
-        if self._database.atomic:
-            return None
         write = _decode(receipt, Receipt)
         with explained(self._store.location, "write"):
+            if self._database.atomic:
+                # The journal's entries cannot show a row that came back under a fresh id.
+                fresh = self.fetch(write.renamed).values()
+                return any(r.identity == write.restored[r.id][0] for r in fresh) or None
             ids = [*write.deleted, *write.restored]
             rows = self._get(ids)
             absent = self._store.keys_by_collection(key for key in ids if key not in rows)
@@ -110,40 +118,26 @@ class DatabaseTransaction(Transaction):
 
     def _prepare_updates(self, changes: Changes) -> dict[str, str]:
         exact = _decode(changes.reverts, Receipt).inverses if changes.reverts else {}
-        examples = self._store.payloads.examples(self._rows.values())
+        examples = {
+            name: self._store.payloads_of(name).examples(
+                self._rows[self._store.id_of(name, key)] for key in keys
+            )
+            for name, keys in self._store.keys_by_collection(self._rows).items()
+        }
         self._patches, inverses = defaultdict(dict), {}
         for new in changes.update:
             collection, key = self._store.locate(new.id)
             row = self._rows[new.id]
             old = self._store.record(collection, row)
-            self._check_writable(old, new)
             patch = Patch(**json.loads(exact[new.id])) if new.id in exact else None
             if patch is None or self._patched(new.id, patch) != new:
-                patch = self._store.payloads.patch(row.payload, old, new, examples)
+                payloads = self._store.payloads_of(collection)
+                patch = payloads.patch(row.payload, old, new, examples[collection])
             if patch.assign or patch.remove:
                 self._patches[collection][key] = patch
                 inverse = difference(patch.applied_to(row.payload), row.payload)
                 inverses[new.id] = json.dumps(msgspec.structs.asdict(inverse))
         return inverses
-
-    def _prepare_restores(
-        self, removed: list[Removed]
-    ) -> tuple[dict[str, tuple[str, int | None]], dict[str, str]]:
-        taken = self._get(item.record.id for item in removed)
-        collections = set(self._database.collections())
-        self._restores, restored, refused = defaultdict(list), {}, {}
-        for item in removed:
-            record_id = item.record.id
-            collection, _ = self._store.locate(record_id)
-            if record_id in taken:
-                refused[record_id] = "its id is in use again"
-            elif collection not in collections:
-                refused[record_id] = f"its collection {collection} no longer exists"
-            elif record_id not in restored:
-                saved = _decode(item.saved, Saved)
-                self._restores[collection].append(saved)
-                restored[record_id] = item.record.identity, saved.created_at
-        return restored, refused
 
     def _prepare_deletes(self, ids: list[str]) -> dict[str, bytes]:
         self._deletes, saved = self._store.keys_by_collection(ids), {}
@@ -171,6 +165,15 @@ class DatabaseTransaction(Transaction):
             for key, row in self._rows.items()
         ):
             raise self._changed()
+
+    def _check_allowed(self, changes: Changes) -> None:
+        ids = [*changes.delete, *(record.id for record in changes.update)]
+        for collection in self._store.keys_by_collection(ids):
+            if reason := self._database.refusal(collection):
+                raise refusal_error(self._store.name, reason)
+        for new in changes.update:
+            old = self._store.record(self._store.locate(new.id)[0], self._rows[new.id])
+            self._check_writable(old, new)
 
     def _check_writable(self, old: MemoryRecord, new: MemoryRecord) -> None:
         for attribute in old.__struct_fields__:

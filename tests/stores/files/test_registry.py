@@ -74,7 +74,9 @@ def test_a_mistyped_path_is_named_and_not_created(tmp_path, kind):
 
 
 def test_an_unknown_kind_lists_those_installed():
-    with pytest.raises(UsageError, match=r"no store kind 'jsno'.*json, langgraph, markdown"):
+    with pytest.raises(
+        UsageError, match=r"no store kind 'jsno'.*json, lancedb, langgraph, markdown"
+    ):
         open_store("x", StoreConfig("jsno"))
 
 
