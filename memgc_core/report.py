@@ -8,10 +8,13 @@ from typing import Literal
 
 import msgspec
 
+from memgc_core.flags import KINDS
 from memgc_core.health import Health, Tally
 from memgc_core.records import MemoryRecord, Problem
 
 Relation = Literal["same", "similar", "contained"]
+
+_KIND_RANKS = {kind: rank for rank, kind in enumerate(KINDS)}
 
 
 class Hold(EnumFlag):
@@ -81,6 +84,13 @@ class Member(_Removable, frozen=True):
     similarity: float
 
 
+class Group(msgspec.Struct, frozen=True):
+    """Findings that a person decides on as one, such as the lines of a section pasted twice."""
+
+    key: str
+    title: str
+
+
 class Cluster(msgspec.Struct, frozen=True, gc=False):
     """A survivor and its duplicates. No memory is in two clusters."""
 
@@ -88,6 +98,7 @@ class Cluster(msgspec.Struct, frozen=True, gc=False):
     members: tuple[Member, ...]
     survivor_rule: str
     """Why this one survives: "most accessed"."""
+    group: Group | None = None
 
     @property
     def keep(self) -> str:
@@ -123,10 +134,29 @@ class Contradiction(msgspec.Struct, frozen=True, gc=False):
 
 
 class Flag(_AboutOneMemory, frozen=True):
-    """A memory that should probably not be in the store, for a reason other than age or overlap."""
+    """A memory that should probably go, or change, for a reason other than age or overlap."""
 
     kind: str
     reason: str
+    replacement: str | None = None
+    """The whole text that the memory would have instead. With none, the memory would go."""
+    span: tuple[int, int] | None = None
+    """The characters that it is about, if that is only a part of the memory."""
+    witness: MemoryRecord | None = None
+    """The memory that shows it, such as the later entry which reports a task as done."""
+    strength: float = 0.9
+    """About how often a flag that rests on this evidence is right."""
+    group: Group | None = None
+
+    @property
+    def removes(self) -> bool:
+        """Whether its approval removes the memory. An overflow is only a notice about a file."""
+        return self.replacement is None and self.kind != "overflow"
+
+    @property
+    def lines(self) -> tuple[int, int] | None:
+        """The first and last line of its span, in a Markdown file."""
+        return self.record.lines_of(*self.span) if self.span else None
 
     @property
     def safe(self) -> bool:
@@ -146,6 +176,12 @@ def records_in(finding: Finding) -> tuple[MemoryRecord, ...]:
             return (finding.record,)
 
 
+def reading_order(record: MemoryRecord) -> tuple[str, int, str]:
+    """Sorts records by file and position, or by id where their order means nothing."""
+    place = record.place
+    return (place.path, place.position, record.id) if place else ("", 0, record.id)
+
+
 class Report(msgspec.Struct, frozen=True):
     """The proposals of one scan, the most pressing first in each list."""
 
@@ -160,6 +196,8 @@ class Report(msgspec.Struct, frozen=True):
     problems: list[Problem] = []
     scopes: dict[str, int] = {}
     """How many memories each scope has, by its key."""
+    scope_fields: tuple[str, ...] = ()
+    """The setting by which those keys were made."""
 
     @classmethod
     def combine(cls, now: int, parts: Sequence["Report"], problems: list[Problem]) -> "Report":
@@ -180,11 +218,12 @@ class Report(msgspec.Struct, frozen=True):
             ),
             sorted(
                 (f for part in parts for f in part.flags),
-                key=lambda f: (f.kind != "secret", f.kind, f.id),
+                key=lambda f: (_KIND_RANKS[f.kind], reading_order(f.record), f.span or (0, 0)),
             ),
             sum(part.rejected for part in parts),
             problems,
             {key: size for part in parts for key, size in part.scopes.items()},
+            parts[0].scope_fields if parts else (),
         )
 
     @property

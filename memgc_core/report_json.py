@@ -7,16 +7,20 @@ import msgspec
 from msgspec import Meta
 
 from memgc_core.display import estimate_tokens, shown
+from memgc_core.flags.secrets import mask
 from memgc_core.health import Health
 from memgc_core.records import MemoryRecord, Problem
-from memgc_core.report import Cluster, Hold, Report
+from memgc_core.report import Cluster, Flag, Group, Hold, Relation, Report, records_in
+from memgc_core.scopes import Scoping, scope_fields_in
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Safe = Annotated[bool, Meta(description="Whether a script may act on it.")]
 Holds = Annotated[tuple[str, ...], Meta(description="Why it needs a person. Empty if it is safe.")]
+Lines = Annotated[tuple[int, int] | None, Meta(description="The first and last line, from 1.")]
+GroupTitle = Annotated[str | None, Meta(description="Names findings that are decided as one.")]
 
 
-class _Part(msgspec.Struct, gc=False, rename="camel"):
+class _Part(msgspec.Struct, gc=False, rename="camel", omit_defaults=True):
     pass
 
 
@@ -34,6 +38,7 @@ class MemberEntry(_Part):
     """A memory that repeats the survivor of its cluster."""
 
     id: str
+    relation: Relation
     similarity: Share
     safe: Safe
     reason: str
@@ -45,6 +50,7 @@ class ClusterEntry(_Part):
 
     keep: str
     members: list[MemberEntry]
+    group: GroupTitle = None
 
 
 class ContradictionEntry(_Part):
@@ -59,11 +65,25 @@ class ContradictionEntry(_Part):
 
 
 class FlagEntry(_Part):
-    """A memory that is secret, junk, outdated, relearned or overflow. Always held."""
+    """A memory that should probably go, or take its `replacement` text. Always held."""
 
     id: str
     kind: str
     reason: str
+    strength: Share
+    lines: Lines = None
+    replacement: str | None = None
+    witness: Annotated[str | None, Meta(description="The id of the memory that shows it.")] = None
+    group: GroupTitle = None
+
+
+class MemoryEntry(_Part):
+    """A memory that a finding names, with its secrets masked."""
+
+    text: str
+    scope: dict[str, str]
+    path: Annotated[str | None, Meta(description="Its Markdown file, within the store.")] = None
+    lines: Lines = None
 
 
 class TokensSaved(_Part):
@@ -82,6 +102,7 @@ class ReportDocument(_Part):
     duplicates: list[ClusterEntry]
     contradictions: list[ContradictionEntry]
     flags: list[FlagEntry]
+    memories: dict[str, MemoryEntry]
     rejected: Annotated[int, Meta(description="Proposals left out because a person said no.")]
     tokens_saved: TokensSaved
     problems: list[Problem]
@@ -104,7 +125,8 @@ def report_document(report: Report, settings_file: str | None = None) -> ReportD
             )
             for f in report.contradictions
         ],
-        [FlagEntry(f.id, f.kind, shown(f.reason)) for f in report.flags],
+        list(map(_flag_entry, report.flags)),
+        _memories(report),
         report.rejected,
         tokens_saved(report),
         shown_problems(report),
@@ -135,18 +157,57 @@ def tokens_saved(report: Report) -> TokensSaved:
     held = [f.record for f in report.expired]
     held += (member.record for cluster in report.duplicates for member in cluster.members)
     held += (record for f in report.contradictions if f.has_winner for record in f.older_side)
-    held += (flag.record for flag in report.flags)
+    held += (flag.record for flag in report.flags if flag.removes)
     others = {record.id: record.content for record in held if record.id not in safe}
     from_safe = sum(estimate_tokens(record.content) for record in safe.values())
-    return TokensSaved(from_safe, from_safe + sum(map(estimate_tokens, others.values())))
+    cut = sum(
+        max(estimate_tokens(f.record.content) - estimate_tokens(f.replacement), 0)
+        for f in report.flags
+        if f.span and f.replacement and f.id not in safe and f.id not in others
+    )
+    return TokensSaved(from_safe, from_safe + cut + sum(map(estimate_tokens, others.values())))
+
+
+def _memories(report: Report) -> dict[str, MemoryEntry]:
+    named = {record.id: record for finding in report.findings() for record in records_in(finding)}
+    named |= {flag.witness.id: flag.witness for flag in report.flags if flag.witness}
+    records = list(named.values())
+    numbers, keys = Scoping(report.scope_fields).number(records) if records else ([], [])
+    scopes = [{name: mask(value) for name, value in scope_fields_in(key).items()} for key in keys]
+    texts = (mask(record.content) for record in records)
+    return {
+        record.id: MemoryEntry(text, scopes[number], record.place.path, record.place.lines)
+        if record.place and record.place.lines
+        else MemoryEntry(text, scopes[number])
+        for record, number, text in zip(records, numbers, texts, strict=True)
+    }
+
+
+def _flag_entry(flag: Flag) -> FlagEntry:
+    replacement = flag.replacement and mask(flag.replacement)
+    witness, group = flag.witness.id if flag.witness else None, _title(flag.group)
+    return FlagEntry(
+        flag.id,
+        flag.kind,
+        shown(flag.reason),
+        flag.strength,
+        flag.lines,
+        replacement,
+        witness,
+        group,
+    )
+
+
+def _title(group: Group | None) -> str | None:
+    return shown(group.title) if group else None
 
 
 def _cluster_entry(cluster: Cluster) -> ClusterEntry:
     members = [
-        MemberEntry(m.record.id, m.similarity, *_judgement(m.hold, m.reason))
+        MemberEntry(m.record.id, m.relation, m.similarity, *_judgement(m.hold, m.reason))
         for m in cluster.members
     ]
-    return ClusterEntry(cluster.survivor.id, members)
+    return ClusterEntry(cluster.survivor.id, members, _title(cluster.group))
 
 
 @lru_cache(maxsize=16_384)

@@ -82,6 +82,12 @@ def label(key: str) -> str:
     )
 
 
+def scope_fields_in(key: str) -> dict[str, str]:
+    """A scope's fields by name. Several values of one are joined by commas."""
+    pairs = _pairs(key)
+    return {name: ", ".join(value for n, value in pairs if n == name) for name, _ in pairs}
+
+
 def _pairs(key: str) -> Scope:
     return msgspec.json.decode(key, type=Scope)
 

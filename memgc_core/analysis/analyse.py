@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from msgspec.structs import replace
 
 from memgc_core.analysis.background import in_background
 from memgc_core.analysis.clustering import Clustering, Group
@@ -13,12 +14,15 @@ from memgc_core.analysis.inputs import Inputs, Progress, no_progress
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.surroundings import Surroundings
 from memgc_core.analysis.table import Table
-from memgc_core.flags.scan import Evidence, find_flags
-from memgc_core.health import SURVIVAL_UNITS, Tally
+from memgc_core.flags import KINDS
+from memgc_core.flags.rule import Evidence
+from memgc_core.flags.scan import find_flags
+from memgc_core.health import UTILITY_UNITS, Tally
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Flag, Report
 from memgc_core.text.judge import Conflict, Judge
 from memgc_core.text.lexicon import Lexicon, load_lexicon
+from memgc_core.text.prefilter import Prefilter
 
 _SECOND_CORE_RECORDS = 5_000
 
@@ -55,13 +59,21 @@ def analyse(
     contradictions = disputes.findings(duplicates.differs, secret_ids)
     open_flags = [flag for flag in flags if not table.decided.rejects(flag.kind, flag.id)]
 
-    timed = expiries.survival[~np.isnan(expiries.survival)]
+    is_expired, is_duplicate = table.mask({f.id for f in expired}), duplicates.survivor_of >= 0
+    lowers = {
+        part: table.mask({flag.id for flag in open_flags if KINDS[flag.kind] == part})
+        for part in set(KINDS.values())
+    }
+    utility = np.where(lowers["utility"], 0, np.nan_to_num(expiries.survival, nan=1))
     tally = Tally(
         total=len(table),
-        timed=len(timed),
-        survival=int((timed * SURVIVAL_UNITS).astype(np.int64).sum()),
+        timed=int((~np.isnan(expiries.survival)).sum()),
+        utility=int((utility * UTILITY_UNITS).astype(np.int64).sum()),
+        stale=int((is_expired | lowers["freshness"]).sum()),
+        redundant=int((is_duplicate | lowers["uniqueness"]).sum()),
+        useless=int(lowers["utility"].sum()),
         expired=len(expired),
-        duplicates=int((duplicates.survivor_of >= 0).sum()),
+        duplicates=int(is_duplicate.sum()),
         contradicted=int(disputes.contradicted.sum()),
         contradictions=len(contradictions),
     )
@@ -75,6 +87,7 @@ def analyse(
         open_flags,
         rejected=rejected + len(flags) - len(open_flags),
         scopes=dict(zip(table.scope_keys, np.bincount(table.scopes).tolist(), strict=True)),
+        scope_fields=inputs.settings.scope_fields,
     )
 
 
@@ -97,7 +110,14 @@ def _flags(table: Table, inputs: Inputs) -> list[Flag]:
         forgotten=inputs.forgotten,
         overflows=inputs.overflows,
         scope_keys=table.scope_keys,
+        prefilter=Prefilter(table.corpus.words),
+        repairs=inputs.repairs,
+        lexicon=load_lexicon(inputs.settings.word_lists),
     )
+    flags = find_flags(evidence)
+    if "content" not in inputs.writable:
+        # Where text cannot be edited, a memory can only go whole.
+        flags = [replace(flag, replacement=None) for flag in flags if flag.span is None]
     pinned = {table.records[index].id for index in np.flatnonzero(table.pinned).tolist()}
     # A pinned secret is still a leak, and can be redacted without being removed.
-    return [flag for flag in find_flags(evidence) if flag.kind == "secret" or flag.id not in pinned]
+    return [flag for flag in flags if flag.kind == "secret" or flag.id not in pinned]

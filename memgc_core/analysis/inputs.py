@@ -6,7 +6,7 @@ import msgspec
 
 from memgc_core.decisions import StoredDecision
 from memgc_core.settings import Settings
-from memgc_core.stores.base import LoadLimit
+from memgc_core.stores.base import LoadLimit, Repair
 
 Progress = Callable[[str, float], None]
 """Told each stage and the share done so far, 0 to 1. It cancels a scan by raising."""
@@ -27,5 +27,6 @@ class Inputs(msgspec.Struct, frozen=True):
     named: frozenset[str] = frozenset()
     """The ids that something other than a record points at, such as an edge."""
     overflows: list[LoadLimit] = []
+    repairs: list[Repair] = []
     writable: frozenset[str] = frozenset()
     """The attributes in which a survivor can take over from its duplicates."""

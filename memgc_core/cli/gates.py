@@ -55,11 +55,21 @@ class Gates:
             flag=len(report.flags),
             problem=len(report.problems),
         )
-        self.judge(counts, health.score)
+        self.judge(counts, self._score_failure(report))
 
-    def judge(self, counts: Mapping[str, int], score: int = 100) -> None:
-        failures = [f"--fail-on {k} found {counts[k]:,}" for k in self._kinds if counts.get(k)]
-        if self._least_score is not None and score < self._least_score:
-            failures.insert(0, f"health {score} is under {self._least_score:g}")
+    def _score_failure(self, report: "Report") -> str | None:
+        score = report.health.score
+        if self._least_score is None:
+            return None
+        if score is None:
+            return "there is no readable memory to score"
+        if len(report.problems) > report.total:
+            return "most of the store is unreadable, so its health says little"
+        is_low = score < self._least_score
+        return f"health {score} is under {self._least_score:g}" if is_low else None
+
+    def judge(self, counts: Mapping[str, int], failure: str | None = None) -> None:
+        failures = [failure] if failure else []
+        failures += [f"--fail-on {k} found {counts[k]:,}" for k in self._kinds if counts.get(k)]
         if failures:
             raise GateFailedError(f"{'; '.join(failures)}.")

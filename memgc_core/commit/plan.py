@@ -20,6 +20,10 @@ class Edit(msgspec.Struct, frozen=True):
     record: MemoryRecord
     text: str
 
+    @property
+    def after(self) -> MemoryRecord:
+        return self.record.edited(self.text)
+
 
 class Skipped(msgspec.Struct, frozen=True):
     """Something that was asked for and is not done."""
@@ -48,7 +52,9 @@ class Plan(msgspec.Struct, frozen=True):
     def tokens_saved(self) -> int:
         from memgc_core.display import estimate_tokens
 
-        edited = (estimate_tokens(e.record.content) - estimate_tokens(e.text) for e in self.edits)
+        edited = (
+            estimate_tokens(e.record.content) - estimate_tokens(e.after.content) for e in self.edits
+        )
         return sum(estimate_tokens(r.record.content) for r in self.removals) + sum(edited)
 
 

@@ -19,7 +19,7 @@ from memgc_core.report import Report
 from memgc_core.scopes import Scoping, label
 from memgc_core.settings import Settings
 from memgc_core.state.recalls import Usage
-from memgc_core.stores.base import LoadLimit, Store
+from memgc_core.stores.base import LoadLimit, Repair, Store
 
 
 class Reading:
@@ -34,6 +34,7 @@ class Reading:
         self._store, self._usage = store, usage
         self.problems: list[Problem] = []
         self.overflows: list[LoadLimit] = []
+        self._repairs: list[Repair] = []
         self.scopes: defaultdict[str, list[MemoryRecord]] = defaultdict(list)
         self._ids: defaultdict[str, list[str]] = defaultdict(list)
         self._named: set[str] = set()
@@ -45,6 +46,7 @@ class Reading:
             for page in store.read():
                 self.problems += page.problems
                 self.overflows += page.overflows
+                self._repairs += page.repairs
                 self._named |= page.named
                 records = self._with_recalls(page.records)
                 for key, group in by_scope(records, *scoping.number(records)).items():
@@ -78,6 +80,7 @@ class Reading:
             untouched=self._untouched,
             named=frozenset(self._named),
             overflows=self.overflows,
+            repairs=self._repairs,
             writable=self._store.writable,
         )
 

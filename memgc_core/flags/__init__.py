@@ -1,7 +1,22 @@
-"""Flags: memories that should probably go for a reason other than age or overlap.
+"""Flags: memories that should probably go, or change, for a reason other than age or overlap.
 
-`scan.find_flags` runs one `rule.Rule` for each kind.
+`scan.find_flags` runs every `rule.Rule`.
 """
 
-KINDS = ("secret", "junk", "outdated", "relearned", "overflow")
-"""The most pressing first, which is the order of a report."""
+from typing import Literal
+
+HealthPart = Literal["freshness", "uniqueness", "utility"]
+
+KINDS: dict[str, HealthPart] = {
+    "secret": "utility",
+    "injection": "utility",
+    "dead-reference": "freshness",
+    "junk": "utility",
+    "routine": "uniqueness",
+    "finished": "freshness",
+    "outdated": "freshness",
+    "restated": "uniqueness",
+    "relearned": "uniqueness",
+    "overflow": "utility",
+}
+"""The part of health that each kind lowers. The most pressing come first, as in a report."""

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-if TYPE_CHECKING:
+from memgc_core.report import Flag
+
+if TYPE_CHECKING:  # Masking imports this module, and must not wait for NumPy.
     import numpy as np
     from numpy.typing import NDArray
 
+    from memgc_core.flags.parts import Part
     from memgc_core.records import MemoryRecord
-    from memgc_core.stores.base import LoadLimit
+    from memgc_core.stores.base import LoadLimit, Repair
     from memgc_core.text.corpus import Corpus
+    from memgc_core.text.lexicon import Lexicon
     from memgc_core.text.prefilter import Prefilter, Rows
 
 
@@ -30,6 +34,9 @@ class Evidence:
     """When a person removed a text, by its `relearned.text_key`, leaving no copy of it."""
     overflows: Sequence[LoadLimit]
     scope_keys: list[str]
+    prefilter: Prefilter
+    lexicon: Lexicon
+    repairs: Sequence[Repair] = ()
 
     def positions(self, rows: Rows) -> list[int]:
         """The records whose text is in one of these rows."""
@@ -40,13 +47,29 @@ class Evidence:
         return self.scope_keys[int(self.corpus.scopes[self.rows[position]])]
 
 
+Finder = Callable[[Evidence], Iterable[Flag]]
+"""The interface of a rule. It never relates records of different scopes."""
+
+
+def flag_to_remove(part: Part, kind: str, reason: str, **details: Any) -> Flag:
+    """A flag whose approval cuts this part out of its memory, or removes a memory that is whole."""
+    if not part.rest:
+        return Flag(part.record, kind, reason, **details)
+    return Flag(part.record, kind, reason, part.rest, (part.start, part.end), **details)
+
+
 class Rule(ABC):
-    """One kind of flag."""
+    """A `Finder` that judges one whole record at a time."""
 
     kind: ClassVar[str]
 
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
+
+    def __iter__(self) -> Iterator[Flag]:
+        for position in self.suspects(self.evidence.prefilter):
+            if reason := self.judge(position):
+                yield Flag(self.evidence.records[position], self.kind, reason)
 
     @abstractmethod
     def suspects(self, prefilter: Prefilter) -> Iterable[int]:

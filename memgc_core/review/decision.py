@@ -30,6 +30,11 @@ class Decision(msgspec.Struct, frozen=True, gc=False):
     text: str | None = None
     """The new text of an edit."""
 
+    @property
+    def is_repair(self) -> bool:
+        """Whether it approves a flag's replacement text, which does not stop the memory going."""
+        return self.text is not None and self.answer == "approve"
+
     def to_stored(self) -> StoredDecision:
         return StoredDecision(
             self.key,
@@ -79,7 +84,8 @@ def key_of(finding: Finding) -> str:
         case Contradiction():
             return f"{CONTRADICTION}:{sorted((finding.older, finding.newer))}"
         case _:
-            return f"{finding.kind}:{finding.record.id}"
+            part = f"@{finding.span[0]}" if finding.span else ""
+            return f"{finding.kind}:{finding.record.id}{part}"
 
 
 def decide(
@@ -94,8 +100,9 @@ def decide(
     kind = kind_of(finding)
     if answer == "reject":
         return Decision(key, kind, answer, keep=records_in(finding))
-    if kind == "overflow":  # It is about a file, and the memory that it names is not at fault.
-        return Decision(key, kind, answer)
+    if isinstance(finding, Flag) and not finding.removes:
+        edited = () if finding.replacement is None else (finding.record,)
+        return Decision(key, kind, answer, keep=edited, text=finding.replacement)
     if isinstance(finding, (Expiry, Flag)):
         return Decision(key, kind, answer, (finding.record,))
     if isinstance(finding, Cluster):

@@ -1,23 +1,25 @@
 """The health that a store would have after a commit, kept up to date decision by decision."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from memgc_core.commit.merge import merged_usage
 from memgc_core.decay import survival_of
-from memgc_core.decisions import EXPIRED, PINNED
-from memgc_core.health import SURVIVAL_UNITS, Health, Tally
+from memgc_core.decisions import EDITED, EXPIRED, PINNED
+from memgc_core.flags import KINDS
+from memgc_core.health import UTILITY_UNITS, Health, Tally
 from memgc_core.records import MemoryRecord
-from memgc_core.report import Report
-from memgc_core.review.decision import Decision
+from memgc_core.report import Flag, Report
+from memgc_core.review.decision import Decision, key_of
 from memgc_core.review.open_pairs import OpenPairs
 from memgc_core.review.staged import Change, Staged
 from memgc_core.settings import DecayConfig
 
 # One memory's part in the counts of a Tally, up to `duplicates`.
-Share = tuple[int, int, int, int, int]
-_NO_SHARE: Share = (0, 0, 0, 0, 0)
+Share = tuple[int, int, int, int, int, int, int]
+_NO_SHARE: Share = (0, 0, 0, 0, 0, 0, 0)
 
 
 class Forecast:
@@ -35,6 +37,9 @@ class Forecast:
         self._decay, self._is_pinned = decay, is_pinned
         self._expired = {finding.record.id for finding in report.expired}
         self._survivor_of = {m.record.id: c.keep for c in report.duplicates for m in c.members}
+        self._flags: defaultdict[str, list[Flag]] = defaultdict(list)
+        for flag in report.flags:
+            self._flags[flag.id].append(flag)
         self._clusters = {cluster.keep: cluster for cluster in report.duplicates}
         self._headless: dict[str, tuple[int, int]] = {}
         """By survivor that goes: how many members stay, and how many of them are duplicates."""
@@ -59,8 +64,8 @@ class Forecast:
 
     def health(self) -> Health:
         counts = [*self._change, -self._pairs.cleared_count, -self._pairs.closed_count]
-        succeeded = Tally(duplicates=-len(self._succeeded))
-        return (self._report.tally + Tally(*counts) + succeeded).health()
+        succeeded = Tally(duplicates=-len(self._succeeded), redundant=-len(self._succeeded))
+        return (self._report.tally + Tally(*counts) + succeeded).health(self._report.tally)
 
     def follow(self, change: Change) -> None:
         self._pairs.follow(change)
@@ -102,25 +107,33 @@ class Forecast:
         for id in ids:
             if id not in self._scanned:
                 record = self._records[id]
-                timed, survival = _units(self._chance(record), pinned=self._is_pinned(record))
-                share = 1, timed, survival, id in self._expired, id in self._survivor_of
+                chance = 1 if self._is_pinned(record) else self._chance(record)
+                flags = self._flags.get(id, ())
+                share = _share(chance, flags, id in self._expired, id in self._survivor_of)
                 self._scanned[id] = self._shares[id] = share
 
     def _share(self, id: str) -> Share:
         """What a memory that stays would add to the counts after the commit."""
         staged = self._staged
         members, is_kept = staged.merging_into(id), staged.is_kept(id)
-        if not (members or is_kept):
+        flags = [f for f in self._flags.get(id, ()) if self._stays_open(f)]
+        if not (members or is_kept or id in self._flags):
             return self._scanned[id]
         record = self._records[id]
         merge = self._merges.get(id)
         chance = merge[1] if merge and merge[0] == members else self._chance(record, members)
-        pinned = (is_kept and f"{PINNED}:{id}" in staged.decisions) or self._is_pinned(record)
-        timed, survival = _units(chance, pinned=pinned)
-        expired = id in self._expired and survival < self._decay.threshold * SURVIVAL_UNITS
+        if (is_kept and f"{PINNED}:{id}" in staged.decisions) or self._is_pinned(record):
+            chance, flags = 1, [flag for flag in flags if flag.kind == "secret"]
+        expired = id in self._expired and (chance or 0) < self._decay.threshold
         if expired and (answer := staged.decisions.get(f"{EXPIRED}:{id}")):
             expired = answer.answer != "reject"
-        return 1, timed, survival, expired, False
+        return _share(chance, flags, expired, id in self._survivor_of and not (members or is_kept))
+
+    def _stays_open(self, flag: Flag) -> bool:
+        """Whether a flag on a memory that stays would be raised again."""
+        decisions = self._staged.decisions
+        decision = decisions.get(key_of(flag))
+        return not (decision and decision.keep) and f"{EDITED}:{flag.id}" not in decisions
 
     def _chance(self, record: MemoryRecord, members: Sequence[MemoryRecord] = ()) -> float | None:
         if members:
@@ -128,10 +141,12 @@ class Forecast:
         return survival_of(record, self._decay, self._report.now)
 
 
-def _units(chance: float | None, *, pinned: bool) -> tuple[int, int]:
-    if chance is None:
-        return 0, 0
-    return 1, SURVIVAL_UNITS if pinned else int(chance * SURVIVAL_UNITS)
+def _share(chance: float | None, flags: Iterable[Flag], expired: bool, duplicate: bool) -> Share:
+    lowers = {KINDS[flag.kind] for flag in flags}
+    useless = "utility" in lowers
+    utility = 0 if useless else int((1 if chance is None else chance) * UTILITY_UNITS)
+    stale, redundant = expired or "freshness" in lowers, duplicate or "uniqueness" in lowers
+    return 1, utility, stale, redundant, useless, expired, duplicate
 
 
 def _total(shares: Iterable[Share]) -> list[int]:

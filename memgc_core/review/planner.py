@@ -1,11 +1,12 @@
 """Turns the staged decisions into a plan."""
 
-from memgc_core.commit.plan import Edit, Plan, Removal, Skipped
-from memgc_core.decisions import CONTRADICTION, DUPLICATE, EDITED, EXPIRED, PINNED
+from memgc_core.commit.plan import Plan, Removal, Skipped
+from memgc_core.decisions import CONTRADICTION, DUPLICATE, EXPIRED, MANUAL, PINNED
 from memgc_core.flags.relearned import text_key
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Report, records_in
 from memgc_core.review.decision import Decision, key_of
+from memgc_core.review.edits import combined_edits
 from memgc_core.review.staged import Staged
 from memgc_core.scopes import Scoping
 
@@ -29,15 +30,20 @@ def make_plan(staged: Staged, report: Report, scoping: Scoping | None) -> Plan:
             forgets = text_key(scoping.key_of(record), record.content)
         reason = reasons.of(record, decision)
         removals.append(Removal(record, decision.kind, reason, keeper, forgets))
-    removals.sort(key=lambda removal: removal.record.id)
     decisions = list(staged.decisions.values())
-    kept = {r.id: r for d in decisions if d.kind not in (PINNED, EDITED) for r in d.keep}
+    kept = {r.id: r for d in decisions if d.kind != PINNED and d.text is None for r in d.keep}
+    edits, overlapping = combined_edits(d for d in decisions if d.text is not None)
+    for emptied in (edit.record for edit in edits if not edit.text):
+        if staged.is_kept(emptied.id) or staged.is_proposed(emptied.id):
+            continue
+        removals.append(Removal(emptied, MANUAL, "Every part of it was approved for removal."))
+    removals.sort(key=lambda removal: removal.record.id)
     return Plan(
         removals,
-        edits=[Edit(d.keep[0], d.text) for d in decisions if d.text is not None],
+        edits=[edit for edit in edits if edit.record.id not in staged.removed and edit.text],
         pins=[d.keep[0] for d in decisions if d.kind == PINNED],
         kept=list(kept.values()),
-        blocked=blocked,
+        blocked=blocked + overlapping,
     )
 
 

@@ -290,13 +290,13 @@ class Review:
         pinned = self.decided.pinned | {record.id for record in plan.pins}
         decisions = []
         for edit in plan.edits:
-            keep = (Reference.keeping(replace(edit.record, content=edit.text)),)
+            keep = (Reference.keeping(edit.after),)
             kind = PINNED if edit.record.id in pinned else MANUAL
             decisions.append(StoredDecision(kind, kind, "reject", keep=keep))
         self._committer.state.decisions.settle(decisions)
 
     def _settle(self) -> None:
-        keeping = (d for d in self.decisions.values() if d.kind != EDITED and (d.keep or d.chosen))
+        keeping = (d for d in self.decisions.values() if d.text is None and (d.keep or d.chosen))
         self._window.close([replace(d, remove=()).to_stored() for d in keeping], self._lapsed)
         self._saves = False
 

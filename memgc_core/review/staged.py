@@ -59,6 +59,7 @@ class Staged:
         """The pinned ones among `_records`, which has all that a decision has ever proposed."""
         self._removers: dict[str, dict[str, Decision]] = {}
         self._keepers: Counter[str] = Counter()
+        self._repairs: Counter[str] = Counter()
         self._survivor_in: defaultdict[str, dict[str, Decision]] = defaultdict(dict)
         self._pairs = list(contradictions)
         self._older_in: dict[str, list[int]] = {}
@@ -106,7 +107,7 @@ class Staged:
         is_kept = self.is_kept(id)
         if is_kept and f"{PINNED}:{id}" in self.decisions:
             return Effect.PIN
-        if is_kept and f"{EDITED}:{id}" in self.decisions:
+        if self._repairs.get(id) or (is_kept and f"{EDITED}:{id}" in self.decisions):
             return Effect.EDIT
         if id in self._removers:
             return Effect.BLOCKED
@@ -208,6 +209,10 @@ class Staged:
             del self._survivor_in[decision.chosen.id][decision.key]
 
     def _count_keeps(self, decision: Decision, step: int, touched: set[str]) -> None:
+        if decision.is_repair:
+            self._repairs[decision.keep[0].id] += step
+            touched.add(decision.keep[0].id)
+            return
         for record in decision.keep:
             self._keepers[record.id] += step
             self.kept_by_kind[decision.kind] += step

@@ -16,6 +16,11 @@ _BARS_FROM = 110
 
 def gauge(now: Health, after: Health, width: int, corner: Content) -> Content:
     """Two lines. `corner` goes at the end of the first, if there is room."""
+    if now.score is None:
+        return Content.assemble(("Health ", "bold"), ("not measured\n", MUTED))
+    if after.score is None:
+        after = now  # The commit would leave nothing to score.
+    assert after.score is not None
     ahead = "" if after.score == now.score else f" {after.score} after commit"
     score = Content.assemble(
         ("Health ", "bold"),

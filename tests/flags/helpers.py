@@ -2,9 +2,12 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from memgc_core.flags.scan import Evidence, find_flags
+from memgc_core.flags.rule import Evidence
+from memgc_core.flags.scan import find_flags
 from memgc_core.records import MemoryRecord
 from memgc_core.text.corpus import Corpus
+from memgc_core.text.lexicon import load_lexicon
+from memgc_core.text.prefilter import Prefilter
 from memgc_core.times import DAY_MS
 
 NOW = int(datetime(2026, 6, 30, 12, tzinfo=UTC).timestamp() * 1000)  # A Tuesday.
@@ -22,7 +25,8 @@ def evidence(records, *, forgotten=None, overflows=()):
     row_of = {entry: row for row, entry in enumerate(distinct)}
     rows = np.array([row_of[scope_keys.index(r.scope), r.content] for r in records], np.int64)
     corpus = Corpus([text for _, text in distinct], np.array([s for s, _ in distinct], np.int32))
-    return Evidence(records, rows, corpus, NOW, forgotten or {}, overflows, scope_keys)
+    reading = Prefilter(corpus.words), load_lexicon()
+    return Evidence(records, rows, corpus, NOW, forgotten or {}, overflows, scope_keys, *reading)
 
 
 def reasons(text, days_old=1, **fields):

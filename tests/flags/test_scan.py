@@ -4,15 +4,18 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memgc_core.flags import KINDS, dates, stock_phrases, tense
+from memgc_core.flags import dates, stock_phrases, tense
 from memgc_core.flags.relearned import text_key
-from memgc_core.flags.scan import RULES, find_flags
+from memgc_core.flags.rule import Rule
+from memgc_core.flags.scan import FINDERS, find_flags
 from memgc_core.flags.secrets import labels, secret_spans
 from memgc_core.flags.secrets.search import find_secrets
 from memgc_core.stores.base import LoadLimit
 from memgc_core.text.prefilter import Prefilter
 from tests.flags import test_junk, test_outdated, test_secrets
 from tests.flags.helpers import evidence, memory
+
+RULES = [finder for finder in FINDERS if finder in Rule.__subclasses__()]
 
 EXAMPLES = [
     *(text for texts in test_junk.JUNK.values() for text in texts),
@@ -104,7 +107,6 @@ def test_flags_come_by_kind_then_id_in_any_record_order():
     for ordered in (records, records[::-1]):
         flags = [(flag.kind, flag.id) for flag in find_flags(evidence(ordered))]
         assert flags == [("secret", "c"), ("junk", "a"), ("junk", "b"), ("outdated", "c")]
-    assert tuple(rule.kind for rule in RULES) == KINDS
 
 
 def test_an_empty_store_has_no_flags():

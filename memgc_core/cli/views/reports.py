@@ -96,7 +96,10 @@ def _show_heading(out: Output, options: Options, report: Report) -> None:
     show_context(out, options)
     out.line()
     score = report.health.score
-    out.line(Span(f"{'Health':16}{score:3}/100  ", "bold"), *_bar(score))
+    if score is None:
+        out.line(Span(f"{'Health':16}", "bold"), "not measured: there is no readable memory")
+    else:
+        out.line(Span(f"{'Health':16}{score:3}/100  ", "bold"), *_bar(score))
 
 
 def _bar(value: float) -> tuple[Span, Span]:
