@@ -1,7 +1,7 @@
 """Which sentences and rows of a corpus are worth comparing. There is no grammar here.
 
 In a scope of ordinary size, every two sentences that share a topic are a pair. In a larger scope
-they must also share a rare word, or be equal up to their last words.
+they must also share a rare word, or be equal but for a last value.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +15,15 @@ from scipy.sparse import csr_array, triu
 from memgc_core.text.corpus import Corpus, Tokens
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.phrases import ends_sentence, line_breaks, sentences
-from memgc_core.text.topics import MOST_NAMES, Topics, share_enough, topics_of
+from memgc_core.text.topics import (
+    MOST_NAMES,
+    Profile,
+    Topics,
+    share_all_but_one,
+    share_enough,
+    topics_of,
+    undoes,
+)
 
 Ints = NDArray[np.int64]
 Keys = NDArray[np.uint64]
@@ -66,14 +74,23 @@ class Candidates:
         terms = self._topics.expand(lambda topic: (topic.stem, *topic.families))
         self._term_ids = {term: number for number, term in enumerate(terms.vocabulary)}
         self._terms = _incidence(terms.ids, terms.offsets, len(terms.vocabulary))
+        self._openings = self._first_topics(len(terms.vocabulary))
 
         vocabulary, ids = self._topics.vocabulary, self._topics.ids
         self._stems = np.array([self._term_ids[t.stem] for t in vocabulary], np.int64)[ids]
         self._is_name = np.array([topic.is_name for topic in vocabulary], bool)[ids]
+        self._takes_value = np.array([topic.takes_value for topic in vocabulary], bool)[ids]
         width = 2 * len(terms.vocabulary)
         distinct = _incidence(2 * self._stems + self._is_name, self._topics.offsets, width)
         names = distinct @ (np.arange(width) % 2)
         self._sizes = np.diff(distinct.indptr) - names + np.minimum(names, MOST_NAMES)
+        words = self.sentences.words
+        undoing = np.array([undoes(word, lexicon) for word in words.vocabulary], bool)
+        self._profile = Profile(
+            self._sizes,
+            _any_in_runs(undoing[words.ids], words.offsets),
+            _any_in_runs(self._takes_value, self._topics.offsets),
+        )
 
     @cached_property
     def sharing_words(self) -> Pairs:
@@ -96,7 +113,7 @@ class Candidates:
             product = triu(matrix[start : start + _BLOCK] @ transposed, start + 1).tocoo()
             a, b, shared = product.row + np.int64(start), product.col, product.data
             recount = ~is_ordinary[a]
-            shared[recount] = self._shared(a[recount], b[recount])
+            shared[recount] = _shared(self._terms, a[recount], self._terms, b[recount])
             keep = self._meet(a, b, shared)
             found.append((a[keep], b[keep], shared[keep]))
         a, b, shared = map(np.concatenate, zip(*found, strict=True))
@@ -107,7 +124,7 @@ class Candidates:
         members, keys = map(np.concatenate, zip(*self._keys(), strict=True))
         members, keys = members[ages[members] >= 0], keys[ages[members] >= 0]
         older, newer = _with_leaders(members, keys, -ages[members], _NEWEST)
-        keep = self._meet(older, newer, self._shared(older, newer))
+        keep = self._meet(older, newer, _shared(self._terms, older, self._terms, newer))
         a, b = self.sharing_words
         a, b = np.concatenate([a, older[keep]]), np.concatenate([b, newer[keep]])
         keep = (ages[a] >= 0) & (ages[b] >= 0)
@@ -119,7 +136,9 @@ class Candidates:
         a, b = self.sharing_words
         rows = self.sentences.rows
         is_alone = np.diff(self.sentences.first_of_row)[rows] == 1
-        is_close = 5 * self._shared(a, b) >= 3 * np.maximum(self._sizes[a], self._sizes[b])
+        is_close = 5 * _shared(self._terms, a, self._terms, b) >= 3 * np.maximum(
+            self._sizes[a], self._sizes[b]
+        )
         keep = is_alone[a] & is_alone[b] & is_close
         return rows[a[keep]], rows[b[keep]]
 
@@ -130,9 +149,9 @@ class Candidates:
             topics = Topics.of(sentence.split(), self._lexicon)
             ids = [self._term_ids[term] for term in topics.terms if term in self._term_ids]
             near, shared = np.unique(self._by_term[ids].indices, return_counts=True)
-            keep = share_enough(shared, topics.size, self._sizes[near])
+            keep = share_enough(shared, topics.profile, self._profiles(near))
             keep &= self.sentences.scopes[near] == scope
-            closeness = shared[keep] / np.maximum(topics.size, self._sizes[near[keep]])
+            closeness = shared[keep] / np.maximum(topics.profile.size, self._sizes[near[keep]])
             closest = near[keep][np.argsort(-closeness, kind="stable")[:MOST_PARTNERS]]
             rows.update(self.sentences.rows[closest].tolist())
         return sorted(rows)
@@ -141,31 +160,47 @@ class Candidates:
     def _by_term(self) -> csr_array:
         return self._terms.T.tocsr()
 
+    def _first_topics(self, width: int) -> csr_array:
+        topics, has_topic = self._topics, np.diff(self._topics.offsets) > 0
+        firsts = topics.ids[topics.offsets[:-1][has_topic]]
+        terms = Tokens(topics.vocabulary, firsts, np.append(0, np.cumsum(has_topic))).expand(
+            lambda topic: [self._term_ids[term] for term in (topic.stem, *topic.families)]
+        )
+        return _incidence(np.array(terms.vocabulary, np.int64)[terms.ids], terms.offsets, width)
+
     def _keys(self) -> Iterator[tuple[Ints, Keys]]:
-        """Sentences with a key: for all their stems, then without the last word or name."""
+        """Sentences with a key: first for all their stems, then for those before a last value.
+
+        A value is a few names, or a few words after one such as "colour" or "lives".
+        """
         starts, ends = self._topics.offsets[:-1], self._topics.offsets[1:]
         running = _running_sum(_random_keys(len(self._term_ids))[self._stems])
-        members = np.arange(len(starts))
-        for dropped in range(_LONGEST_VALUE + 1):
-            if dropped:
-                members = members[ends[members] - starts[members] >= dropped + 2]
-            if dropped > 2:
-                members = members[self._is_name[ends[members] - dropped]]
-            sums = running[ends[members] - dropped] - running[starts[members]]
-            yield members, sums + self.sentences.scopes[members].astype(np.uint64)
+        scopes = self.sentences.scopes.astype(np.uint64)
+        yield np.arange(len(starts)), running[ends] - running[starts] + scopes
+        members, all_names = np.arange(len(starts)), np.ones(len(starts), bool)
+        for size in range(1, _LONGEST_VALUE + 1):
+            long_enough = ends[members] - starts[members] > size
+            members, all_names = members[long_enough], all_names[long_enough]
+            value = ends[members] - size
+            all_names &= self._is_name[value]
+            has_subject = value - starts[members] > 1
+            chosen = self._takes_value[value - 1] & (all_names | (has_subject & (size <= 2)))
+            chosen |= all_names & has_subject
+            found = members[chosen]
+            yield found, ~(running[value[chosen]] - running[starts[found]] + scopes[found])
 
-    def _shared(self, a: Ints, b: Ints) -> Ints:
-        parts = [
-            np.diff(self._terms[a[i : i + _BLOCK]].multiply(self._terms[b[i : i + _BLOCK]]).indptr)
-            for i in range(0, len(a), _BLOCK)
-        ]
-        return np.concatenate([np.empty(0, np.int64), *parts])
+    def _profiles(self, sentences: Ints) -> Profile:
+        return Profile(*(column[sentences] for column in self._profile))
 
     def _meet(self, a: Ints, b: Ints, shared: Ints) -> NDArray[np.bool_]:
-        rows = self.sentences.rows
-        return np.asarray(
-            share_enough(shared, self._sizes[a], self._sizes[b]) & (rows[a] != rows[b])
-        )
+        """`Topics.meets`, for sentences of two rows."""
+        profiles = self._profiles(a), self._profiles(b)
+        meet: NDArray[np.bool_] = share_enough(shared, *profiles)
+        meet &= self.sentences.rows[a] != self.sentences.rows[b]
+        doubtful = meet & ~share_all_but_one(shared, *profiles)
+        a, b, openings, terms = a[doubtful], b[doubtful], self._openings, self._terms
+        meet[doubtful] = _shared(openings, a, terms, b) + _shared(openings, b, terms, a) > 0
+        return meet
 
 
 def rows_by_words(corpus: Corpus, parts_of: Callable[[str], Sequence[str]]) -> list[list[int]]:
@@ -192,6 +227,17 @@ def _incidence(ids: NDArray[np.integer], offsets: Ints, width: int) -> csr_array
     matrix.sum_duplicates()
     matrix.data[:] = 1
     return matrix
+
+
+def _shared(left: csr_array, a: Ints, right: csr_array, b: Ints) -> Ints:
+    """How many columns row `a[i]` of one matrix and row `b[i]` of the other have in common."""
+    blocks = (slice(start, start + _BLOCK) for start in range(0, len(a), _BLOCK))
+    counts = [np.diff(left[a[block]].multiply(right[b[block]]).indptr) for block in blocks]
+    return np.concatenate([np.empty(0, np.int64), *counts])
+
+
+def _any_in_runs(flags: NDArray[np.bool_], offsets: Ints) -> NDArray[np.bool_]:
+    return np.diff(np.searchsorted(np.flatnonzero(flags), offsets)) > 0
 
 
 def _random_keys(count: int) -> Keys:

@@ -3,13 +3,13 @@
 It goes by function words, endings and a list of verbs. What it cannot tell, it leaves as `None`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.phrases import read_phrases, sentences
-from memgc_core.text.tokens import Form, Kind, Token
+from memgc_core.text.tokens import Form, Kind, Token, classes_of
 from memgc_core.text.verbs import (
     HELPERS,
     VerbGroup,
@@ -86,7 +86,7 @@ def read_claims(text: str, lexicon: Lexicon) -> list[Claim]:
 
 def read_sentence(sentence: str, lexicon: Lexicon, *, readable: bool = True) -> list[Claim]:
     tokens = _without_opening(read_phrases(sentence, lexicon)[:_LONGEST_SENTENCE], lexicon)
-    asks = any("question_mark" in token.classes for token in tokens[-3:])
+    asks = "question_mark" in classes_of(tokens[-3:])
     label, tokens = _split_label(tokens)
     claims: list[Claim] = []
     for clause, continues in _clauses(tokens) if readable else [(_trimmed(tokens), False)]:
@@ -141,10 +141,11 @@ def _split_label(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
 def _clauses(tokens: list[Token]) -> Iterator[tuple[list[Token], bool]]:
     """Each clause, and whether it may share the subject of the one before."""
     start, continues = 0, False
-    for i, token in enumerate(tokens):
-        if i > start and not token.classes.isdisjoint(_CUTS) and _cuts_here(tokens, start, i):
+    for i in [i for i, token in enumerate(tokens) if not token.classes.isdisjoint(_CUTS)]:
+        if i > start and _cuts_here(tokens, start, i):
             yield _trimmed(tokens[start:i]), continues
-            start, continues = i + 1, token.classes.isdisjoint(("stop", "dash", "question_word"))
+            start = i + 1
+            continues = tokens[i].classes.isdisjoint(("stop", "dash", "question_word"))
     yield _trimmed(tokens[start:]), continues
 
 
@@ -198,21 +199,25 @@ def _read_clause(tokens: list[Token], after_label: bool) -> Claim:
         return claim
     group = read_verb_group(tokens, at)
     opening = tokens[:at]
-    claim.subject = [token for token in opening if not is_skipped(token) or "no" in token.classes]
-    claim.subject += [token for token in opening if {"negation", "pronoun"} <= token.classes]
+    claim.subject = [
+        token
+        for token in opening
+        if not is_skipped(token) or not token.classes.isdisjoint(("no", "anybody"))
+    ]
     claim.verb, claim.value, claim.passive = group.verb, tokens[group.end :], group.passive
     denials = sum("negation" in token.classes for token in tokens[: group.end])
     denials += bool(claim.value) and "no" in claim.value[0].classes
     claim.negated = denials % 2 == 1
-    claim.tense = _tense(tokens[: group.end], group)
-    claim.mood = _mood(claim, group, tokens[: group.end])
+    present = classes_of(tokens[: group.end])
+    claim.tense = _tense(present, group)
+    claim.mood = _mood(claim, group, present)
     return claim
 
 
 def _split_condition(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
-    for i, token in enumerate(tokens[:-1]):
-        is_limit = "bound" in token.classes and tokens[i + 1].kind is Kind.NUMBER
-        if "condition" not in token.classes or is_limit:
+    for i in [i for i, token in enumerate(tokens[:-1]) if "condition" in token.classes]:
+        token = tokens[i]
+        if "bound" in token.classes and tokens[i + 1].kind is Kind.NUMBER:  # after 5 days
             continue
         if i == 0:
             end = next((j for j, t in enumerate(tokens) if "comma" in t.classes), None)
@@ -248,10 +253,10 @@ def _read_fragment(claim: Claim) -> None:
         claim.tense = Tense.PRESENT
 
 
-def _tense(opening: Sequence[Token], group: VerbGroup) -> Tense:
-    if any("future" in token.classes for token in opening):
+def _tense(opening: frozenset[str], group: VerbGroup) -> Tense:
+    if "future" in opening:
         return Tense.FUTURE
-    if any("past" in token.classes for token in opening):
+    if "past" in opening:
         return Tense.PAST
     if group.progressive:
         return Tense.PROGRESSIVE
@@ -261,10 +266,10 @@ def _tense(opening: Sequence[Token], group: VerbGroup) -> Tense:
     return Tense.PAST if is_past else Tense.PRESENT
 
 
-def _mood(claim: Claim, group: VerbGroup, opening: Sequence[Token]) -> Mood:
-    if any("unreal" in token.classes for token in opening):
+def _mood(claim: Claim, group: VerbGroup, opening: frozenset[str]) -> Mood:
+    if "unreal" in opening:
         return Mood.WISH
-    if any("duty" in token.classes for token in opening):
+    if "duty" in opening:
         return Mood.ORDER
     if not claim.subject and group.is_bare and claim.tense is Tense.PRESENT:
         return Mood.ORDER

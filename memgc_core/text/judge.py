@@ -14,7 +14,6 @@ from memgc_core.text.compare.likeness import Wording, are_different_facts, say_t
 from memgc_core.text.corpus import Corpus
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.same import canonical, fixed_words
-from memgc_core.text.time import is_tied_to_its_day
 from memgc_core.text.topics import is_topic
 
 _CACHED = 1 << 15
@@ -73,10 +72,6 @@ class Judge:
         a, b = self._wording(keep), self._wording(other)
         similar = not are_different_facts(a, b) if alike else say_the_same(a, b)
         return Overlap.SIMILAR if similar else Overlap.DISTINCT
-
-    def time_bound(self, row: int) -> bool:
-        """Whether the text means something else when written on another day."""
-        return is_tied_to_its_day(self._corpus.texts[row], self._lexicon)
 
     def conflicts(self, asserted: NDArray[np.float64]) -> list[Conflict]:
         """Each sentence with the newest that contradicts it, among the rows that label a meaning.

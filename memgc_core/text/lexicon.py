@@ -27,6 +27,7 @@ _STEMLESS = frozenset(
 )
 # A synonym is of these classes if the word that it stands for is.
 _INHERITED = frozenset({"attribute", "selector", "several", "place", "occupation"})
+_NUMBER = frozenset({"number"})
 
 
 class Placed(NamedTuple):
@@ -57,6 +58,7 @@ class Lexicon:
         """The tokens of what stands between two spaces."""
         self.word = lru_cache(_CACHED_WORDS)(self._word)
         """The token of one plain word."""
+        self._evidence = lru_cache(_CACHED_WORDS)(self._weigh)
         self.pattern = cache(self._pattern)
         """A pattern of the language's `.toml` files, or a class's words, for `in_place` text."""
         self._contraction = self.pattern("contraction")
@@ -67,10 +69,8 @@ class Lexicon:
         self._kinds = self._inverted(lists.kinds)
         self.excluded_by = self._inverted(lists.exclusions)
         """For a stem such as "bacon", the stems of the states that rule it out: "vegan"."""
-        self.relations_of: defaultdict[str, set[str]] = defaultdict(set)
-        """For a lemma such as "live", the stems of the attributes that it may state."""
-        for phrase, attribute in lists.relations.items():
-            self.relations_of[self.word(phrase.split()[0]).lemma].add(self.word(attribute).stem)
+        self.relation_families = self._relation_families()
+        """One label for the stems of "live", "based", "residence" and all that they connect."""
         self.occupation = self.word(lists.tables["occupation_attribute"]).stem
         """The stem of the attribute that "is a nurse" states."""
         self.places = {self.word(place).stem for place in lists.classes["place"]}
@@ -129,11 +129,20 @@ class Lexicon:
 
     def is_readable(self, tokens: Iterable[Token]) -> bool:
         """Whether more of the words are known to be in this language than to be in another."""
-        return self._balance(tokens) > 0
+        return sum(map(self._evidence, tokens)) > 0
 
     def is_foreign(self, tokens: Iterable[Token]) -> bool:
         """The reverse. A text with no known word at all is neither."""
-        return self._balance(tokens) < 0
+        return sum(map(self._evidence, tokens)) < 0
+
+    def _relation_families(self) -> dict[str, str]:
+        families: dict[str, set[str]] = {}
+        for phrase, attribute in self.lists.relations.items():
+            first = self.word(phrase.split()[0])
+            stems = {self.word(attribute).stem, first.stem if "light" not in first.classes else ""}
+            merged = set().union(*(families.get(stem, {stem}) for stem in stems if stem))
+            families |= dict.fromkeys(merged, merged)
+        return {stem: f"#{min(family)}" for stem, family in families.items()}
 
     def _inverted(self, table: dict[str, set[str]]) -> dict[str, frozenset[str]]:
         """For each member's stem, the stems of the labels that list it."""
@@ -143,18 +152,15 @@ class Lexicon:
                 labels[self.word(member).stem].add(self.word(label).stem)
         return {member: frozenset(found) for member, found in labels.items()}
 
-    def _balance(self, tokens: Iterable[Token]) -> int:
-        balance = 0
-        for token in tokens:
-            if token.kind is Kind.UNSPACED:
-                balance -= len(token.text)
-            elif token.kind is not Kind.WORD or "international" in token.classes:
-                continue
-            elif "foreign" in token.classes or not (token.capital or token.text.isascii()):
-                balance -= 1
-            elif self.knows(token):
-                balance += 1
-        return balance
+    def _weigh(self, token: Token) -> int:
+        """How far a token shows its text to be in this language, or below zero in another."""
+        if token.kind is Kind.UNSPACED:
+            return -len(token.text)
+        if token.kind is not Kind.WORD or "international" in token.classes:
+            return 0
+        if "foreign" in token.classes or not (token.capital or token.text.isascii()):
+            return -1
+        return int(self.knows(token))
 
     def _placed(self, text: str, start: int, end: int) -> Iterator[Placed]:
         for word in _WORD.finditer(text, start, end):
@@ -178,7 +184,7 @@ class Lexicon:
                 tokens.append(Token(written, written, kind, classes=classes))
             elif kind is Kind.NUMBER:
                 digits = _THOUSANDS.sub(lambda match: match[0].replace(",", ""), written)
-                tokens.append(Token(written, digits, kind, digits, digits))
+                tokens.append(Token(written, digits, kind, digits, digits, _NUMBER))
             elif kind is Kind.UNSPACED:
                 text = unicodedata.normalize("NFC", written)
                 stem, denials = self.pattern("unspaced_negation").subn("", text)
@@ -208,7 +214,7 @@ class Lexicon:
             text = unicodedata.normalize("NFC", text)
         if text in lists.cardinals:
             digits = str(lists.cardinals[text])
-            return Token(written, digits, Kind.NUMBER, text, digits, capital=capital)
+            return Token(written, digits, Kind.NUMBER, text, digits, _NUMBER, capital=capital)
         spelled = lists.spellings.get(text, text)
         lemma, form = self._inflection(spelled)
         classes = frozenset(self._classes_of.get(spelled, ()))

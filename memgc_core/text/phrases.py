@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.time import Mention, When, read_times
-from memgc_core.text.tokens import Kind, Token
+from memgc_core.text.tokens import Kind, Token, classes_of
 from memgc_core.text.wordlists import Unit
 
 _TIME_CLASSES = frozenset(
@@ -49,8 +49,9 @@ def read_phrases(sentence: str, lexicon: Lexicon) -> list[Token]:
     holds its unit. A capitalised word inside the sentence has the class "name" and no other.
     """
     tokens = lexicon.tokens(sentence)
-    has_number = any(token.kind is Kind.NUMBER for token in tokens)
-    if has_number or any(not _TIME_CLASSES.isdisjoint(token.classes) for token in tokens):
+    present = classes_of(tokens)
+    has_number = "number" in present
+    if has_number or not _TIME_CLASSES.isdisjoint(present):
         tokens = _join_times(sentence, tokens, lexicon)
     tokens = _join_pairs(_mark_names(tokens), lexicon)
     return _join_quantities(tokens, lexicon) if has_number else tokens
@@ -90,21 +91,28 @@ def _time_token(mention: Mention, sentence: str, last: Token) -> Token:
 
 
 def _mark_names(tokens: list[Token]) -> list[Token]:
-    marked, opening = tokens.copy(), True
-    for i, token in enumerate(tokens):
-        if token.kind is Kind.MARK:
-            opening = opening or not token.classes.isdisjoint(("stop", "colon", "dash"))
+    marked = tokens.copy()
+    for i in [i for i, token in enumerate(tokens) if token.capital]:
+        token = tokens[i]
+        if token.kind is not Kind.WORD or "self" in token.classes:
             continue
-        if token.capital and token.kind is Kind.WORD and "self" not in token.classes:
+        if _opens(tokens, i):
             following = tokens[i + 1] if i + 1 < len(tokens) else None
-            if opening:
-                named = bool(token.stem) and "verb" not in token.classes and _is_titled(following)
-            else:
-                named = bool(token.stem) or "ambiguous" in token.classes or _is_titled(token)
-            if named:
-                marked[i] = _as_name(token)
-        opening = False
+            named = bool(token.stem) and "verb" not in token.classes and _is_titled(following)
+        else:
+            named = bool(token.stem) or "ambiguous" in token.classes or _is_titled(token)
+        if named:
+            marked[i] = _as_name(token)
     return marked
+
+
+def _opens(tokens: list[Token], at: int) -> bool:
+    """Whether a capital is to be expected there: first, or after a stop, colon or dash."""
+    while at and tokens[at - 1].kind is Kind.MARK:
+        if not tokens[at - 1].classes.isdisjoint(("stop", "colon", "dash")):
+            return True
+        at -= 1
+    return not at
 
 
 def _is_titled(token: Token | None) -> bool:
@@ -132,9 +140,14 @@ def _join_pairs(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
         if not following.classes.isdisjoint(("adverb", "manner")) and i + 2 < len(joined):
             following = joined[i + 2]
         if attribute := _listed(lists.relations, token, following):
-            stem, classes = lexicon.word(attribute).stem, token.classes - {"light", "many"}
-            joined[i] = replace(token, stem=stem, classes=classes | {"relation"}, opposite=False)
+            joined[i] = _as_relation(token, lexicon.word(attribute).stem)
     return joined
+
+
+@lru_cache(1 << 12)
+def _as_relation(token: Token, attribute: str) -> Token:
+    classes = token.classes - {"light", "many"} | {"relation"}
+    return replace(token, stem=attribute, classes=classes, opposite=False)
 
 
 def _listed(table: dict[str, str], first: Token, second: Token) -> str | None:

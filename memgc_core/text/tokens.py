@@ -1,9 +1,10 @@
 """A token, and the cutting of one written word into its pieces. No language is known here."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from enum import Enum, auto
+from operator import attrgetter
 
 from memgc_core.text.wordlists import Unit
 
@@ -42,16 +43,34 @@ class Token:
     stem: str = ""
     """Equal for a word's forms, its synonyms and its opposites. Empty for a function word."""
     classes: frozenset[str] = frozenset()
-    """The word classes that list it. A mark may be a "stop", "comma", "colon" or "dash"."""
+    """The word classes that list it. Also "number", or a mark's "stop", "comma" and so on."""
     form: Form = Form.PLAIN
     opposite: bool = False
     """Whether it is the opposite of its stem, as "dislike" and "unsafe" are."""
     capital: bool = False
     unit: Unit | None = None
     """The unit of a number, once `phrases` has joined them."""
+    sense: str = field(init=False)
+    """Equal for synonyms and different for opposites. Empty for a word that is not compared."""
+
+    def __post_init__(self) -> None:
+        if not self.stem:
+            self.sense = self.text if "directed" in self.classes else ""
+        elif "light" in self.classes or "avoiding" in self.classes:
+            self.sense = ""
+        else:
+            self.sense = f"!{self.stem}" if self.opposite else self.stem
 
     def __repr__(self) -> str:
         return f"<{self.written}>"
+
+
+_CLASSES = attrgetter("classes")
+
+
+def classes_of(tokens: Iterable[Token]) -> frozenset[str]:
+    """The classes that any of the tokens has. Asking this first saves most walks through them."""
+    return frozenset().union(*map(_CLASSES, tokens))
 
 
 # Thai, Lao, Myanmar, Khmer, kana and Han.

@@ -8,6 +8,7 @@ import pytest
 from memgc_core.text.compare.clashes import Sentence, find_clash
 from memgc_core.text.lexicon import load_lexicon
 from memgc_core.text.phrases import sentences
+from memgc_core.text.topics import Topics
 from tests.text.helpers import conflicts_in, judge_of
 from tests.text.test_clashes import CLASHES, COMPATIBLE
 
@@ -80,14 +81,18 @@ def test_the_index_hides_nothing_that_the_rules_accept(seed):
     rng.shuffle(texts)
     meanings = judge_of(texts).meanings()
     read = [
-        (row, Sentence(sentence.split(), lexicon, opens=n == 0))
+        (row, Sentence(words, lexicon, opens=n == 0), Topics.of(words, lexicon))
         for row, text in enumerate(texts)
         if meanings[row] == row
-        for n, sentence in enumerate(sentences(text, lexicon))
+        for n, words in enumerate(map(str.split, sentences(text, lexicon)))
     ]
     expected = set()
-    for row, older in read:
-        clashes = [(r, c) for r, newer in read if r > row and (c := find_clash(older, newer))]
+    for row, older, topics in read:
+        clashes = [
+            (r, c)
+            for r, newer, others in read
+            if r > row and topics.meets(others) and (c := find_clash(older, newer))
+        ]
         if clashes and not clashes[-1][1].is_loose:
             expected.add((row, clashes[-1][0]))
     assert len(expected) > 15

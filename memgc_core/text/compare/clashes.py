@@ -14,7 +14,8 @@ _UNKNOWN_SUBJECT = 0.4
 
 
 def find_clash(older: Sentence, newer: Sentence) -> Clash | None:
-    if older.outline == newer.outline or not older.topics.meets(newer.topics):
+    """The surest clash between two sentences that share a topic: see `Topics.meets`."""
+    if older.outline == newer.outline:
         return None
     return max(_clashes(older, newer), key=lambda clash: clash.confidence, default=None)
 
@@ -22,15 +23,22 @@ def find_clash(older: Sentence, newer: Sentence) -> Clash | None:
 def _clashes(older: Sentence, newer: Sentence) -> Iterator[Clash]:
     mine, theirs = _standing_alone(older), _standing_alone(newer)
     # A clause that both have is no part of a disagreement: "likes tea but not with milk".
-    common = {_key(gist) for gist in mine} & {_key(gist) for gist in theirs}
+    common = set(map(_key, mine)) & set(map(_key, theirs)) if len(mine + theirs) > 2 else None
     for a in mine:
         for b in theirs:
             if cannot_clash(a, b) or (common and {_key(a), _key(b)} & common):
                 continue
             pair = Pair(a, b, older.lexicon)
-            if clash := next(filter(None, (rule(pair) for rule in RULES)), None):
+            if clash := _first_clash(pair):
                 is_vague = a.pronoun or has(a.claim.subject[:1] + b.claim.subject[:1], "indefinite")
                 yield clash._replace(confidence=_UNKNOWN_SUBJECT) if is_vague else clash
+
+
+def _first_clash(pair: Pair) -> Clash | None:
+    for rule in RULES:
+        if clash := rule(pair):
+            return clash
+    return None
 
 
 def _key(gist: Gist) -> tuple[object, ...]:

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 
 from memgc_core.text.claims import Claim, Tense, read_sentence
 from memgc_core.text.lexicon import Lexicon
-from memgc_core.text.tokens import Kind, Token
-from memgc_core.text.topics import Topics
+from memgc_core.text.tokens import Kind, Token, classes_of
 
 Senses = dict[str, Token]
 
+_DENYING = frozenset({"negation", "avoiding"})
 _APART = (Kind.MARK, Kind.TIME)
 _ENDS_PHRASE = frozenset({"preposition", "condition", "relative_pronoun", "break", "copula"})
 # Function words that change what a sentence says.
@@ -28,25 +29,19 @@ _TELLING = frozenset(
 )
 
 
-def sense(token: Token) -> str:
-    """Equal for synonyms and different for opposites. Empty for a word that is not compared."""
-    if not token.stem:
-        return token.text if "directed" in token.classes else ""
-    if "light" in token.classes or "avoiding" in token.classes:
-        return ""
-    return f"!{token.stem}" if token.opposite else token.stem
-
-
 def senses(tokens: Iterable[Token]) -> Senses:
-    return {key: token for token in tokens if (key := sense(token))}
+    return {token.sense: token for token in tokens if token.sense}
 
 
 def has(tokens: Iterable[Token], *classes: str) -> bool:
-    return any(not token.classes.isdisjoint(classes) for token in tokens)
+    for token in tokens:  # noqa: SIM110 A generator would double the cost of the commonest call.
+        if not token.classes.isdisjoint(classes):
+            return True
+    return False
 
 
 def count_denials(tokens: Iterable[Token]) -> int:
-    return sum(not token.classes.isdisjoint(("negation", "avoiding")) for token in tokens)
+    return sum(not token.classes.isdisjoint(_DENYING) for token in tokens)
 
 
 def _says_formerly(claim: Claim) -> bool:
@@ -87,8 +82,8 @@ class Gist:
             self.tokens = claim.label + claim.subject + claim.tokens
         self.words = senses(self.tokens)
         self.subject = senses(claim.subject).keys()
-        self.classes = frozenset().union(*(token.classes for token in self.tokens))
-        self.denials = count_denials(self.tokens)
+        self.classes = classes_of(self.tokens)
+        self.denials = count_denials(self.tokens) if self.classes & _DENYING else 0
         self.verb = claim.verb.classes if claim.verb else frozenset()
         """The classes of the verb."""
         self.negated = claim.negated != ("avoiding" in self.verb)
@@ -120,7 +115,7 @@ class Gist:
         claim = self.claim
         roles = dict.fromkeys(senses(claim.condition), "condition")
         if claim.verb and claim.verb.stem:
-            roles[sense(claim.verb)] = "verb"
+            roles[claim.verb.sense] = "verb"
         for role, tokens in (
             ("object" if claim.passive else "actor", claim.subject),
             ("object", claim.value),
@@ -132,7 +127,7 @@ class Gist:
                     role = token.text
                 elif token.kind is Kind.NUMBER and following and following.stem:
                     roles.setdefault(token.stem, f"count of {following.stem}")
-                elif key := sense(token) or ("self" if "self" in token.classes else ""):
+                elif key := token.sense or ("self" if "self" in token.classes else ""):
                     roles.setdefault(key, role)
         return roles
 
@@ -141,7 +136,11 @@ class Alignment:
     """Which words two sets have in common, which are opposites, and which only one has."""
 
     def __init__(self, a: Senses, b: Senses) -> None:
-        self.shared = {key for key in a.keys() & b.keys() if not _are_two_names(a[key], b[key])}
+        self.shared = {
+            key
+            for key in a.keys() & b.keys()
+            if a[key] is b[key] or not _are_two_names(a[key], b[key])
+        }
         self.opposites = [
             (token, b[other])
             for key, token in a.items()
@@ -192,17 +191,13 @@ class Sentence:
         self._words, self.lexicon = words, lexicon
         self.opens = opens
         """Whether it is the memory's first, and so cannot lean on an earlier one."""
-        self.tokens = [token for word in words for token in lexicon.split(word)]
+        self.tokens = list(chain.from_iterable(map(lexicon.split, words)))
         self.outline = [
             token.written if token.kind is Kind.CODE else token.text
             for token in self.tokens
             if token.stem or not token.classes.isdisjoint(_TELLING)
         ]
         """Two sentences with the same outline differ only in articles, adverbs and marks."""
-
-    @cached_property
-    def topics(self) -> Topics:
-        return Topics.of(self._words, self.lexicon)
 
     @cached_property
     def gists(self) -> list[Gist]:

@@ -12,7 +12,6 @@ from memgc_core.text.compare.gist import (
     has,
     is_figure,
     is_name,
-    sense,
     senses,
     swapped,
 )
@@ -93,7 +92,7 @@ def _is_rewording(a: Wording, b: Wording, aligned: Alignment) -> bool:
     if any(_is_telling(token, a.lexicon) for token in mine + theirs):
         return False
     roles = [
-        {gist.roles.get(sense(token)) for gist in wording.gists for token in only} - {None}
+        {gist.roles.get(token.sense) for gist in wording.gists for token in only} - {None}
         for wording, only in ((a, mine), (b, theirs))
     ]
     if not (mine and theirs):  # An added word narrows the fact, unless it is only its verb.
@@ -121,7 +120,7 @@ def _have_other_subjects(a: Gist, b: Gist) -> bool:
     return any(
         has(one.claim.subject, "owner")
         and other.claim.subject
-        and sense(one.claim.subject[-1]) not in ("", *other.words)
+        and one.claim.subject[-1].sense not in ("", *other.words)
         and one.subject > other.subject
         for one, other in ((a, b), (b, a))
     )

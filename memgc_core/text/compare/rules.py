@@ -15,7 +15,6 @@ from memgc_core.text.compare.gist import (
     is_name,
     noun_phrase,
     quote,
-    sense,
     senses,
     swapped,
 )
@@ -126,7 +125,7 @@ def _is_same_deed(denied: Gist, affirmed: Gist, lexicon: Lexicon) -> bool:
         is_having |= "avoiding" in mine.classes and has([theirs], "choosing", "consuming")
         if not is_having and not (denied.claim.is_copular and affirmed.claim.is_copular):
             return False
-    objects = [token for token in noun_phrase(denied.claim.value) if sense(token)]
+    objects = [token for token in noun_phrase(denied.claim.value) if token.sense]
     others = noun_phrase(affirmed.claim.value)
     if not objects:  # "I don't drink" leaves room for tea.
         return "many" not in denied.verb or not senses(others[:1] and others[-1:])
@@ -217,6 +216,8 @@ def _describes_one(gist: Gist) -> bool:
 
 def other_figure(pair: Pair) -> Clash | None:
     """The same words, with another number or date where it measures and does not name."""
+    if not pair.only_a or not pair.only_b or not any(map(is_figure, pair.only_a)):
+        return None
     figures = [[token for token in only if is_figure(token)] for only in (pair.only_a, pair.only_b)]
     if [len(found) for found in figures] != [1, 1] or pair.opposites or not pair.is_same_time:
         return None
@@ -250,7 +251,7 @@ def _is_added_detail(pair: Pair, others: list[Token]) -> bool:
     roles = pair.a.roles | pair.b.roles
     added = [token for token in others if token not in verbs]
     if len(others) - len(added) > 1 or any(
-        is_name(t) or roles.get(sense(t)) != "object" for t in added
+        is_name(t) or roles.get(t.sense) != "object" for t in added
     ):
         return False
     return all(t in pair.only_a for t in added) or all(t in pair.only_b for t in added)
@@ -284,7 +285,7 @@ def _counts(number: Token, gist: Gist) -> bool:
 
 
 def _is_amount(gist: Gist) -> bool:
-    return gist.claim.is_labelled_value or has(gist.claim.subject, "measure", "attribute")
+    return gist.claim.is_labelled_value or has(gist.claim.subject, "measure")
 
 
 def _dimension(figure: Token) -> str | None:
@@ -344,7 +345,7 @@ def other_value(pair: Pair) -> Clash | None:
         return None
     if Tense.FUTURE in (pair.a.claim.tense, pair.b.claim.tense) and not pair.is_same_time:
         return None
-    theirs = list(read_slots(pair.b, pair.lexicon))
+    theirs = read_slots(pair.b, pair.lexicon)
     for old in read_slots(pair.a, pair.lexicon) if theirs else ():
         for new in theirs:
             if old.key == new.key and are_rivals(old, new, pair.lexicon):
@@ -367,7 +368,7 @@ def other_choice(pair: Pair) -> Clash | None:
         return None
     if (
         any(map(is_figure, old + new))
-        or sense(old[-1]) in senses(a.claim.label)
+        or old[-1].sense in senses(a.claim.label)
         or old[-1] in a.claim.subject
     ):
         return None
@@ -378,7 +379,7 @@ def other_choice(pair: Pair) -> Clash | None:
 
 
 def _is_same_place(pair: Pair) -> bool:
-    return pair.a.roles.get(sense(pair.only_a[-1])) == pair.b.roles.get(sense(pair.only_b[-1]))
+    return pair.a.roles.get(pair.only_a[-1].sense) == pair.b.roles.get(pair.only_b[-1].sense)
 
 
 def _are_alternatives(pair: Pair) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from memgc_core.text.claims import Tense
@@ -34,7 +35,12 @@ class Slot(NamedTuple):
     """Whether the value may be a quality, and not a name: "my wife is Welsh"."""
 
 
-def read_slots(gist: Gist, lexicon: Lexicon) -> Iterator[Slot]:
+@lru_cache(1 << 12)
+def read_slots(gist: Gist, lexicon: Lexicon) -> list[Slot]:
+    return list(_slots(gist, lexicon))
+
+
+def _slots(gist: Gist, lexicon: Lexicon) -> Iterator[Slot]:
     claim = gist.claim
     if claim.is_labelled_value:
         yield from _named(claim.label, claim.value)
@@ -88,7 +94,7 @@ def _job(gist: Gist, lexicon: Lexicon) -> Iterator[Slot]:
 
 def _sorted_value(gist: Gist) -> Slot | None:
     """A value that comes with its sort, after any verb: "in the city of Z"."""
-    tokens = gist.tokens
+    tokens = gist.tokens if "category" in gist.classes else []
     for i in range(1, len(tokens) - 2):
         article, sort, link = (token.classes for token in tokens[i - 1 : i + 2])
         is_frame = "definite" in article and "category" in sort and "of" in link
@@ -100,7 +106,9 @@ def _sorted_value(gist: Gist) -> Slot | None:
 def _related(gist: Gist) -> Iterator[Slot]:
     """ "Lives in Z", and the maker of something that is made once: "was founded by Z"."""
     claim, tokens = gist.claim, gist.tokens
-    for i, token in enumerate(tokens[:-1]):
+    for i, token in enumerate(tokens[:-1] if gist.classes & {"relation", "once"} else ()):
+        if token.classes.isdisjoint(("relation", "once")):
+            continue
         if not (token is claim.verb or token in noun_phrase(claim.value)):
             continue
         is_past = gist.tense in (Tense.PAST, Tense.PERFECT)
