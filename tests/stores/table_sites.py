@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
+from memgc_core.stores.base import Changes, Removed
 from tests.stores.sites import CREATED, SITES, PostgresSite, Site, embed, ms
 
 _NO_TELEMETRY = {
@@ -50,6 +51,21 @@ def _start(is_node):
     )
     atexit.register(lambda: (process.kill(), process.wait(), home.cleanup()))
     return process
+
+
+def remove(store, record):
+    with store.transaction() as transaction:
+        transaction.fetch([record.id])
+        saved = transaction.prepare(Changes(delete=[record.id])).saved[record.id]
+        transaction.apply()
+    return saved
+
+
+def put_back(store, record, saved):
+    with store.transaction() as transaction:
+        prepared = transaction.prepare(Changes(restore=[Removed(record, saved)]))
+        transaction.apply()
+    return prepared
 
 
 def rows_in(path):

@@ -9,10 +9,10 @@ import pytest
 from msgspec.structs import replace
 
 from memgc_core import StoreError
-from memgc_core.stores.base import Changes, Removed
+from memgc_core.stores.base import Changes
 from memgc_core.stores.discovery import find_stores
 from tests.stores.sites import Memory, embed, records_of
-from tests.stores.table_sites import OWNED_SITES
+from tests.stores.table_sites import OWNED_SITES, put_back, remove
 
 BEES = "Keeps bees with Rosa Marsh"
 PAIR = [Memory(0, "alice", BEES), Memory(1, "alice", BEES)]
@@ -108,21 +108,6 @@ def test_the_memory_services_searches_count_as_use_and_its_edges_come_back(new_s
     assert site.contents() == contents
 
 
-def remove(store, record):
-    with store.transaction() as transaction:
-        transaction.fetch([record.id])
-        saved = transaction.prepare(Changes(delete=[record.id])).saved[record.id]
-        transaction.apply()
-    return saved
-
-
-def put_back(store, record, saved):
-    with store.transaction() as transaction:
-        prepared = transaction.prepare(Changes(restore=[Removed(record, saved)]))
-        transaction.apply()
-    return prepared
-
-
 def test_undo_after_the_memory_service_erased_the_row_says_what_is_missing(new_site, collector):
     site = new_site("mcp-memory-service")
     site.put(PAIR)
@@ -163,6 +148,13 @@ def test_crewai_filters_by_merged_categories_and_waits_for_a_commit(new_site, co
     with site.open().transaction():
         assert site.call("is_locked")
     assert not site.call("is_locked")
+
+
+def test_private_crewai_memories_of_two_sources_both_stay(new_site, collector):
+    site = new_site("crewai")
+    for memory, source in zip(PAIR, ("dana", "omar"), strict=True):
+        site.put([memory], source=source, private=True)
+    assert collector(site).prune().pruned == []
 
 
 def test_usual_places_are_listed_and_other_databases_are_not(new_site, tmp_path, monkeypatch):

@@ -5,9 +5,10 @@ import json
 import pytest
 
 from memgc_core import StoreConfig, StoreError
-from memgc_core.stores.base import Changes
+from memgc_core.stores.base import Changes, Removed
 from memgc_core.stores.registry import open_store
 from tests.stores.sites import Memory, files_in, ms, records_of
+from tests.stores.table_sites import put_back, remove
 
 DARK = "Prefers dark mode in every editor"
 PAIR = [Memory(1, "alice", DARK), Memory(2, "alice", DARK)]
@@ -73,6 +74,15 @@ def test_rows_that_differ_in_any_column_or_a_telling_key_both_stay(
     rows = ", ".join(f"('{DARK}', {row})" for row in values)
     site.sql(f"CREATE TABLE memories (content text, {columns}); INSERT INTO memories VALUES {rows}")
     assert len(site.open().fetch([record.id for record in records_of(site.open())])) == 2
+    assert collector(site).prune().pruned == []
+
+
+@only_sqlite
+def test_an_owners_id_is_no_row_id_even_in_the_table_named_for_it(site, collector):
+    site.sql(
+        f"""CREATE TABLE users (user_id integer PRIMARY KEY, memory text);
+            INSERT INTO users VALUES (1, '{DARK}'), (2, '{DARK}')"""
+    )
     assert collector(site).prune().pruned == []
 
 
@@ -191,6 +201,7 @@ def test_vectors_in_an_extensions_table_are_not_left_behind(site, collector):
         ("CREATE TRIGGER t AFTER DELETE ON memories EXECUTE FUNCTION f()", "trigger t"),
         ("CREATE TRIGGER t AFTER INSERT ON memories EXECUTE FUNCTION f()", "trigger t"),
         ("CREATE RULE r AS ON DELETE TO memories DO INSTEAD NOTHING", "rule r"),
+        ("CREATE TABLE older () INHERITS (memories)", "inheriting table older"),
         ("ALTER TABLE memories DROP CONSTRAINT memories_pkey", "no primary key"),
     ],
 )
@@ -235,6 +246,13 @@ def test_every_sort_of_sqlite_key_is_pruned_and_restored(site, collector, create
 
 
 @only_sqlite
+def test_a_foreign_key_to_no_column_is_passed_over(site, collector):
+    site.put(PAIR)
+    site.sql("CREATE TABLE ratings (about REFERENCES memories (gone))")
+    assert len(round_trip(site, collector)) == 1
+
+
+@only_sqlite
 def test_a_damaged_text_is_reported_and_the_rest_are_read(site, collector):
     site.put(PAIR)
     site.sql("INSERT INTO memories (content) VALUES (CAST(x'ff41' AS text)), (NULL)")
@@ -257,6 +275,23 @@ def test_every_type_of_postgres_column_comes_back_exactly(site, collector):
     )
     (id,) = round_trip(site, collector, StoreConfig(collection="memories"))
     assert id.startswith("My App.memories/")
+
+
+@both
+def test_recovery_knows_a_restore_under_a_fresh_id(site):
+    site.put(PAIR[:1])
+    store = site.open()
+    (record,) = records_of(store)
+    saved = remove(store, record)
+    site.put([Memory(1, "bob", DARK)])
+    with store.transaction() as transaction:
+        unapplied = transaction.prepare(Changes(restore=[Removed(record, saved)])).receipt
+    with store.transaction() as transaction:
+        assert not transaction.recover(unapplied)
+    prepared = put_back(store, record, saved)
+    assert prepared.renamed == {"memories/1": "memories/2"}
+    with store.transaction() as transaction:
+        assert transaction.recover(prepared.receipt)
 
 
 @only_postgres
@@ -288,12 +323,13 @@ def test_a_row_that_a_constraint_keeps_out_does_not_stop_the_others(site, collec
 
 @only_sqlite
 def test_a_text_spread_over_columns_is_read_whole(site, collector):
-    row = "'wren', 'Read the parser', 'It keeps comments', '[]'"
+    row = "'wren', 'The parser is lenient', 'The parser keeps comments', '[]', '2099-01-01'"
     site.sql(
-        f"""CREATE TABLE observations (id integer PRIMARY KEY, project, title, narrative, facts);
+        f"""CREATE TABLE observations (id integer PRIMARY KEY, project, title, narrative, facts,
+                                       created_at);
             INSERT INTO observations VALUES (1, {row}), (2, {row})"""
     )
-    assert records_of(site.open())[0].content == "Read the parser\nIt keeps comments"
+    assert records_of(site.open())[0].content == "The parser is lenient\nThe parser keeps comments"
     assert len(round_trip(site, collector)) == 1
 
 

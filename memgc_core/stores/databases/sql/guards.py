@@ -39,7 +39,7 @@ def depended_on(connection: Connection, memories: MemoryTable) -> dict[str, str]
     return {
         key_text(key): reference.table
         for reference in references
-        if reference.table not in known
+        if reference.table not in known and _is_sound(reference, memories.table)
         for key in connection.referenced(memories.table, memories.key, reference)
     }
 
@@ -65,13 +65,19 @@ def _by_name(connection: Connection, memories: MemoryTable) -> list[Reference]:
     """Columns such as `embeddings.memory_id`, which many schemas do not declare as foreign keys."""
     if memories.profile.owner or not memories.id_column:
         return []
-    names = {f"{memories.stem}id", f"{memories.stem.removeprefix('agent')}id"}
     return [
         Reference(name, (column,), (memories.id_column,))
         for name, table in connection.tables.items()
         for column in table.columns
-        if name != memories.table.name and plain(column) in names
+        if name != memories.table.name and plain(column) == memories.pointer
     ]
+
+
+def _is_sound(reference: Reference, table: Table) -> bool:
+    """SQLite accepts a foreign key to columns that do not exist."""
+    columns = {name.lower() for name in (*table.columns, *table.key)}
+    is_known = all(target.lower() in columns for target in reference.targets)
+    return is_known and len(reference.targets) == len(reference.columns)
 
 
 def _is_synced(connection: Connection, memories: MemoryTable) -> bool:

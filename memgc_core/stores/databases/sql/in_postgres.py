@@ -52,7 +52,9 @@ _TRIGGERS = """
       AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & $2 <> 0
       AND tgfoid NOT IN (SELECT oid FROM pg_proc WHERE proname ~ '^tsvector_update_trigger')
     UNION ALL SELECT 'rule ' || rulename FROM pg_rewrite
-    WHERE ev_class = $1::regclass AND ev_type::text = $3"""
+    WHERE ev_class = $1::regclass AND ev_type::text = $3
+    UNION ALL SELECT 'inheriting table ' || relname FROM pg_inherits JOIN pg_class ON oid = inhrelid
+    WHERE inhparent = $1::regclass AND NOT relispartition"""
 _UNSEEN_CASCADES = """
     SELECT conrelid::regclass::text FROM pg_constraint JOIN pg_class c ON c.oid = conrelid
     WHERE confrelid = $1::regclass AND confdeltype IN ('c', 'n', 'd')

@@ -153,7 +153,7 @@ class SqliteConnection(Connection):
         if (option := _CONTENT_OPTION.search(self._text_indexes[index])) and option[1]:
             return option[1].strip().lower() == table.name.lower()
         subject = _INDEX_NAME.sub("", index).strip("_5").lower()
-        return index != table.name and table.name.lower().startswith(subject.rstrip("sy"))
+        return index != table.name and subject.rstrip("sy") in table.name.lower()
 
     def _describe(self, name: str, schema: str) -> Table:
         sql = f"{quoted(schema)}.{quoted(name)}"

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from memgc_core.settings.model import SCOPE_FIELDS
 from memgc_core.stores.databases.payloads import MERGED, ColumnPayloads, decode_payload
 from memgc_core.stores.databases.rows import Patch, Payload, Row
 from memgc_core.stores.databases.tables.profiles import TableProfile
@@ -31,8 +32,9 @@ class MemoryTable:
     def __init__(self, table: Table, profile: TableProfile, chosen: Mapping[str, str]) -> None:
         self.table, self.profile, self._chosen = table, profile, chosen
         self.key = profile.key or table.key
-        self.stem = plain(re.sub("s$", "", re.sub("ies$", "y", table.name.rpartition(".")[2])))
-        """What one row is called: "memory" for the table `memories`."""
+        last_word = re.split(r"[\W_]", table.name.lower())[-1]
+        self.pointer = re.sub("s$", "", re.sub("ies$", "y", last_word)) + "id"
+        """The usual name for its id, in plain spelling: "memoryid" for `agent_memories`."""
         last = "".join(self.key[-1:])
         self.id_column = last if self._is_arbitrary(last) else ""
         """The column of the key that says nothing about the memory, and so can be given anew."""
@@ -100,8 +102,10 @@ class MemoryTable:
         """Not so a key such as `user_id` or `name`, which is a field like any other."""
         if column not in self.table.columns or column in self.profile.key:
             return column == "_rowid_" or bool(self.profile.document)
-        is_id = Names(self._chosen).find("id", [column]) and plain(column) != "uid"
-        return bool(is_id) or plain(column) in ("id", "pk", "rowid", f"{self.stem}id")
+        if plain(column) in ("uid", *map(plain, SCOPE_FIELDS)):
+            return False
+        is_id = Names(self._chosen).find("id", [column]) is not None
+        return is_id or plain(column) in ("id", "pk", "rowid", self.pointer)
 
     def _is_vector(self, name: str) -> bool:
         kind = self.table.columns[name].kind

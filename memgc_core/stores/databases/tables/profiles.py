@@ -111,8 +111,9 @@ OPEN_WEBUI = TableProfile(
 CREWAI = TableProfile(
     owner="CrewAI",
     marks=_marks("id content scope categories_str metadata_str"),
+    # A private memory is recalled only for its own source.
     mapping=Profile(
-        fields={"tags": "categories_str", "metadata": "metadata_str"}, scope=("scope",)
+        fields={"tags": "categories_str", "metadata": "metadata_str"}, scope=("scope", "source")
     ),
 )
 OPENCLAW = TableProfile(
