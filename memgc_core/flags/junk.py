@@ -2,56 +2,43 @@
 
 import re
 
-from memgc_core.flags.rule import Rule, lower_in_place
-from memgc_core.flags.stock_phrases import FILLER, REFUSAL, RESIDUE, rows_with_stock_phrases
-from memgc_core.text.prefilter import Prefilter
+from memgc_core.flags.rule import Rule
+from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.prefilter import Prefilter, Rows
+from memgc_core.text.tokens import in_place
 
 _LONGEST = 600
 """In characters. A longer text that starts like junk may well go on to say something."""
 _STUB_WORDS = 2
-_PLACEHOLDER = re.compile(
-    r"[\[(<\"'`*]*(?:none|null|nil|nan|undefined|n/a|unknown|empty|blank|todo|tbd|placeholder"
-    r"|test(?:ing)?(?: ?\d+| memory| message)?|asdf|foo|string|true|false|content|memory|facts"
-    r"|object object|no (?:content|data|response|changes?))[\])>\"'`*.!]*"
-)
 
 _HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]+)\*\*:?|(.+):|(.+)\n[=-]{3,}")
-_STATES_SOMETHING = re.compile(
-    r"\b(?:is|are|was|has|have|uses?|prefers?|likes|loves|hates|lives|works|must|never|always"
-    r"|not|no|don't|avoid|allergic|run|keep|only)\b|[:=] ?\S|[.!]$"
-)
-_INTRODUCTION = re.compile(r"(?:\w+[,!.] )?(?:here|below|the following|based on)\b")
 
 _JSON_START = re.compile(r'[{}\]]|\[\s*(?:[\[\]{"]|$)|"[\w -]+"\s*:.*(?:[]["{},:]|null)$')
 _JSON_KEY = re.compile(r"""["'][\w -]+["']\s*:""")
 _JSON_STRING = re.compile(r""""(?:[^"\\]|\\.)*(?:"|$)|'[^']*'""")
 _JSON_LITERAL = re.compile(r"\b(?:true|false|null|none)\b")
-_PIPELINE_KEY = re.compile(
-    r"""["'](?:facts|memor(?:y|ies)|event|tool_\w+|arguments|finish_reason|error|status)["']\s*:"""
-    r"""|["']role["']\s*:\s*["'](?:user|assistant|system|tool)["']"""
-)
 _FENCE = re.compile(r"^```\w*|```$")
 
 
-def junk_reason(text: str) -> str | None:
+def junk_reason(text: str, lexicon: Lexicon) -> str | None:
     """Why this text states nothing, or `None` if it may state something."""
     if not any(map(str.isalnum, text)):
         return "holds no words" if text.strip() else "is empty"
     if len(text) > _LONGEST:
         return None
-    lowered = lower_in_place(text.strip()).replace("’", "'")
+    lowered = in_place(text.strip())
     line = " ".join(lowered.split())
-    if _PLACEHOLDER.fullmatch(line):
+    if lexicon.pattern("placeholder").fullmatch(line):
         return "is a placeholder"
-    if line[0] in '{}[]"`' and _is_json_fragment(_FENCE.sub("", line).strip()):
+    if line[0] in '{}[]"`' and _is_json_fragment(_FENCE.sub("", line).strip(), lexicon):
         return "is a fragment of JSON, not a statement"
-    if REFUSAL.fullmatch(line):
+    if lexicon.pattern("refusal").fullmatch(line):
         return "is an extractor's refusal, not a fact"
-    if RESIDUE.fullmatch(line):
+    if lexicon.pattern("residue").fullmatch(line):
         return "is residue from the agent's pipeline"
-    if FILLER.fullmatch(line):
+    if lexicon.pattern("chat_filler").fullmatch(line):
         return "is chat filler"
-    return "is a heading with nothing under it" if _is_heading(lowered) else None
+    return "is a heading with nothing under it" if _is_heading(lowered, lexicon) else None
 
 
 class JunkRule(Rule):
@@ -62,24 +49,40 @@ class JunkRule(Rule):
             (prefilter.word_counts <= _STUB_WORDS)
             | prefilter.first_word(lambda word: not word[0].isalnum())
             | prefilter.last_word(lambda word: word[-1] in ":=-")
-            | rows_with_stock_phrases(prefilter)
+            | _rows_with_stock_phrases(prefilter, self.evidence.lexicon)
         )
 
     def judge(self, position: int) -> str | None:
-        return junk_reason(self.evidence.records[position].content)
+        return junk_reason(self.evidence.records[position].content, self.evidence.lexicon)
 
 
-def _is_heading(text: str) -> bool:
+def _rows_with_stock_phrases(prefilter: Prefilter, lexicon: Lexicon) -> Rows:
+    """At least the rows that match, but for those that open with punctuation or have two words."""
+    words = lexicon.words
+    return (
+        prefilter.holding(words("junk_sign"))
+        | (prefilter.holding(words("junk_matter")) & prefilter.holding(words("junk_lack")))
+        | prefilter.holding_after(words("junk_refusing"), words("junk_refused"), within=2)
+        | prefilter.holding_after(words("junk_lead"), words("junk_led"), within=1)
+        | prefilter.made_of(re.findall("[a-z]+", lexicon.pattern("chat_filler").pattern))
+    )
+
+
+def _is_heading(text: str, lexicon: Lexicon) -> bool:
     heading = _HEADING.fullmatch(text) if text[0] in "#*" or text[-1] in ":=-" else None
     if not heading or not heading.lastindex:
         return False
     title = heading[heading.lastindex]
-    if text.endswith(":") and _INTRODUCTION.match(title):
+    if text.endswith(":") and lexicon.pattern("introduction").match(title):
         return len(title.split()) <= 15
-    return len(title.split()) <= 5 and len(title) <= 50 and not _STATES_SOMETHING.search(title)
+    return (
+        len(title.split()) <= 5
+        and len(title) <= 50
+        and not lexicon.pattern("states_something").search(title)
+    )
 
 
-def _is_json_fragment(text: str) -> bool:
+def _is_json_fragment(text: str, lexicon: Lexicon) -> bool:
     """Whether it is JSON alone, and is broken off, empty of values or a pipeline's own message."""
     if not text:
         return True
@@ -93,6 +96,8 @@ def _is_json_fragment(text: str) -> bool:
         return True
     values = _JSON_KEY.sub("", text).replace("null", "")
     # Some stores keep real memories as JSON, so an envelope is junk only with no sentence in it.
-    envelope = _PIPELINE_KEY.search(text) and not re.search(r"\w \w+ \w", values)
-    only_pipeline_keys = len(_PIPELINE_KEY.findall(text)) * 2 >= len(_JSON_KEY.findall(text))
+    envelope = lexicon.pattern("pipeline_key").search(text) and not re.search(r"\w \w+ \w", values)
+    only_pipeline_keys = len(lexicon.pattern("pipeline_key").findall(text)) * 2 >= len(
+        _JSON_KEY.findall(text)
+    )
     return bool(envelope and only_pipeline_keys) or not any(map(str.isalnum, values))

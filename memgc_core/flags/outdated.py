@@ -2,11 +2,12 @@
 
 from datetime import date
 
-from memgc_core.flags.dates import Mention, Outlook, mentions, rows_with_dates
-from memgc_core.flags.rule import Evidence, Rule, lower_in_place
+from memgc_core.flags.outlook import Outlook
+from memgc_core.flags.rule import Evidence, Rule
 from memgc_core.flags.secrets import mask
-from memgc_core.flags.tense import looks_ahead, passing_state, rows_with_passing_states
+from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.prefilter import Prefilter
+from memgc_core.text.time import Mention, When, read_times
 from memgc_core.times import to_datetime
 
 GRACE_DAYS = 7
@@ -19,23 +20,27 @@ _LONGEST = 1_000
 """In characters. One stale sentence does not make a whole document outdated."""
 
 
-def outdated_reason(text: str, written: date | None, today: date) -> str | None:
+def outdated_reason(text: str, written: date | None, today: date, lexicon: Lexicon) -> str | None:
     """Why this text's time is over, or `None`."""
     if len(text) > _LONGEST:
         return None
-    lowered = lower_in_place(text).replace("’", "'")
-    found = list(mentions(lowered, written))
-    if not all(_is_over(mention, today) for mention in found):
+    mentions = read_times(text, lexicon)
+    days = [
+        (day, mention)
+        for mention in mentions
+        if mention.when not in (When.NOW, When.BEHIND) and (day := mention.last_day(written))
+    ]
+    if not all(_is_over(mention, day, today) for day, mention in days):
         return None
-    for mention in sorted(found, key=lambda mention: mention.last_day, reverse=True):
+    for day, mention in sorted(days, key=lambda found: found[0], reverse=True):
         phrase = text[mention.start : mention.end]
-        if looks_ahead(mention, text, lowered, written) and phrase in mask(text):
-            day = mention.last_day
+        if Outlook(mention, text, lexicon).looks_ahead(written) and phrase in mask(text):
             ago = f"{(today - day).days} days ago"
             return f"{day} was {ago}" if phrase == str(day) else f'"{phrase}" meant {day}, {ago}'
-    old = written and (today - written).days >= PASSING_DAYS
-    if written and old and (now := passing_state(text, lowered)):
-        return f'"{now}" meant {written}, {(today - written).days} days ago'
+    if written and (age := (today - written).days) >= PASSING_DAYS:
+        for mention in mentions:
+            if mention.when is When.NOW and Outlook(mention, text, lexicon).is_passing_state():
+                return f'"{mention.value}" meant {written}, {age} days ago'
     return None
 
 
@@ -47,9 +52,7 @@ class OutdatedRule(Rule):
         self._today = to_datetime(evidence.now).date()
 
     def suspects(self, prefilter: Prefilter) -> list[int]:
-        return self.evidence.positions(
-            rows_with_dates(prefilter) | rows_with_passing_states(prefilter)
-        )
+        return self.evidence.positions(prefilter.with_times(self.evidence.lexicon))
 
     def judge(self, position: int) -> str | None:
         record = self.evidence.records[position]
@@ -57,9 +60,9 @@ class OutdatedRule(Rule):
         if written is not None and written > self.evidence.now:
             return None  # One of the two clocks is wrong.
         day = to_datetime(written).date() if written else None
-        return outdated_reason(record.content, day, self._today)
+        return outdated_reason(record.content, day, self._today, self.evidence.lexicon)
 
 
-def _is_over(mention: Mention, today: date) -> bool:
-    grace = DEADLINE_GRACE_DAYS if mention.outlook is Outlook.DATED else GRACE_DAYS
-    return (today - mention.last_day).days >= grace
+def _is_over(mention: Mention, last_day: date, today: date) -> bool:
+    grace = DEADLINE_GRACE_DAYS if mention.when is When.DATED else GRACE_DAYS
+    return (today - last_day).days >= grace

@@ -78,8 +78,3 @@ class Rule(ABC):
     @abstractmethod
     def judge(self, position: int) -> str | None:
         """Why this record is flagged, or `None`."""
-
-
-def lower_in_place(text: str) -> str:
-    """Lower case in which every character keeps its index."""
-    return text.replace("İ", "I").lower()  # The one letter whose lower case is longer.

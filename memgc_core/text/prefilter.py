@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memgc_core.text.corpus import Tokens
+from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.tokens import in_place
 
 Rows = NDArray[np.bool_]
@@ -61,6 +62,20 @@ class Prefilter:
         chosen = np.fromiter(map(bool, map(test, self._words.vocabulary)), np.bool_)
         return self._rows_at(self._places(chosen))
 
+    def with_times(self, lexicon: Lexicon) -> Rows:
+        """At least the rows with a time that has a last day: see `time.Mention.last_day`."""
+        tables = lexicon.lists.tables
+        periods = [*tables["weekdays"], *lexicon.words("calendar")]
+        units = [unit + ending for unit in tables["unit_days"] for ending in ("", "s")]
+        return (
+            self.holding([*tables["months"], *tables["weekdays"], *map(str, range(1900, 2100))])
+            | self.holding(phrase.split()[-1] for phrase in tables["near_days"])
+            | self.holding(lexicon.words("now"))
+            | self.holding_after(lexicon.words("period_lead"), periods, within=3)
+            | self.holding_after(lexicon.words("within"), units, within=5)
+            | self.holding_after(units, lexicon.words("behind"), within=1)
+        )
+
     def made_of(self, terms: Iterable[str]) -> Rows:
         """Rows with no term but these."""
         other = ~self._wanted([*terms, _WORD_END.decode()])
@@ -95,7 +110,7 @@ class Prefilter:
     def _wanted(self, terms: Iterable[str]) -> NDArray[np.bool_]:
         """A truth value for each term id, and a spare one for terms that the corpus lacks."""
         wanted = np.zeros(len(self._terms) + 1, np.bool_)
-        longest = (max(_TERM.findall(term), key=len, default=term).encode() for term in terms)
+        longest = (max(_TERM.findall(term)[::-1], key=len, default=term).encode() for term in terms)
         wanted[list(map(self._term_ids.get, longest, repeat(-1)))] = True
         return wanted
 

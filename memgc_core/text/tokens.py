@@ -101,11 +101,16 @@ MARK_CLASSES = {
 Piece = tuple[str, Kind]
 
 
+def lower_in_place(text: str) -> str:
+    """Lower case in which every character keeps its index."""
+    return text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
+
+
 def in_place(text: str) -> str:
-    """Lower case with plain quotes and hyphens, in which every character keeps its index."""
+    """The same, with plain quotes and hyphens. Patterns are written for this."""
     if text.isascii():
         return text.lower()
-    return text.replace("İ", "I").translate(_TYPOGRAPHY).lower()  # İ alone would grow longer.
+    return lower_in_place(text).translate(_TYPOGRAPHY)
 
 
 def pieces(word: str) -> Iterator[Piece]:

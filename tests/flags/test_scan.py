@@ -4,13 +4,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memgc_core.flags import dates, stock_phrases, tense
 from memgc_core.flags.relearned import text_key
 from memgc_core.flags.rule import Rule
 from memgc_core.flags.scan import FINDERS, find_flags
 from memgc_core.flags.secrets import labels, secret_spans
 from memgc_core.flags.secrets.search import find_secrets
 from memgc_core.stores.base import LoadLimit
+from memgc_core.text.lexicon import load_lexicon
 from memgc_core.text.prefilter import Prefilter
 from tests.flags import test_junk, test_outdated, test_secrets
 from tests.flags.helpers import evidence, memory
@@ -26,6 +26,8 @@ EXAMPLES = [
     *(frame.format(secret) for frame, secret in test_secrets.LABELLED),
     *test_secrets.HARMLESS,
 ]
+
+PATTERN = load_lexicon().pattern
 
 
 def assert_no_flag_is_sieved_out(texts):
@@ -65,12 +67,12 @@ def test_the_sieve_hides_no_flag_among_variants_of_the_examples():
 @pytest.mark.parametrize(
     ("frame", "pattern"),
     [
-        ("{}", stock_phrases.REFUSAL),
-        ("{}", stock_phrases.RESIDUE),
-        ("{}", stock_phrases.FILLER),
-        ("Will go by {}", dates._MENTION),
-        ("Currently {}", tense.PASSING),
-        ("Debugging {}", tense.NOW),
+        ("{}", PATTERN("refusal")),
+        ("{}", PATTERN("residue")),
+        ("{}", PATTERN("chat_filler")),
+        ("Will go by {}", PATTERN("time")),
+        ("Currently {}", PATTERN("passing_state")),
+        ("Debugging {}", PATTERN("now")),
     ],
     ids=["refusal", "residue", "filler", "date", "passing", "now"],
 )

@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from memgc_core.flags.rule import lower_in_place
 from memgc_core.flags.secrets.words import pattern
+from memgc_core.text.tokens import lower_in_place
 
 if TYPE_CHECKING:
     from memgc_core.flags.secrets.shapes import Secret

@@ -18,6 +18,7 @@ _TELLING = frozenset(
     {"negation", "past", "future", "unreal", "duty", "ability", "pronoun", "preposition"}
     | {
         "quantifier",
+        "possessive",
         "sometimes",
         "condition",
         "question_mark",
@@ -192,11 +193,8 @@ class Sentence:
         self.opens = opens
         """Whether it is the memory's first, and so cannot lean on an earlier one."""
         self.tokens = list(chain.from_iterable(map(lexicon.split, words)))
-        self.outline = [
-            token.written if token.kind is Kind.CODE else token.text
-            for token in self.tokens
-            if token.stem or not token.classes.isdisjoint(_TELLING)
-        ]
+        self.telling = [t for t in self.tokens if t.stem or not t.classes.isdisjoint(_TELLING)]
+        self.outline = [t.written if t.kind is Kind.CODE else t.text for t in self.telling]
         """Two sentences with the same outline differ only in articles, adverbs and marks."""
 
     @cached_property

@@ -55,7 +55,8 @@ def say_the_same(a: Wording, b: Wording) -> bool:
     """Whether they have the same words, but for synonyms, order and grammar, to the same effect."""
     if a.outline == b.outline:
         return bool(a.outline)
-    if _have_other_numbers(a, b) or not a.words:
+    added = _inserted_word(a, b)
+    if _have_other_numbers(a, b) or (added and count_denials([added])) or not a.words:
         return False
     aligned = Alignment(a.words, b.words)
     if not _is_rewording(a, b, aligned) or _differ(a, b, aligned):
@@ -73,8 +74,24 @@ def are_different_facts(a: Wording, b: Wording) -> bool:
         return False
     if _have_other_numbers(a, b):
         return True
+    added = _inserted_word(a, b)
+    if added and (added.stem or "negation" in added.classes) and not has([added], "intent"):
+        return bool(count_denials([added]))
     aligned = Alignment(a.words, b.words)
     return _has_word_replaced(aligned, a.lexicon) or _differ(a, b, aligned)
+
+
+def _inserted_word(a: Wording, b: Wording) -> Token | None:
+    """The one word that is all their difference, if so. Most look-alikes need no parsing then."""
+    if len(a.outline) > len(b.outline):
+        a, b = b, a
+    if len(a.outline) + 1 != len(b.outline):
+        return None
+    pairs = zip(a.outline, b.outline, strict=False)
+    at = next((i for i, (x, y) in enumerate(pairs) if x != y), len(a.outline))
+    if a.outline[at:] != b.outline[at + 1 :]:
+        return None
+    return [token for sentence in b.sentences for token in sentence.telling][at]
 
 
 def _have_other_numbers(a: Wording, b: Wording) -> bool:
