@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from memgc_core.flags.secrets import mask, mask_field
+from memgc_core.records import MemoryRecord
 
 # Unicode's format and default-ignorable characters: all that draw nothing or reorder a line.
 _INVISIBLE = (
@@ -46,6 +47,14 @@ def excerpt(text: str, width: int) -> str:
     """One line of at most `width` characters. It masks first: half a key would pass for text."""
     line = visible(" ".join(mask(text).split(maxsplit=width)[: width + 1])[: width + 1])
     return line if len(line) <= width else (line[: max(width - 1, 0)].rstrip() + "…")[:width]
+
+
+def location(record: MemoryRecord, span: tuple[int, int] | None = None) -> str:
+    """Where a memory, or a span of its text, begins: "notes.md:14". Empty outside Markdown."""
+    if record.place is None or record.place.lines is None:
+        return ""
+    lines = (span and record.lines_of(*span)) or record.place.lines
+    return f"{record.place.path}:{lines[0]}"
 
 
 def masked_fields(fields: Mapping[str, object]) -> dict[str, str]:

@@ -1,18 +1,20 @@
 """Carrying out a plan, checked against the store as it is now."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 
 from msgspec.structs import replace
 
 from memgc_core.commit.committer import Committer, Draft
 from memgc_core.commit.merge import merged, with_pin, without_pin
 from memgc_core.commit.plan import Outcome, Plan, Removal, Skipped
+from memgc_core.commit.recovery import changes_in
 from memgc_core.decisions import DUPLICATE, EDITED, PINNED, Decided, StoredDecision
+from memgc_core.flags.secrets import MASK, mask, secret_values
 from memgc_core.records import MemoryRecord
 from memgc_core.state.journal import Commit, Entry
 from memgc_core.state.recalls import Usage
-from memgc_core.stores.base import Transaction
+from memgc_core.stores.base import Preview, Transaction
 
 
 def carry_out(
@@ -30,7 +32,7 @@ def carry_out(
         drafters: list[_Drafter] = []
 
         def draft(transaction: Transaction) -> Draft:
-            drafters.append(_Drafter(transaction, plan, usage, committer.store.writable))
+            drafters.append(_Drafter(transaction.fetch, plan, usage, committer.store.writable))
             return drafters[-1].draft(decided)
 
         commit = replace(commit, health_before=plan.health_before, health_after=plan.health_after)
@@ -39,14 +41,37 @@ def carry_out(
     return outcome
 
 
+def preview(plan: Plan, committer: Committer, secrets: Iterable[MemoryRecord]) -> Preview | None:
+    """What carrying out a plan would do to a store's files; `None` if it has none.
+
+    The diff is masked. `secrets` are the records that hold one, which a diff may show only in part.
+    """
+    store = committer.store
+    if "metadata" not in store.writable:
+        plan = replace(plan, pins=[])
+    drafter = _Drafter(store.fetch, plan, committer.state.recalls.load(), store.writable)
+    found = store.preview(changes_in(drafter.draft(Decided([], [])).entries))
+    if found is None:
+        return None
+    diff = found.diff
+    lines = {line.strip() for r in secrets for v in secret_values(r) for line in v.splitlines()}
+    for line in sorted(filter(None, lines), key=len, reverse=True):
+        diff = diff.replace(line, MASK)
+    return replace(found, diff=mask(diff))
+
+
 class _Drafter:
     def __init__(
-        self, transaction: Transaction, plan: Plan, usage: Usage, writable: Collection[str]
+        self,
+        fetch: Callable[[Collection[str]], dict[str, MemoryRecord]],
+        plan: Plan,
+        usage: Usage,
+        writable: Collection[str],
     ) -> None:
         self._plan, self._usage, self._writable = plan, usage, writable
         records = [r for removal in plan.removals for r in (removal.record, removal.keeper) if r]
         records += [*(edit.record for edit in plan.edits), *plan.pins, *plan.unpins]
-        self._live = transaction.fetch({record.id for record in records})
+        self._live = fetch({record.id for record in records})
         self._skipped: list[Skipped] = []
         self._updates: dict[str, Entry] = {}
         self.merges: list[tuple[MemoryRecord, list[MemoryRecord]]] = []

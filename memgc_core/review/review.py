@@ -6,7 +6,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from memgc_core.commit.apply import carry_out
+from memgc_core.commit.apply import carry_out, preview
 from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Outcome, Plan
 from memgc_core.decay import Lifeline, lifeline
@@ -35,6 +35,7 @@ from memgc_core.review.window import Window
 from memgc_core.scopes import Scoping
 from memgc_core.settings import Settings
 from memgc_core.state.journal import Commit
+from memgc_core.stores.base import Preview
 from memgc_core.times import now_ms
 
 Step = dict[str, Decision | None]
@@ -259,6 +260,11 @@ class Review:
         plan = make_plan(self._staged, self.report, self.scoping if self._saves else None)
         before, after = self.report.health.score, self.health_after.score
         return replace(plan, health_before=before, health_after=after)
+
+    def preview(self) -> Preview | None:
+        """The plan as a masked diff, with the links that it would break. `None` for a database."""
+        secrets = (flag.record for flag in self.report.flags if flag.kind == "secret")
+        return preview(self.plan(), self._committer, secrets)
 
     def commit(self) -> Outcome:
         """Write the plan, checked against the live store. Afterwards this review is spent.

@@ -82,7 +82,7 @@ class Preview(msgspec.Struct, frozen=True):
     """What a write would do. `refused` and `notes` are as in `Prepared`."""
 
     diff: str
-    """A unified diff of the files. It is their raw text: mask it before showing it."""
+    """A unified diff of the files. A store gives their raw text, and a review masks it."""
     refused: dict[str, str] = {}
     notes: list[str] = []
 
