@@ -71,10 +71,10 @@ class LangGraphStore(SqlStore):
             return False
         return is_sqlite(location) and kind_in(location, config) == cls.kind
 
-    def tables_in(self, connection: Connection, lock: str = "") -> SqlTables:
+    def tables_in(self, connection: Connection) -> SqlTables:
         # Here `--collection` names a namespace, and not the table.
         config = replace(self.config, collection=LANGGRAPH_TABLE)
-        tables = SqlTables(connection, config, self.only, lock)
+        tables = SqlTables(connection, config, self.only)
         if LANGGRAPH_TABLE not in tables.tables:
             raise StoreError(f"{self.name} has no LangGraph store: its table `store` is missing.")
         # By default LangGraph embeds the whole value, so any change to it would outdate the vector.

@@ -36,8 +36,8 @@ class PgvectorStore(SqlStore):
             kind_in(location, config)
         return cls(location, config)
 
-    def tables_in(self, connection: Connection, lock: str = "") -> SqlTables:
-        tables = SqlTables(connection, self.config, MEM0, lock)
+    def tables_in(self, connection: Connection) -> SqlTables:
+        tables = SqlTables(connection, self.config, MEM0)
         tables.tables = {name: tables.tables[name] for name in mem0_tables(connection)}
         return tables
 

@@ -10,10 +10,11 @@ import msgspec
 
 from memgc_core.stores.databases.sqlite import quoted
 from memgc_core.stores.databases.tables.memory_table import Values
-from memgc_core.stores.databases.tables.schema import Table
+from memgc_core.stores.databases.tables.schema import Table, key_parts, key_text
 
 Event = Literal["INSERT", "UPDATE", "DELETE"]
 Key = tuple[Any, ...]
+Found = list[tuple[Key, Values]]
 Condition = tuple[str, Sequence[Any]]
 """The text after the table's name, and the values to bind in it."""
 
@@ -33,6 +34,8 @@ class Connection(ABC):
     rejections: tuple[type[Exception], ...]
     """What is raised for a row that a constraint or a column's type does not allow."""
 
+    lock = ""
+    """What makes a SELECT hold its rows until the commit."""
     insert_into = "INSERT INTO {} ({}) VALUES ({})"
     update_table = "UPDATE"
 
@@ -82,13 +85,33 @@ class Connection(ABC):
         condition: Condition,
         *,
         exact: bool = False,
-    ) -> list[tuple[Key, Values]]:
+    ) -> Found:
         read = self.exact if exact else self.readable
         wanted = [*(self.exact(table, c) for c in by), *(read(table, c) for c in columns)]
         clause, values = condition
         found = self.run(f"SELECT {', '.join(wanted)} FROM {table.sql} t {clause}", values)
         width = len(by)
         return [(row[:width], dict(zip(columns, row[width:], strict=True))) for row in found]
+
+    def find(
+        self,
+        table: Table,
+        by: Sequence[str],
+        columns: Sequence[str],
+        keys: Sequence[str],
+        *,
+        exact: bool = False,
+    ) -> Found:
+        wanted = set(keys)
+        return [
+            (key, row)
+            for clause, values in self.among(table, by, key_parts(keys, len(by)))
+            for key, row in self.select(
+                table, by, columns, (f"{clause} {self.lock}", values), exact=exact
+            )
+            # To the database, "07" may equal 7, and "A" may equal "a".
+            if key_text(key) in wanted
+        ]
 
     def page(self, by: Sequence[str], after: Key, size: int) -> Condition:
         names = ", ".join(f"t.{quoted(column)}" for column in by)
@@ -135,6 +158,7 @@ class Connection(ABC):
         return [key for key, _ in self.select(table, by, (), (where, ()))]
 
     def fresh_numbers(self, table: Table, column: str, count: int, above: int) -> list[int]:
+        """Unused numbers for a column that counts; none if it cannot be told what those are."""
         ((highest,),) = self.run(f"SELECT max(CAST({quoted(column)} AS bigint)) FROM {table.sql}")
         first = max(highest or 0, above) + 1
         return list(range(first, first + count))

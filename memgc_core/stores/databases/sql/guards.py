@@ -3,6 +3,7 @@
 import os
 import re
 
+from memgc_core.errors import StoreError
 from memgc_core.stores.databases.sql.connection import Connection, Event, Reference
 from memgc_core.stores.databases.tables.memory_table import MemoryTable
 from memgc_core.stores.databases.tables.profiles import Child
@@ -59,6 +60,15 @@ def named(connection: Connection, memories: MemoryTable) -> set[str]:
     ]
     found = (key_text(k) for r in references for k in connection.referenced(table, key, r))
     return {*found, *depended_on(connection, memories)}
+
+
+def expect(count: int, wanted: int, table: Table) -> None:
+    """A trigger or a policy can make a statement skip rows in silence."""
+    if count != wanted:
+        raise StoreError(
+            f"A write to {table.name} reached {count:,} rows and not {wanted:,}, "
+            "so nothing was changed."
+        )
 
 
 def _by_name(connection: Connection, memories: MemoryTable) -> list[Reference]:

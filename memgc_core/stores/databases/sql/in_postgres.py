@@ -67,6 +67,7 @@ class PostgresConnection(Connection):
 
     def __init__(self, connection: Any) -> None:
         self._connection = connection
+        self.lock = "" if connection.autocommit else "FOR UPDATE"
         psycopg = import_client("psycopg", "postgres")
         self.rejections = psycopg.IntegrityError, psycopg.DataError
         described = defaultdict(list)
@@ -129,6 +130,8 @@ class PostgresConnection(Connection):
         return ""
 
     def fresh_numbers(self, table: Table, column: str, count: int, above: int) -> list[int]:
+        if table.columns[column].type not in _INTEGERS:
+            return []
         # A number that the sequence has yet to give would make one of the owner's inserts fail.
         drawn = self.run(
             "SELECT nextval(pg_get_serial_sequence($1, $2)) FROM generate_series(1, $3::int)",

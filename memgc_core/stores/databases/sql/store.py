@@ -71,10 +71,10 @@ class SqlStore(TableStore):
                 yield self.tables_in(_begin(connection, self._file))
         else:
             with postgres.connect(self.location, write=True) as connection:
-                yield self.tables_in(PostgresConnection(connection), lock="FOR UPDATE")
+                yield self.tables_in(PostgresConnection(connection))
 
-    def tables_in(self, connection: Connection, lock: str = "") -> SqlTables:
-        return SqlTables(connection, self.config, self.only, lock)
+    def tables_in(self, connection: Connection) -> SqlTables:
+        return SqlTables(connection, self.config, self.only)
 
 
 @contextmanager
