@@ -1,10 +1,10 @@
 """What a scan finds. Plain data: nothing here reads a store or imports a numeric library."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Flag as EnumFlag
 from enum import auto
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 
@@ -164,6 +164,7 @@ class Flag(_AboutOneMemory, frozen=True):
 
 
 Finding = Expiry | Cluster | Contradiction | Flag
+Groupable = TypeVar("Groupable", Cluster, Flag)
 
 
 def records_in(finding: Finding) -> tuple[MemoryRecord, ...]:
@@ -174,6 +175,14 @@ def records_in(finding: Finding) -> tuple[MemoryRecord, ...]:
             return finding.older_side + finding.newer_side
         case _:
             return (finding.record,)
+
+
+def grouped(findings: Iterable[Groupable]) -> list[list[Groupable]]:
+    """One list for each group, where its first finding stands, and one for each other finding."""
+    rows: dict[object, list[Groupable]] = {}
+    for number, finding in enumerate(findings):
+        rows.setdefault(finding.group.key if finding.group else number, []).append(finding)
+    return list(rows.values())
 
 
 def reading_order(record: MemoryRecord) -> tuple[str, int, str]:
@@ -210,7 +219,7 @@ class Report(msgspec.Struct, frozen=True):
             expired,
             sorted(
                 (f for part in parts for f in part.duplicates),
-                key=lambda f: (-len(f.members), f.survivor.id),
+                key=lambda f: (-len(f.members), reading_order(f.survivor)),
             ),
             sorted(
                 (f for part in parts for f in part.contradictions),

@@ -9,6 +9,7 @@ from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.table import Mask, Table
 from memgc_core.decisions import CONTRADICTION
 from memgc_core.fields import is_retired
+from memgc_core.records import Loading
 from memgc_core.report import Contradiction
 from memgc_core.text.judge import Conflict
 
@@ -21,7 +22,7 @@ class Disputes:
         involved = np.zeros(len(table.corpus), bool)
         involved[[side for conflict in found for side in (conflict.older, conflict.newer)]] = True
         self._records = statements.ranked(involved)
-        self._conflicts = list(filter(self._can_meet, found))
+        self._conflicts = list(map(self._instructions_last, filter(self._can_meet, found)))
         self._opponents: defaultdict[int, set[int]] = defaultdict(set)
         for conflict in self._conflicts:
             self._opponents[conflict.older].add(conflict.newer)
@@ -72,11 +73,23 @@ class Disputes:
 
     def _proposal(self, conflict: Conflict) -> tuple[bool, str]:
         asserted = self._statements.asserted
-        if not asserted.item(conflict.older) < asserted.item(conflict.newer):
+        overrules = self._is_instruction(conflict.newer) > self._is_instruction(conflict.older)
+        if not (overrules or asserted.item(conflict.older) < asserted.item(conflict.newer)):
             return False, "Neither is known to be newer."
         if self._table.pinned[self._records[conflict.older][0]]:
             return False, "The older one is pinned."
-        return True, "The newer one is proposed to stay."
+        winner = "The one in the instruction file" if overrules else "The newer one"
+        return True, f"{winner} is proposed to stay."
+
+    def _instructions_last(self, conflict: Conflict) -> Conflict:
+        """An instruction outranks what the agent noted, whenever that was."""
+        if self._is_instruction(conflict.older) > self._is_instruction(conflict.newer):
+            return conflict._replace(older=conflict.newer, newer=conflict.older)
+        return conflict
+
+    def _is_instruction(self, statement: int) -> bool:
+        places = (self._table.records[index].place for index in self._records[statement])
+        return any(place and place.loading is Loading.INSTRUCTIONS for place in places)
 
     def _can_meet(self, conflict: Conflict) -> bool:
         """A retired statement clashes with nothing, nor do rules under different headings."""

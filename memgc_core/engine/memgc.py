@@ -115,9 +115,15 @@ class MemGC:
         dry_run: bool = False,
         include: Iterable[str] = (),
         force: bool = False,
+        diff: bool = False,
         progress: Progress = no_progress,
     ) -> unattended.PruneResult:
-        """Remove what is safe. `include` takes "expired", "lasting", "repeats" and "similar"."""
+        """Remove what is safe. `include` takes "expired", "lasting", "repeats" and "similar".
+
+        With `diff`, a dry run also gives the changes that it would make to the store's files.
+        """
+        if diff and not dry_run:
+            raise UsageError("A diff is shown only in a dry run: add --dry-run.")
         lifted = unattended.lifted_by(include, force=force)
         if not dry_run and any(commit.status == "pending" for commit in self.history()):
             with self._committer.exclusive():
@@ -129,7 +135,7 @@ class MemGC:
             progress("Pruning", 1.0)
             records = {r.id: r for finding in report.findings() for r in records_in(finding)}
             review = self._review_of(report, records, inputs, saves=False)
-            return unattended.prune(review, self._committer, lifted, dry_run=dry_run)
+            return unattended.prune(review, self._committer, lifted, dry_run=dry_run, diff=diff)
 
     def review(self, progress: Progress = no_progress, *, read_only: bool = False) -> Review:
         """Scan for a person to decide on, taking up the decisions that they saved earlier."""

@@ -50,6 +50,8 @@ class PruneResult(msgspec.Struct, frozen=True):
     commit: int | None = None
     skipped: list[Skipped] = []
     notes: list[str] = []
+    diff: str | None = None
+    """In a dry run that asked for it, the masked changes to a store's files."""
 
     @property
     def held(self) -> int:
@@ -65,16 +67,23 @@ def lifted_by(include: Iterable[str], *, force: bool) -> Hold:
     return lifted
 
 
-def prune(review: Review, committer: Committer, lifted: Hold, *, dry_run: bool) -> PruneResult:
+def prune(
+    review: Review, committer: Committer, lifted: Hold, *, dry_run: bool, diff: bool
+) -> PruneResult:
     review.approve_safe(lifted=lifted)
     plan, report = review.plan(), review.report
     outcome = Outcome(pruned=[removal.record for removal in plan.removals])
+    shown_diff = None
     if not dry_run:
         outcome = carry_out(plan, Commit("prune", now_ms()), committer, review.decided_elsewhere)
+    elif diff and (found := review.preview()):
+        going = (removal.record for removal in plan.removals)
+        skipped = [Skipped(r, found.refused[r.id]) for r in going if r.id in found.refused]
+        pruned = [record for record in outcome.pruned if record.id not in found.refused]
+        outcome, shown_diff = Outcome(None, pruned, skipped=skipped, notes=found.notes), found.diff
     held = _held(review, {removal.record.id for removal in plan.removals}, lifted)
-    return PruneResult(
-        outcome.pruned, held, dry_run, report, plan, outcome.commit, outcome.skipped, outcome.notes
-    )
+    done = outcome.commit, outcome.skipped, outcome.notes
+    return PruneResult(outcome.pruned, held, dry_run, report, plan, *done, shown_diff)
 
 
 def _held(review: Review, going: set[str], lifted: Hold) -> list[Held]:

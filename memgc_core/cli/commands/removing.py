@@ -27,6 +27,7 @@ Include = Annotated[
 Force = Annotated[
     bool, typer.Option("--force", help="Also take what is held for an idle scope or mass expiry.")
 ]
+Diff = Annotated[bool, typer.Option("--diff", help="In a dry run, show the changes to each file.")]
 
 
 def prune(
@@ -34,6 +35,7 @@ def prune(
     dry_run: DryRun = False,
     include: Include = None,
     force: Force = False,
+    diff: Diff = False,
     json: Json = False,
 ) -> None:
     """Remove what is safe to remove. Never prompts.
@@ -42,7 +44,9 @@ def prune(
     """
     included = [name.strip() for names in include or () for name in names.split(",")]
     with options.open() as gc, progress_bar() as progress:
-        result = gc.prune(dry_run=dry_run, include=included, force=force, progress=progress)
+        result = gc.prune(
+            dry_run=dry_run, include=included, force=force, diff=diff, progress=progress
+        )
         restored = _restored_and_held(gc, result)
     common.show_problems(result.report.problems)
     if json:

@@ -67,6 +67,7 @@ def pruned(out: Output, options: Options, result: "PruneResult", restored: list[
         "dryRun": result.dry_run,
         "holds": holds,
         "reconsider": [command_to_reconsider(options, commit) for commit in restored],
+        **({} if result.diff is None else {"diff": result.diff}),
         "commit": result.commit,
         "tokensSaved": commits.tokens_in(result.pruned),
     }

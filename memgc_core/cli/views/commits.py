@@ -13,13 +13,14 @@ from memgc_core.cli.views.common import (
 )
 from memgc_core.cli.views.journal import command_to_reconsider
 from memgc_core.commit.plan import Outcome, Plan, Skipped
-from memgc_core.display import counted, estimate_tokens
+from memgc_core.display import counted, estimate_tokens, visible
 from memgc_core.records import MemoryRecord
 
 if TYPE_CHECKING:
     from memgc_core.review.unattended import Held, PruneResult
 
 _NOUNS = {"expired": "expiry"}
+_DIFF_STYLES = {"-": "red", "+": "green", "@": "cyan"}
 
 
 class Applied(NamedTuple):
@@ -71,6 +72,7 @@ def show_pruned(
     show_records(out, rows, None if result.dry_run else LISTED)
     if rows:
         _show_effect(out, result.plan, result.pruned, is_whole=not result.skipped)
+    _show_diff(out, result.diff)
     show_left_undone(out, result.skipped, result.notes)
     _show_held(out, options, result)
     for commit in restored[:LISTED]:
@@ -124,6 +126,13 @@ def _show_effect(out: Output, plan: Plan, pruned: list[MemoryRecord], *, is_whol
     """The forecast of health holds only if the whole plan was carried out."""
     health = f"Health {plan.health_before} → {plan.health_after}. " if is_whole else ""
     out.prose(f"{health}About {counted(tokens_in(pruned), 'token')} saved.")
+
+
+def _show_diff(out: Output, diff: str | None) -> None:
+    if diff:
+        out.line()
+        for line in visible(diff, multiline=True).splitlines():
+            out.line(Span(line, _DIFF_STYLES.get(line[:1], "")))
 
 
 def _show_held(out: Output, options: Options, result: "PruneResult") -> None:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output, Part, Span
-from memgc_core.display import shown
+from memgc_core.display import location, shown
+from memgc_core.flags.secrets import secret_spans
 from memgc_core.records import MemoryRecord, Problem
 from memgc_core.stores.databases.urls import without_password
 
@@ -38,9 +39,15 @@ def id_width(records: Iterable[MemoryRecord]) -> int:
     return min(max((len(record.id) for record in records), default=0), _WIDEST_PADDED_ID)
 
 
-def show_record(out: Output, record: MemoryRecord, width: int, *label: Part) -> None:
-    """An id is never cut short, because other commands take it."""
-    out.memory("  ", *label, Span(shown(record.id).ljust(width), "cyan"), "  ", text=record.content)
+def show_record(
+    out: Output, record: MemoryRecord, width: int, *label: Part, span: tuple[int, int] | None = None
+) -> None:
+    """An id is never cut short, because other commands take it. `span` narrows the text."""
+    name = Span(shown(record.id).ljust(width), "cyan")
+    where = Span(f"  {shown(place)}" if (place := location(record, span)) else "", "magenta")
+    # A text with a secret is masked whole, since part of a secret would pass for text.
+    text = record.content[slice(*span)] if span and not secret_spans(record.content) else None
+    out.memory("  ", *label, name, where, "  ", text=text or record.content)
 
 
 def show_records(

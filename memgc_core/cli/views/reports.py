@@ -3,12 +3,23 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby, zip_longest
+from operator import attrgetter
 
 from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output, Span
 from memgc_core.cli.views.common import id_width, show_context, show_record, store_name
 from memgc_core.display import counted, shown
-from memgc_core.report import Cluster, Contradiction, Expiry, Flag, Member, Report, records_in
+from memgc_core.report import (
+    Cluster,
+    Contradiction,
+    Expiry,
+    Flag,
+    Member,
+    Report,
+    grouped,
+    records_in,
+)
 from memgc_core.report_json import safe_records, tokens_saved
 
 _BAR_CELLS = 20
@@ -75,16 +86,19 @@ def show_health(out: Output, options: Options, report: Report) -> None:
 
 def show_report(out: Output, options: Options, report: Report) -> None:
     _show_heading(out, options, report)
-    _show_section(out, "Expired", len(report.expired))
-    _show_expired(out, report.expired)
+    for kind, flags in groupby(report.flags, attrgetter("kind")):
+        _show_flags(out, kind, list(flags))
     _show_section(out, "Duplicates", sum(len(cluster.members) for cluster in report.duplicates))
-    for number, cluster in enumerate(report.duplicates):
-        _show_cluster(out, cluster, is_first=not number)
+    for number, clusters in enumerate(grouped(report.duplicates)):
+        if number:
+            out.line()
+        _show_clusters(out, clusters)
     _show_section(out, "Contradictions", len(report.contradictions))
     for number, contradiction in enumerate(report.contradictions):
         _show_contradiction(out, contradiction, is_first=not number)
-    _show_section(out, "Flags", len(report.flags))
-    _show_flags(out, report.flags)
+    # Age alone is the weakest evidence, and often the longest list.
+    _show_section(out, "Expired", len(report.expired))
+    _show_expired(out, report.expired)
     _show_ending(out, options, report, listed=True)
 
 
@@ -125,14 +139,18 @@ def _show_expired(out: Output, expired: list[Expiry]) -> None:
         _show_reason(out, f"Survival {expiry.survival:.2f}. ", expiry.reason)
 
 
-def _show_cluster(out: Output, cluster: Cluster, *, is_first: bool) -> None:
-    if not is_first:
-        out.line()
-    width = id_width(records_in(cluster))
-    show_record(out, cluster.survivor, width, _KEEP)
-    for member in cluster.members:
-        show_record(out, member.record, width, _SAFE if member.safe else _HELD)
-        _show_reason(out, "", member.reason)
+def _show_clusters(out: Output, clusters: list[Cluster]) -> None:
+    """One cluster, or the clusters of one group."""
+    width = id_width(record for cluster in clusters for record in records_in(cluster))
+    if group := clusters[0].group:
+        out.prose(f"{shown(group.title)}.", "bold", indent=2)
+    for cluster in clusters:
+        if not group:
+            show_record(out, cluster.survivor, width, _KEEP)
+        for member in cluster.members:
+            show_record(out, member.record, width, _SAFE if member.safe else _HELD)
+            if not group:
+                _show_reason(out, "", member.reason)
 
 
 def _show_contradiction(out: Output, contradiction: Contradiction, *, is_first: bool) -> None:
@@ -146,11 +164,16 @@ def _show_contradiction(out: Output, contradiction: Contradiction, *, is_first: 
     _show_reason(out, f"{kind} ({contradiction.confidence:.2f}). ", contradiction.reason)
 
 
-def _show_flags(out: Output, flags: list[Flag]) -> None:
+def _show_flags(out: Output, kind: str, flags: list[Flag]) -> None:
+    _show_section(out, kind.replace("-", " ").capitalize(), len(flags))
     width = id_width(flag.record for flag in flags)
-    for flag in flags:
-        show_record(out, flag.record, width, _HELD)
-        _show_reason(out, f"{flag.kind.title()} · ", flag.reason)
+    for together in grouped(flags):
+        if group := together[0].group:
+            out.prose(f"{shown(group.title)}.", "bold", indent=2)
+        for flag, following in zip_longest(together, together[1:]):
+            show_record(out, flag.record, width, _HELD, span=flag.span)
+            if following is None or following.reason != flag.reason:
+                _show_reason(out, "", flag.reason[:1].upper() + flag.reason[1:])
 
 
 def _show_ending(out: Output, options: Options, report: Report, *, listed: bool) -> None:
