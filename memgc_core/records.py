@@ -115,6 +115,10 @@ class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
         return bool(self.tags) and any(tag.lower() == PIN for tag in self.tags)
 
     @property
+    def is_ticked(self) -> bool:
+        return self.content.startswith(("[x]", "[X]"))
+
+    @property
     def asserted_at(self) -> int | None:
         """When its text was last written."""
         return max(self.created_at or 0, self.updated_at or 0) or None

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from memgc_core.analysis.background import in_background
+from memgc_core.analysis.blocks import Blocks
 from memgc_core.analysis.clustering import Clustering, Group
 from memgc_core.analysis.contradictions import Disputes
 from memgc_core.analysis.duplicates import Duplicates
@@ -52,7 +53,8 @@ def analyse(
     disputes = Disputes(table, statements, conflicts)
     surroundings = Surroundings(table, statements, inputs)
     duplicates = Duplicates(table, statements, disputes, surroundings, inputs)
-    duplicates.judge(groups)
+    blocks = Blocks(table, statements)
+    duplicates.judge(blocks.rearranged(groups))
     expiries = Expiries(table, inputs)
     expired = expiries.findings(duplicates, disputes.sides(), surroundings.named())
     secret_ids = {flag.id for flag in flags if flag.kind == "secret"}
@@ -82,7 +84,7 @@ def analyse(
         inputs.now,
         tally,
         expired,
-        duplicates.clusters,
+        blocks.grouped(duplicates.clusters),
         contradictions,
         open_flags,
         rejected=rejected + len(flags) - len(open_flags),

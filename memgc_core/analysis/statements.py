@@ -9,6 +9,7 @@ from memgc_core.fields import is_retired
 _SURVIVOR_RULES = (
     "pinned",
     "still in force",
+    "ticked",
     "loaded first",
     "most accessed",
     "fullest text",
@@ -56,6 +57,7 @@ class Statements:
         merits = [
             table.pinned[indexes],
             [not is_retired(record, table.now) for record in records],
+            [record.is_ticked for record in records],
             [-record.place.loading if record.place else 0 for record in records],
             table.accesses[indexes],
             np.diff(table.corpus.words.offsets)[self.of_record[indexes]],
