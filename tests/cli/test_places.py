@@ -8,7 +8,7 @@ from tests.cli.helpers import AT_NOW, memgc, result_of
 from tests.memories import memory
 
 KEY = "gh" + "p_" + "Zq8xLm2Vt7Rk4Nw9Bc3Hy6Jd1Fs5Pa0UeG2i"
-NOTES = f"# Notes\n\n- The token is {KEY}\n- Likes rye\n  bread\n- Likes rye bread\n"
+NOTES = f"# Notes\n\n- The token is {KEY}\n- Likes\n  rye bread\n- Likes rye bread\n"
 
 
 @pytest.fixture
