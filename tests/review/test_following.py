@@ -3,10 +3,10 @@
 import random
 
 import pytest
+from memgc_tui.desk.desk import Desk
 
 from memgc_core.report import Cluster, Contradiction, records_in
 from memgc_core.review import Effect
-from memgc_tui.desk.desk import Desk
 from tests.memories import bystanders, ids, memory
 
 FERRY = "The ferry to Hailuoto leaves from the north pier"
