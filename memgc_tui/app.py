@@ -20,7 +20,6 @@ from memgc_core.engine import MemGC
 from memgc_core.errors import MemgcError, UsageError
 from memgc_core.settings import Settings
 from memgc_tui import themes, wording
-from memgc_tui.desk import commands
 from memgc_tui.jobs import collector_held_back, in_thread, usable_from_jobs
 from memgc_tui.keys import KEYS, bind
 from memgc_tui.screens.commit import CommitDialog
@@ -31,6 +30,7 @@ from memgc_tui.screens.kept import KeptScreen
 from memgc_tui.screens.review import ReviewScreen
 from memgc_tui.screens.thresholds import ThresholdsDialog
 from memgc_tui.session import Scan, Session
+from memgc_tui.view_model import commands
 from memgc_tui.views.text import MUTED, WARN, line, paragraphs
 from memgc_tui.widgets.filter_input import FilterInput
 
@@ -141,7 +141,7 @@ class ReviewApp(App[MemgcError]):
         self.push_screen(busy)
 
     def _show_scan(self, remark: str | None, scan: Scan) -> None:
-        review, is_first = scan.desk.review, not self._scanned
+        review, is_first = scan.model.review, not self._scanned
         self._scanned = True
         self.session.adopt(scan)
         lapsed = f"No longer applying, as their memories changed: {review.lapsed:,}." * bool(
@@ -149,7 +149,7 @@ class ReviewApp(App[MemgcError]):
         )
         if not is_first and remark is None:
             remark = f"Rescanned, keeping {counted(review.resumed, 'decision')}. {lapsed}"
-        elif not any(pane.items for pane in scan.desk.findings):
+        elif not any(pane.items for pane in scan.model.findings):
             remark = remark or "Nothing is proposed: this store is in good order."
         self._review_screen.redraw(remark or lapsed)
         if is_first and review.resumed and not self.session.read_only:
@@ -173,24 +173,24 @@ class ReviewApp(App[MemgcError]):
 
     @work
     async def _watch_store(self) -> None:
-        session, desk = self.session, self.session.desk
-        if self._watching or desk is None or session.stale:
+        session, model = self.session, self.session.model
+        if self._watching or model is None or session.stale:
             return
         self._watching = True
         changed = await in_thread(session.has_changed)
         self._watching = False
-        if changed and session.desk is desk and not isinstance(self.screen, Busy):
+        if changed and session.model is model and not isinstance(self.screen, Busy):
             session.stale = True
             self._review_screen.redraw()
 
     # Committing
 
     def action_commit(self) -> None:
-        if not (desk := self.session.desk):
+        if not (model := self.session.model):
             return
         try:
             self.session.require_writable()
-            if (plan := desk.review.plan()).is_empty:
+            if (plan := model.review.plan()).is_empty:
                 raise UsageError(
                     "Nothing to commit: y approves a row, a approves all that is safe."
                 )
@@ -203,10 +203,10 @@ class ReviewApp(App[MemgcError]):
 
         def answered(yes: str | None) -> None:
             if yes:
-                job, lock = desk.review.commit, self.session.lock
+                job, lock = model.review.commit, self.session.lock
                 self.push_screen(Busy("Committing", lambda _: job(), lock, self._committed, failed))
 
-        preview = CommitDialog(plan, self.session.name, filtered=bool(desk.query.text))
+        preview = CommitDialog(plan, self.session.name, filtered=bool(model.query.text))
         self.push_screen(preview, answered)
 
     def _committed(self, outcome: Outcome) -> None:
@@ -262,10 +262,10 @@ class ReviewApp(App[MemgcError]):
 
     def action_kept(self) -> None:
         session = self.session
-        if desk := session.desk:
+        if model := session.model:
             busy = Busy(
                 "Reading pins and rejections",
-                lambda _: session.gc.remembered(desk.review.records.values()),
+                lambda _: session.gc.remembered(model.review.records.values()),
                 session.lock,
                 lambda kept: self.push_screen(KeptScreen(session, kept), self._page_closed),
                 partial(tell_failure, self, "The decisions could not be read"),
@@ -273,7 +273,7 @@ class ReviewApp(App[MemgcError]):
             self.push_screen(busy)
 
     def _page_closed(self, _: None) -> None:
-        if self.session.desk is None:
+        if self.session.model is None:
             self.action_scan()
 
     def action_thresholds(self) -> None:
@@ -281,11 +281,11 @@ class ReviewApp(App[MemgcError]):
             if settings and settings != self.session.gc.settings:
                 self._scan(lambda: self.session.gc.with_settings(settings))
 
-        if desk := self.session.desk:
-            self.push_screen(ThresholdsDialog(self.session, desk.review.report), chosen)
+        if model := self.session.model:
+            self.push_screen(ThresholdsDialog(self.session, model.review.report), chosen)
 
     def action_problems(self) -> None:
-        problems = self.session.desk.review.report.problems if self.session.desk else []
+        problems = self.session.model.review.report.problems if self.session.model else []
         lines = [
             Content.assemble(line(f"{problem.where}: ", MUTED), line(problem.message))
             for problem in problems[:_PROBLEMS_SHOWN]
@@ -299,10 +299,10 @@ class ReviewApp(App[MemgcError]):
         self.push_screen(HelpDialog())
 
     async def action_quit(self) -> None:
-        screen, desk = self.screen, self.session.desk
+        screen, model = self.screen, self.session.model
         if isinstance(screen, Busy) and not screen.cancellable:
             return  # A write is under way.
-        staged = wording.staged(desk.review) if desk and not self.session.read_only else ""
+        staged = wording.staged(model.review) if model and not self.session.read_only else ""
         if not staged or isinstance(screen, QuitQuestion | Busy):
             self.exit()
             return

@@ -75,7 +75,7 @@ def launch(
 def _say_what_is_staged(session: "Session", options: Options) -> None:
     from memgc_tui.wording import staged
 
-    if session.desk and not session.demo and (what := staged(session.desk.review)):
+    if session.model and not session.demo and (what := staged(session.model.review)):
         output = Output.messages()
         output.prose(f"Saved, and not committed: {what}.")
         output.step("Carry on", options.command("memgc-tui"))

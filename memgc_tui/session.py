@@ -9,27 +9,27 @@ from memgc_core.analysis.batches import collector_paused
 from memgc_core.analysis.inputs import Progress
 from memgc_core.engine import MemGC
 from memgc_core.errors import MemgcError, UsageError
-from memgc_tui.desk.desk import Desk
+from memgc_tui.view_model.model import ViewModel
 
 
 @dataclass(frozen=True)
 class Scan:
     gc: MemGC
-    desk: Desk
+    model: ViewModel
     version: object
 
 
 class Session:
     def __init__(self, gc: MemGC | None, *, read_only: bool, demo: bool) -> None:
         self._gc, self.read_only, self.demo = gc, read_only, demo
-        self.desk: Desk | None = None
+        self.model: ViewModel | None = None
         """`None` before the first scan, and between a commit and the scan after it."""
         self.stale = False
         self.lock = Lock()
         """Held by each job. A cancelled scan may still be reading when the next job starts."""
         self.after_scan: Callable[[], None] = lambda: None
         self._version: object = None
-        self._earlier: Desk | None = None
+        self._earlier: ViewModel | None = None
 
     @property
     def is_open(self) -> bool:
@@ -55,19 +55,19 @@ class Session:
         review = gc.review(progress, read_only=self.read_only)
         progress("Preparing the lists", 0.95)
         with collector_paused():
-            desk = Desk(review)
+            model = ViewModel(review)
         self.after_scan()
-        return Scan(gc, desk, version)
+        return Scan(gc, model, version)
 
     def adopt(self, scan: Scan) -> None:
-        if earlier := self.desk or self._earlier:
-            scan.desk.take_over(earlier)
-        self._gc, self.desk, self._version = scan.gc, scan.desk, scan.version
+        if earlier := self.model or self._earlier:
+            scan.model.take_over(earlier)
+        self._gc, self.model, self._version = scan.gc, scan.model, scan.version
         self._earlier, self.stale = None, False
 
     def spend(self) -> None:
         """The store was written, so nothing more may be decided on the old scan."""
-        self._earlier, self.desk, self.stale = self.desk or self._earlier, None, False
+        self._earlier, self.model, self.stale = self.model or self._earlier, None, False
 
     def has_changed(self) -> bool:
         known = self._version

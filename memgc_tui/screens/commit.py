@@ -12,9 +12,9 @@ from textual.widgets import Static
 from memgc_core.commit.plan import Plan
 from memgc_core.decisions import DUPLICATE, EXPIRED, MANUAL
 from memgc_core.display import counted
-from memgc_tui.desk.states import State
 from memgc_tui.keys import bind
 from memgc_tui.screens.dialogs import Ask
+from memgc_tui.view_model.states import State
 from memgc_tui.views.text import BLANK, GOOD, MUTED, STATE_STYLES, excerpt, line, with_keys
 from memgc_tui.widgets.row_list import Listed, RowList
 

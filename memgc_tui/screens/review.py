@@ -1,4 +1,4 @@
-"""The main screen. It shows the desk, and turns keys into moves and commands."""
+"""The main screen. It shows the model, and turns keys into moves and commands."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -15,14 +15,14 @@ from memgc_core.display import counted
 from memgc_core.errors import MemgcError, UsageError
 from memgc_core.flags.secrets import secret_spans
 from memgc_core.records import MemoryRecord
-from memgc_tui.desk import commands
-from memgc_tui.desk.commands import Command, Question
-from memgc_tui.desk.desk import Desk
-from memgc_tui.desk.panes import PANE_KINDS
 from memgc_tui.keys import REVIEW_BINDINGS
 from memgc_tui.screens.dialogs import Ask, tell_failure
 from memgc_tui.screens.editing import EditDialog, edit_outside, editor_command
 from memgc_tui.session import Session
+from memgc_tui.view_model import commands
+from memgc_tui.view_model.commands import Command, Question
+from memgc_tui.view_model.model import ViewModel
+from memgc_tui.view_model.panes import PANE_KINDS
 from memgc_tui.views import bars
 from memgc_tui.views.gauge import gauge
 from memgc_tui.views.text import ACCENT, BLANK, MUTED, WARN, line, paragraphs, with_keys
@@ -51,13 +51,13 @@ class ReviewScreen(Screen[None]):
         self._filter = FilterInput()
         self._gauge = Bar(self._draw_gauge, id="gauge")
         self._banner = Bar(self._draw_banner, id="banner")
-        self._tabs = Bar(lambda w: bars.tabs(self.desk, w) if self.desk else BLANK, id="tabs")
+        self._tabs = Bar(lambda w: bars.tabs(self.model, w) if self.model else BLANK, id="tabs")
         self._status = Bar(self._draw_status, id="status")
         self._keys = Bar(self._draw_keys, id="keys")
 
     @property
-    def desk(self) -> Desk | None:
-        return self._session.desk
+    def model(self) -> ViewModel | None:
+        return self._session.model
 
     def compose(self) -> ComposeResult:
         yield from (self._gauge, self._banner, self._tabs)
@@ -67,33 +67,33 @@ class ReviewScreen(Screen[None]):
         self.redraw()
 
     def on_screen_suspend(self) -> None:
-        if self.desk and self.desk.revealed:
-            self.desk.revealed = None
+        if self.model and self.model.revealed:
+            self.model.revealed = None
             self._redraw_row()
 
     # Drawing
 
     def redraw(self, remark: str | None = None, style: str = ACCENT) -> None:
         """After anything that may have changed more than the cursor."""
-        desk, session = self.desk, self._session
-        active = desk.panes.index(desk.pane) if desk else 0
+        model, session = self.model, self._session
+        active = model.panes.index(model.pane) if model else 0
         for number, widget in enumerate(self._lists):
-            widget.show_pane(desk, active=number == active)
-        if self.focused not in (self._filter, self._detail) or not (desk and desk.pane.current):
+            widget.show_pane(model, active=number == active)
+        if self.focused not in (self._filter, self._detail) or not (model and model.pane.current):
             self.set_focus(self._filter if self._filter.display else self._lists[active])
         self._body.set_class(self.focused is self._detail, "-opened")
         if (title := Content.assemble(("memgc  ", "bold"), self._store_label())) != self._title:
             self._gauge.border_title = self._title = title
-        self._banner.display = session.stale or bool(desk and desk.review.report.problems)
+        self._banner.display = session.stale or bool(model and model.review.report.problems)
         for bar in (self._gauge, self._banner, self._tabs):
             bar.redraw()
         self._redraw_row(line(remark, style) if remark else None)
 
     def _redraw_row(self, remark: Content | None = None) -> None:
-        desk, self._remark = self.desk, remark
-        if desk and not (desk.pointed and desk.pointed.id == desk.revealed):
-            desk.revealed = None
-        self._detail.show(desk)
+        model, self._remark = self.model, remark
+        if model and not (model.pointed and model.pointed.id == model.revealed):
+            model.revealed = None
+        self._detail.show(model)
         self._status.redraw()
         self._keys.redraw()
 
@@ -107,37 +107,37 @@ class ReviewScreen(Screen[None]):
     def _store_label(self) -> Content:
         name = line(self._session.name)
         name = name if len(name) <= 48 else "…" + name[-47:]
-        total = counted(self.desk.review.report.total, "memory") if self.desk else ""
+        total = counted(self.model.review.report.total, "memory") if self.model else ""
         return Content.assemble(name, f" · {total}" if total else "")
 
     def _draw_gauge(self, width: int) -> Content:
-        if not self.desk:
+        if not self.model:
             return with_keys("Health shows here after a scan.", MUTED)
         framed = self.has_class("-wide", "-tall")
         corner = BLANK if framed else self._store_label().stylize(MUTED)
         if corner.cell_length > (room := width * 4 // 5 - 33):
             corner = Content.styled("…", MUTED) + corner[-max(room - 1, 1) :]
-        review = self.desk.review
+        review = self.model.review
         return gauge(review.report.health, review.health_after, width, corner)
 
     def _draw_banner(self, width: int) -> Content:
-        if self._session.stale or not self.desk:
+        if self._session.stale or not self.model:
             return with_keys(
                 "The store has changed on disk. `r` rescans, and keeps your decisions."
             )
-        problems = counted(len(self.desk.review.report.problems), "odd record")
+        problems = counted(len(self.model.review.report.problems), "odd record")
         return with_keys(f"{problems} left out of the scan, and untouched. `!` says why.")
 
     def _draw_status(self, width: int) -> Content:
-        if not self.desk:
+        if not self.model:
             return self._remark or BLANK
-        return bars.status(self.desk, self._remark, width, read_only=self._session.read_only)
+        return bars.status(self.model, self._remark, width, read_only=self._session.read_only)
 
     def _draw_keys(self, width: int) -> Content:
         if self._filter.display:
             return bars.key_bar([("enter", "Keep the filter"), ("esc", "Clear it")], width)
         opened, read_only = self.focused is self._detail, self._session.read_only
-        return bars.review_keys(self.desk, width, opened=opened, read_only=read_only)
+        return bars.review_keys(self.model, width, opened=opened, read_only=read_only)
 
     # Moving
 
@@ -150,7 +150,7 @@ class ReviewScreen(Screen[None]):
         number = [widget is event.source for widget in self._lists].index(True)
         if event.double_click:
             self.action_open()
-        elif self.desk and self.desk.pane is self.desk.panes[number]:
+        elif self.model and self.model.pane is self.model.panes[number]:
             self._redraw_row()
         elif self.focused is event.source:
             self.action_pane(number)
@@ -162,38 +162,38 @@ class ReviewScreen(Screen[None]):
             self.redraw()
 
     def action_pane(self, number: int) -> None:
-        if desk := self.desk:
-            desk.pane.cursor.anchor = None
-            desk.pane = desk.panes[number]
+        if model := self.model:
+            model.pane.cursor.anchor = None
+            model.pane = model.panes[number]
             self.set_focus(self._lists[number])
             self.redraw()
             self._hold_frame_for(self._lists[number])
 
     def action_turn(self, step: int) -> None:
-        if desk := self.desk:
-            self.action_pane((desk.panes.index(desk.pane) + step) % len(desk.panes))
+        if model := self.model:
+            self.action_pane((model.panes.index(model.pane) + step) % len(model.panes))
 
     def action_undecided(self, step: int) -> None:
-        if desk := self.desk:
-            position = desk.pane.next_undecided(step)
+        if model := self.model:
+            position = model.pane.next_undecided(step)
             if position is not None:
-                desk.pane.cursor.move_to(position)
+                model.pane.cursor.move_to(position)
             self.redraw("No undecided row that way." if position is None else None)
 
     def action_point(self, step: int) -> None:
-        if desk := self.desk:
-            desk.point_at(desk.pointer + step)
+        if model := self.model:
+            model.point_at(model.pointer + step)
             self._redraw_row()
 
     def action_select(self) -> None:
-        if self.desk:
-            cursor = self.desk.pane.cursor
+        if self.model:
+            cursor = self.model.pane.cursor
             cursor.anchor = cursor.position if cursor.anchor is None else None
             self.redraw()
 
     def action_sort(self) -> None:
-        if self.desk:
-            pane = self.desk.pane
+        if self.model:
+            pane = self.model.pane
             orders = list(pane.kind.orders)
             pane.sort(orders[(orders.index(pane.order) + 1) % len(orders)])
             self.redraw()
@@ -203,24 +203,24 @@ class ReviewScreen(Screen[None]):
             self._close_filter()
         elif self.focused is self._detail:
             self.action_back()
-        elif self.desk and self.desk.pane.current is not None:
+        elif self.model and self.model.pane.current is not None:
             self.set_focus(self._detail)
             self.redraw()
 
     def action_back(self) -> None:
-        if not (desk := self.desk):
+        if not (model := self.model):
             return
         if self.focused is self._detail:
             self.set_focus(None)
-        elif desk.pane.cursor.anchor is not None:
-            desk.pane.cursor.anchor = None
+        elif model.pane.cursor.anchor is not None:
+            model.pane.cursor.anchor = None
         else:
             self._filter.value = ""
             self._close_filter()
         self.redraw()
 
     def action_filter(self) -> None:
-        if self.desk:
+        if self.model:
             self._filter.display, self._status.display = True, False
             self.set_focus(self._filter)
             self._filter.select_all()
@@ -234,8 +234,8 @@ class ReviewScreen(Screen[None]):
             self._filter_timer = self.set_timer(_FILTER_DELAY_SECONDS, self._apply_filter)
 
     def _apply_filter(self) -> None:
-        if self.desk and self._filter.value.strip() != self.desk.query.text:
-            self.desk.narrow(self._filter.value)
+        if self.model and self._filter.value.strip() != self.model.query.text:
+            self.model.narrow(self._filter.value)
             self.redraw()
 
     def _close_filter(self) -> None:
@@ -243,9 +243,9 @@ class ReviewScreen(Screen[None]):
         self.set_focus(None)
         # A paste just before may still be on its way to the input.
         self._filter.call_later(self._apply_filter)
-        if self.desk:
-            self.desk.narrow(self._filter.value)
-            self.desk.turn_to_matches()
+        if self.model:
+            self.model.narrow(self._filter.value)
+            self.model.turn_to_matches()
         self.redraw()
 
     # Deciding
@@ -254,12 +254,12 @@ class ReviewScreen(Screen[None]):
         self.carry_out(getattr(commands, name))
 
     def carry_out(self, command: Command) -> None:
-        if not (desk := self.desk):
+        if not (model := self.model):
             return
         try:
             if command is not commands.skip:
                 self._session.require_writable()
-            result = command(desk)
+            result = command(model)
         except UsageError as error:
             self.redraw(str(error), WARN)
         except MemgcError as error:
@@ -272,12 +272,12 @@ class ReviewScreen(Screen[None]):
                 self.redraw(result)
 
     def action_reveal(self) -> None:
-        if (desk := self.desk) and (record := desk.pointed):
-            if not secret_spans(desk.review.text_of(record)):
+        if (model := self.model) and (record := model.pointed):
+            if not secret_spans(model.review.text_of(record)):
                 self.redraw("This memory's text holds no secret.", WARN)
                 return
-            desk.revealed = None if desk.revealed else record.id
-            self.redraw("Revealed until you move on." if desk.revealed else None)
+            model.revealed = None if model.revealed else record.id
+            self.redraw("Revealed until you move on." if model.revealed else None)
 
     async def action_edit(self) -> None:
         if editable := self._editable():
@@ -293,14 +293,14 @@ class ReviewScreen(Screen[None]):
                 self.redraw(str(error), WARN)
 
     def _editable(self) -> tuple[MemoryRecord, str] | None:
-        if not (desk := self.desk) or not (record := desk.pointed):
+        if not (model := self.model) or not (record := model.pointed):
             return None
-        text = desk.review.text_of(record)
+        text = model.review.text_of(record)
         try:
             self._session.require_writable()
-            if not desk.review.can_edit:
+            if not model.review.can_edit:
                 raise UsageError("Text in this store cannot be edited: its vector would go stale.")
-            if desk.revealed != record.id and secret_spans(text):
+            if model.revealed != record.id and secret_spans(text):
                 raise UsageError("An editor would show its secret: x reveals it first, R redacts.")
         except UsageError as error:
             self.redraw(str(error), WARN)

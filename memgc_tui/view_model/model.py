@@ -7,16 +7,16 @@ from memgc_core.analysis.batches import collector_paused
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction
 from memgc_core.review import Review
-from memgc_tui.desk import panes
-from memgc_tui.desk.panes import FindingsPane, Item, MemoriesPane, Pane
-from memgc_tui.desk.search import Query, SearchIndex
+from memgc_tui.view_model import panes
+from memgc_tui.view_model.panes import FindingsPane, Item, MemoriesPane, Pane
+from memgc_tui.view_model.search import Query, SearchIndex
 
 MEMBERS_PER_PAGE = 8
 
 Place = tuple[Pane, int | None]
 
 
-class Desk:
+class ViewModel:
     """Building one takes time linear in the store, so that using it does not."""
 
     def __init__(self, review: Review) -> None:
@@ -40,7 +40,7 @@ class Desk:
         self._follow()
         review.prepare()
 
-    def take_over(self, earlier: "Desk") -> None:
+    def take_over(self, earlier: "ViewModel") -> None:
         """Keep a person's place, filter and orders across a rescan."""
         self.narrow(earlier.query.text)
         for pane, old in zip(self.panes, earlier.panes, strict=True):

@@ -10,9 +10,9 @@ from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Hold, records_in
 from memgc_core.review import Change, Review
 from memgc_core.review.decision import kind_of
-from memgc_tui.desk.cursor import Cursor
-from memgc_tui.desk.search import Query, SearchIndex, facets
-from memgc_tui.desk.states import STATE_OF_FATE, UNDECIDED, State, state_of
+from memgc_tui.view_model.cursor import Cursor
+from memgc_tui.view_model.search import Query, SearchIndex, facets
+from memgc_tui.view_model.states import STATE_OF_EFFECT, UNDECIDED, State, state_of
 
 Item = Finding | MemoryRecord
 SortKey = Callable[[Any], Any]
@@ -227,7 +227,7 @@ class MemoriesPane(Pane):
         self._facets = list(found.values())
 
     def _state(self, row: int) -> State:
-        return STATE_OF_FATE[self.review.effect_on(self._records[row].id)]
+        return STATE_OF_EFFECT[self.review.effect_on(self._records[row].id)]
 
 
 def _holds_of(finding: Finding) -> Hold:

@@ -19,7 +19,7 @@ class State(StrEnum):
 
 UNDECIDED = frozenset({State.OPEN, State.PART})
 
-STATE_OF_FATE = {
+STATE_OF_EFFECT = {
     Effect.UNDECIDED: State.OPEN,
     Effect.PRUNE: State.PRUNE,
     Effect.KEEP: State.KEEP,
@@ -51,6 +51,6 @@ def _state_of_single(effect: Effect, decision: Decision | None) -> State:
     if answer == "approve":
         return State.BLOCKED
     if effect is Effect.PIN or effect is Effect.EDIT:
-        return STATE_OF_FATE[effect]
+        return STATE_OF_EFFECT[effect]
     # Being kept under another finding does not answer this one.
     return State.KEEP if answer == "reject" else State.OPEN

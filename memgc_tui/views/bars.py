@@ -6,9 +6,9 @@ from textual.style import Style
 from memgc_core.display import counted
 from memgc_core.report import Cluster, Contradiction, Flag
 from memgc_tui import wording
-from memgc_tui.desk.desk import Desk
-from memgc_tui.desk.panes import FindingsPane
 from memgc_tui.keys import key_named
+from memgc_tui.view_model.model import ViewModel
+from memgc_tui.view_model.panes import FindingsPane
 from memgc_tui.views.text import ACCENT, KEY, MUTED, WARN, dotted, line, spread
 
 Hint = tuple[str, str]
@@ -16,12 +16,12 @@ Hint = tuple[str, str]
 _ALWAYS = [("c", "Commit"), ("?", "Help"), ("q", "Quit")]
 
 
-def tabs(desk: Desk, width: int) -> Content:
+def tabs(model: ViewModel, width: int) -> Content:
     def drawn(letters: int | None) -> Content:
         parts = []
-        for number, pane in enumerate(desk.panes):
+        for number, pane in enumerate(model.panes):
             text = f"{number + 1} {pane.kind.title[:letters]} {len(pane):,}"
-            if pane is desk.pane:
+            if pane is model.pane:
                 tab = Content.styled(f"[{text}]", f"bold {ACCENT}")
             else:
                 tab = Content.styled(f" {text} ", MUTED)
@@ -31,34 +31,34 @@ def tabs(desk: Desk, width: int) -> Content:
     return next((t for n in (None, 6) if (t := drawn(n)).cell_length <= width), drawn(1))
 
 
-def status(desk: Desk, remark: Content | None, width: int, *, read_only: bool) -> Content:
-    cursor = desk.pane.cursor
+def status(model: ViewModel, remark: Content | None, width: int, *, read_only: bool) -> Content:
+    cursor = model.pane.cursor
     if remark:
         left = remark
     elif cursor.anchor is not None:
         left = Content.styled(f"{counted(len(cursor.selection), 'row')} selected", WARN)
     elif read_only:
         left = Content.styled("Read-only: nothing is written.", WARN)
-    elif staged := wording.staged(desk.review):
+    elif staged := wording.staged(model.review):
         left = Content.assemble(("Staged: ", "bold"), f"{staged}.")
     else:
         left = Content.styled("The store changes only when you commit.", MUTED)
-    filtered = line(f"Filter: {desk.query.text}" if desk.query.text else "", WARN)
+    filtered = line(f"Filter: {model.query.text}" if model.query.text else "", WARN)
     return spread(
-        left, dotted([filtered, Content.styled(f"Sort: {desk.pane.order}", MUTED)]), width
+        left, dotted([filtered, Content.styled(f"Sort: {model.pane.order}", MUTED)]), width
     )
 
 
-def review_keys(desk: Desk | None, width: int, *, opened: bool, read_only: bool) -> Content:
-    if desk is None:
+def review_keys(model: ViewModel | None, width: int, *, opened: bool, read_only: bool) -> Content:
+    if model is None:
         return key_bar([("r", "Scan"), ("h", "History")], width, _ALWAYS[1:])
     detail = ("esc", "Back") if opened else ("enter", "Open")
     looking = [("/", "Filter"), ("h", "History"), detail, ("o", "Sort"), ("t", "Thresholds")]
-    if read_only or desk.pane.current is None:
+    if read_only or model.pane.current is None:
         return key_bar(looking, width, _ALWAYS[read_only:])
-    hints = [*_deciding(desk), *(h for h in looking if not opened or h != detail)]
-    hints = [hint for hint in hints if desk.review.can_edit or hint[0] not in ("i", "R")]
-    hints.insert(min(4, len(_deciding(desk))), ("u", "Undo"))
+    hints = [*_deciding(model), *(h for h in looking if not opened or h != detail)]
+    hints = [hint for hint in hints if model.review.can_edit or hint[0] not in ("i", "R")]
+    hints.insert(min(4, len(_deciding(model))), ("u", "Undo"))
     return key_bar(hints, width, [detail, *_ALWAYS[:2]] if opened else _ALWAYS)
 
 
@@ -76,16 +76,16 @@ def key_bar(hints: list[Hint], width: int, always: list[Hint] | None = None) -> 
     )
 
 
-def _deciding(desk: Desk) -> list[Hint]:
-    item, skip, safe = desk.pane.current, ("s", "Skip"), ("a", "All safe")
-    if desk.pane.cursor.anchor is not None:
+def _deciding(model: ViewModel) -> list[Hint]:
+    item, skip, safe = model.pane.current, ("s", "Skip"), ("a", "All safe")
+    if model.pane.cursor.anchor is not None:
         return [("y", "Prune these"), ("n", "Keep these"), ("esc", "End range")]
     if isinstance(item, Contradiction):
         sides = [("<", "Keep left"), (">", "Keep right"), ("n", "Keep both"), skip]
         return (
             [("y", "Approve"), *sides[2:], ("m", "Swap"), *sides[:2]] if item.has_winner else sides
         )
-    if not isinstance(desk.pane, FindingsPane):
+    if not isinstance(model.pane, FindingsPane):
         return [("y", "Prune"), ("n", "Keep"), ("p", "Pin"), ("i", "Edit"), ("v", "Range")]
     hints = [("y", "Approve"), ("n", "Reject"), skip]
     if isinstance(item, Cluster):

@@ -10,7 +10,7 @@ from memgc_core.display import counted
 from memgc_core.flags.secrets import MASK
 from memgc_core.records import MemoryRecord
 from memgc_core.review import Effect, Review
-from memgc_tui.desk.states import STATE_OF_FATE
+from memgc_tui.view_model.states import STATE_OF_EFFECT
 from memgc_tui.views.text import (
     ACCENT,
     BAD,
@@ -74,7 +74,7 @@ def draw(card: Card, review: Review, width: int) -> list[Content]:
 def _fate(record: MemoryRecord, review: Review) -> Content:
     if (effect := review.effect_on(record.id)) is Effect.UNDECIDED:
         return Content.styled("pinned" if review.is_pinned(record) else "", ACCENT)
-    state = STATE_OF_FATE[effect]
+    state = STATE_OF_EFFECT[effect]
     return Content.styled(state, STATE_STYLES[state])
 
 

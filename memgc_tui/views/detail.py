@@ -11,9 +11,9 @@ from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Flag, Hold
 from memgc_core.review import Effect
 from memgc_core.review.decision import kind_of
-from memgc_tui.desk.desk import MEMBERS_PER_PAGE, Desk
-from memgc_tui.desk.panes import Item
-from memgc_tui.desk.states import STATE_OF_FATE, State
+from memgc_tui.view_model.model import MEMBERS_PER_PAGE, ViewModel
+from memgc_tui.view_model.panes import Item
+from memgc_tui.view_model.states import STATE_OF_EFFECT, State
 from memgc_tui.views.cards import Card, draw
 from memgc_tui.views.curve import curve
 from memgc_tui.views.text import (
@@ -47,18 +47,18 @@ class Page:
     """Where each memory that can be pointed at is drawn."""
 
 
-def title_of(desk: Desk) -> str:
-    if (item := desk.pane.current) is None:
+def title_of(model: ViewModel) -> str:
+    if (item := model.pane.current) is None:
         return "Detail"
     noun = _NOUNS.get(type(item), "Memory")
-    return f"{noun} {desk.pane.cursor.position + 1:,} of {len(desk.pane):,}"
+    return f"{noun} {model.pane.cursor.position + 1:,} of {len(model.pane):,}"
 
 
 class Typesetter:
-    """Lays out the desk's current row. When `opened`, long text is shown in full."""
+    """Lays out the model's current row. When `opened`, long text is shown in full."""
 
-    def __init__(self, desk: Desk, width: int, height: int, *, opened: bool) -> None:
-        self._desk, self._review = desk, desk.review
+    def __init__(self, model: ViewModel, width: int, height: int, *, opened: bool) -> None:
+        self._model, self._review = model, model.review
         self._width, self._height, self._opened = width, height, opened
         self._page = Page()
 
@@ -94,7 +94,7 @@ class Typesetter:
         self._curve(record)
 
     def _cluster(self, cluster: Cluster) -> None:
-        members, pointer = cluster.members, self._desk.pointer
+        members, pointer = cluster.members, self._model.pointer
         survivor, spared = self._choices(cluster)
         why = "your choice" if survivor.id != cluster.keep else cluster.survivor_rule
         proposal = f"Keep {1 + len(spared):,}, prune {len(members) - len(spared):,}"
@@ -136,7 +136,7 @@ class Typesetter:
         member = cluster.members[number - 1] if number else None
         record = member.record if member else cluster.survivor
         if record.id == survivor.id:
-            pointed = cluster.members[max(self._desk.pointer, 1) - 1].record
+            pointed = cluster.members[max(self._model.pointer, 1) - 1].record
             rival = cluster.survivor if member else pointed
             return self._card(number, record, Content.styled("survivor", f"bold {GOOD}"), rival)
         role = Content.styled("spared", GOOD) if record.id in spared else self._going(record)
@@ -169,7 +169,7 @@ class Typesetter:
         heading = f"  With {counted(len(copies), 'copy')}{', to go too' * goes}:"
         lines = [Content.styled(heading, BAD if goes else MUTED)]
         for record in copies if self._opened and len(copies) < 200 else copies[:_COPIES_SHOWN]:
-            state = STATE_OF_FATE[self._review.effect_on(record.id)]
+            state = STATE_OF_EFFECT[self._review.effect_on(record.id)]
             mark = Content.styled(
                 "  -" if state is State.OPEN else f"  {state}", STATE_STYLES[state]
             )
@@ -179,7 +179,7 @@ class Typesetter:
         return [clipped(text, self._column) for text in lines]
 
     def _proposal(self, finding: Finding, proposal: str, reason: str) -> None:
-        pane = self._desk.pane
+        pane = self._model.pane
         state, holds = pane.state_at(pane.cursor.position), pane.holds_at(pane.cursor.position)
         answer = {
             State.OPEN: "",
@@ -216,15 +216,15 @@ class Typesetter:
     def _card(
         self, number: int, record: MemoryRecord, role: Content, against: MemoryRecord | None = None
     ) -> Card:
-        pointed = number == self._desk.pointer
-        item = self._desk.pane.current
+        pointed = number == self._model.pointer
+        item = self._model.pane.current
         whole = self._opened and (pointed or not (isinstance(item, Cluster) and item.members[1:2]))
         return Card(
             record,
             role,
             against,
             pointed=pointed and against is not None,
-            revealed=record.id == self._desk.revealed,
+            revealed=record.id == self._model.revealed,
             max_lines=None if whole else max(3, self._height // 6),
         )
 

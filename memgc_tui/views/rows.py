@@ -6,10 +6,10 @@ from memgc_core.display import age, counted
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Cluster, Contradiction, Expiry, Flag
 from memgc_core.review import Effect, Review
-from memgc_tui.desk.cursor import Cursor
-from memgc_tui.desk.desk import Desk
-from memgc_tui.desk.panes import FindingsPane, Item, Pane
-from memgc_tui.desk.states import State
+from memgc_tui.view_model.cursor import Cursor
+from memgc_tui.view_model.model import ViewModel
+from memgc_tui.view_model.panes import FindingsPane, Item, Pane
+from memgc_tui.view_model.states import State
 from memgc_tui.views.text import (
     BAD,
     MUTED,
@@ -41,8 +41,8 @@ _NOTHING_FOUND = {
 class PaneRows:
     """A pane, in the form that a `RowList` draws."""
 
-    def __init__(self, desk: Desk, pane: Pane) -> None:
-        self._desk, self._pane = desk, pane
+    def __init__(self, model: ViewModel, pane: Pane) -> None:
+        self._model, self._pane = model, pane
         self.heading = " " * _STATE_WIDTH + _HEADINGS[pane.kind.name]
 
     def __len__(self) -> int:
@@ -62,17 +62,17 @@ class PaneRows:
         item, state = self._pane[position], self._pane.state_at(position)
         word: str = state
         if state is State.OPEN and isinstance(item, MemoryRecord):
-            word = "pinned" if self._desk.review.is_pinned(item) else ""
+            word = "pinned" if self._model.review.is_pinned(item) else ""
         elif state is State.PRUNE and isinstance(item, Cluster):
             word = "MERGE"  # The text beside it is the survivor's, which stays.
         start = Content.assemble(
             (word.ljust(_STATE_WIDTH), STATE_STYLES[state]), *self._figures(item, position)
         )
         style = MUTED if state is State.PRUNE else ""
-        return start + _summary(item, self._desk.review, width - start.cell_length, style)
+        return start + _summary(item, self._model.review, width - start.cell_length, style)
 
     def _figures(self, item: Item, position: int) -> list[tuple[str, str]]:
-        now = self._desk.review.report.now
+        now = self._model.review.report.now
         match item:
             case Expiry():
                 return [

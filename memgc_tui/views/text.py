@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from memgc_core import display
-from memgc_tui.desk.states import State
+from memgc_tui.view_model.states import State
 
 MUTED = "$foreground-muted"
 FAINT = "$foreground 25%"

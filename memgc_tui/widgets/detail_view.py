@@ -6,7 +6,7 @@ from textual import events
 from textual.content import Content
 from textual.style import Style
 
-from memgc_tui.desk.desk import Desk
+from memgc_tui.view_model.model import ViewModel
 from memgc_tui.views.detail import Page, Typesetter, title_of
 from memgc_tui.views.text import BLANK
 from memgc_tui.widgets.line_view import LineView
@@ -19,7 +19,7 @@ class DetailView(LineView):
         super().__init__(id="detail")
         self._on_point = on_point
         self._page = Page()
-        self._desk: Desk | None = None
+        self._model: ViewModel | None = None
         self._item: object = None
         self._pointer = 0
 
@@ -27,14 +27,14 @@ class DetailView(LineView):
     def line_count(self) -> int:
         return len(self._page.lines)
 
-    def show(self, desk: Desk | None) -> None:
-        self._desk, self._page = desk, Page()
-        item, pointer = (desk.pane.current, desk.pointer) if desk else (None, 0)
+    def show(self, model: ViewModel | None) -> None:
+        self._model, self._page = model, Page()
+        item, pointer = (model.pane.current, model.pointer) if model else (None, 0)
         height, top = self.size.height, self.top
-        if desk and item is not None and height:
+        if model and item is not None and height:
             opened = self.screen.focused is self
-            self._page = Typesetter(desk, self.text_width, height, opened=opened).page(item)
-        self.border_title = title_of(desk) if desk else ""
+            self._page = Typesetter(model, self.text_width, height, opened=opened).page(item)
+        self.border_title = title_of(model) if model else ""
         if item is not self._item:
             top = 0
         elif pointer != self._pointer and (card := self._page.cards.get(pointer)):
@@ -66,13 +66,13 @@ class DetailView(LineView):
         self.scroll_to_line(direction * self.line_count)
 
     def on_resize(self) -> None:
-        self.show(self._desk)
+        self.show(self._model)
 
     def _point_at(self, pointer: int) -> bool:
         """Whether the pointer moved."""
-        if self._desk:
-            self._desk.point_at(pointer)
-            if self._desk.pointer != self._pointer:
+        if self._model:
+            self._model.point_at(pointer)
+            if self._model.pointer != self._pointer:
                 self._on_point()
                 return True
         return False

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from textual.content import Content
 
-from memgc_tui.desk.desk import Desk
-from memgc_tui.desk.panes import PANE_KINDS
+from memgc_tui.view_model.model import ViewModel
+from memgc_tui.view_model.panes import PANE_KINDS
 from memgc_tui.views.rows import PaneRows, progress_of
 from memgc_tui.widgets.row_list import NO_ROWS, RowList
 
@@ -20,12 +20,12 @@ class PaneList(RowList):
         # At once: a message would arrive after this frame, and the detail would trail by one.
         self._on_move()
 
-    def show_pane(self, desk: Desk | None, *, active: bool) -> None:
-        pane = desk.panes[self._number] if desk else None
+    def show_pane(self, model: ViewModel | None, *, active: bool) -> None:
+        pane = model.panes[self._number] if model else None
         look = pane, None if pane is None else pane.revision, active
         if look != self._drawn:
             self._drawn = look
-            self.rows = NO_ROWS if desk is None or pane is None else PaneRows(desk, pane)
+            self.rows = NO_ROWS if model is None or pane is None else PaneRows(model, pane)
             self.set_class(active, "-active")
             self.set_class(not len(self.rows), "-empty")
             name = f"{self._number + 1} {PANE_KINDS[self._number].title}"

@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.style import Style
 
-from memgc_tui.desk.cursor import Cursor
+from memgc_tui.view_model.cursor import Cursor
 from memgc_tui.views.text import BLANK, KEY, MUTED, clipped, with_keys
 from memgc_tui.widgets.line_view import LineView
 

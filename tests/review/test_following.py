@@ -3,10 +3,10 @@
 import random
 
 import pytest
-from memgc_tui.desk.desk import Desk
 
 from memgc_core.report import Cluster, Contradiction, records_in
 from memgc_core.review import Effect
+from memgc_tui.view_model.model import ViewModel
 from tests.memories import bystanders, ids, memory
 
 FERRY = "The ferry to Hailuoto leaves from the north pier"
@@ -46,24 +46,24 @@ def decide_something(review, rng):
     rng.choice(steps)()
 
 
-def outlook(desk):
-    review = desk.review
+def outlook(model):
+    review = model.review
     return (
         {id: (review.effect_on(id), review.obstacle(id)) for id in review.records},
         review.health_after,
-        [(pane.decided, [pane.state_at(n) for n in range(len(pane))]) for pane in desk.findings],
+        [(pane.decided, [pane.state_at(n) for n in range(len(pane))]) for pane in model.findings],
     )
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_any_run_of_decisions_ends_where_a_fresh_review_of_them_does(shelf, seed):
     store, rng = shelf(*tangle()), random.Random(seed)
-    desk = Desk(store.gc().review())
-    assert len({pair.newer for pair in desk.review.report.contradictions}) == 1
-    assert len(desk.review.report.contradictions) > 1
+    model = ViewModel(store.gc().review())
+    assert len({pair.newer for pair in model.review.report.contradictions}) == 1
+    assert len(model.review.report.contradictions) > 1
     for _ in range(40):
-        desk.stage(lambda: decide_something(desk.review, rng) or 1)
-        assert outlook(desk) == outlook(Desk(store.gc().review()))
+        model.stage(lambda: decide_something(model.review, rng) or 1)
+        assert outlook(model) == outlook(ViewModel(store.gc().review()))
 
 
 def test_the_last_copy_of_the_newer_side_does_not_take_both_sides_with_it(shelf):

@@ -90,7 +90,7 @@ async def test_a_pair_without_a_winner_needs_a_choice(shelf):
     async with reviewing(store.gc()) as person:
         await person.press("y")
         assert "No winner is proposed" in person.sees
-        left = person.app.session.desk.pointed.id
+        left = person.app.session.model.pointed.id
         await person.press("less_than_sign")
         await person.commit()
     assert list(store.records()) == [left]
@@ -209,7 +209,7 @@ async def test_the_palette_runs_a_command(shelf):
         await person.press("ctrl+p")
         await person.type("everything safe")
         await person.press("enter")
-        assert person.app.session.desk.review.prune_count == 6
+        assert person.app.session.model.review.prune_count == 6
 
 
 @pytest.mark.parametrize("size", [(80, 24), (120, 36)])

@@ -92,8 +92,8 @@ def test_the_library_entry_reviews_and_commits(shelf):
 
 
 def test_a_crash_prints_no_memory(shelf):
-    script = "import memgc_tui.launcher, memgc_tui.desk.commands as c\n"
-    script += "c.approve = lambda desk: (text := desk.pointed.content) / 0\n"
+    script = "import memgc_tui.launcher, memgc_tui.view_model.commands as c\n"
+    script += "c.approve = lambda model: (text := model.pointed.content) / 0\n"
     script += "memgc_tui.launcher.main()"
     with running([sys.executable, "-c", script, shelf(*secret()).path]) as terminal:
         terminal.wait_for("decided")
