@@ -31,8 +31,9 @@ Pairs = tuple[Ints, Ints]
 
 ORDINARY_SCOPE = 600
 """In sentences."""
-MOST_PARTNERS = 30
-"""A sentence with more, such as a line of a template, is paired with the closest."""
+MOST_PARTNERS = 24
+"""A sentence with more, such as a line of a template, is paired with only the closest few."""
+_CLOSEST = 4
 _RARE = 4
 """In a larger scope, a word is rare if at most this many sentences have it."""
 _NEWEST = 2
@@ -269,10 +270,11 @@ def _with_leaders(members: Ints, keys: Keys, ranks: Ints, count: int) -> Pairs:
 
 
 def _closest(a: Ints, b: Ints, closeness: NDArray[np.float64]) -> Pairs:
-    """Keep a pair if it is among the `MOST_PARTNERS` closest of both its sentences."""
+    """Thin the pairs in which both sentences have more than `MOST_PARTNERS` partners."""
     sides, others = np.concatenate([a, b]), np.concatenate([b, a])
     order = np.lexsort((others, -np.tile(closeness, 2), sides))
     is_close = np.empty(len(sides), bool)
-    is_close[order] = _places_in_runs(sides[order]) < MOST_PARTNERS
-    keep = is_close[: len(a)] & is_close[len(a) :]
+    is_close[order] = _places_in_runs(sides[order]) < _CLOSEST
+    has_few = np.bincount(sides) <= MOST_PARTNERS
+    keep = has_few[a] | has_few[b] | (is_close[: len(a)] & is_close[len(a) :])
     return a[keep], b[keep]

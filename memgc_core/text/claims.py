@@ -20,8 +20,8 @@ from memgc_core.text.verbs import (
 )
 
 _LONGEST_LABEL = 8
-_LONGEST_SENTENCE = 200
-"""In tokens. The rest of a longer one is not read."""
+LONGEST_SENTENCE = 150
+"""In words. The rest of a longer one is not read."""
 _CUTS = frozenset({"stop", "dash", "break", "conjunction", "comma"})
 
 
@@ -85,8 +85,13 @@ def read_claims(text: str, lexicon: Lexicon) -> list[Claim]:
 
 
 def read_sentence(sentence: str, lexicon: Lexicon, *, readable: bool = True) -> list[Claim]:
-    tokens = _without_opening(read_phrases(sentence, lexicon)[:_LONGEST_SENTENCE], lexicon)
+    if sentence.count(" ") >= LONGEST_SENTENCE:
+        sentence = " ".join(sentence.split(" ", LONGEST_SENTENCE)[:-1])
+    # A word without spaces, such as a line of JSON, may hold any number of tokens.
+    tokens = _without_opening(read_phrases(sentence, lexicon)[: 3 * LONGEST_SENTENCE], lexicon)
     asks = "question_mark" in classes_of(tokens[-3:])
+    if asks and (statement := _without_question_tag(tokens)):
+        tokens, asks = statement, False
     label, tokens = _split_label(tokens)
     claims: list[Claim] = []
     for clause, continues in _clauses(tokens) if readable else [(_trimmed(tokens), False)]:
@@ -125,6 +130,15 @@ def _without_opening(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
             if closed and opener in lexicon.lists.classes["opener"]:
                 return _without_opening(tokens[size:], lexicon)
     return tokens
+
+
+def _without_question_tag(tokens: list[Token]) -> list[Token]:
+    """The statement in "It is late, isn't it?", or nothing if there is no such tag."""
+    for size in (size for size in (4, 5) if size < len(tokens)):
+        comma, helper, *rest = tokens[-size:]
+        if "comma" in comma.classes and helper.classes & HELPERS and "subject" in rest[-2].classes:
+            return tokens[:-size]
+    return []
 
 
 def _split_label(tokens: list[Token]) -> tuple[list[Token], list[Token]]:

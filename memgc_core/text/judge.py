@@ -53,7 +53,8 @@ class Judge:
         """Pairs of meanings that may say the same in other words. `overlap` decides."""
         pairs = [
             (row, other)
-            for rows in rows_by_words(self._corpus, self._topic_stems)
+            for parts_of in (self._topic_stems, _letters)
+            for rows in rows_by_words(self._corpus, parts_of)
             for place, row in enumerate(rows)
             for other in rows[: min(place, _MOST_REORDERINGS)]
         ]
@@ -130,3 +131,8 @@ class Judge:
     def _read_wording(self, row: int) -> Wording:
         first, end = self._candidates.sentences.first_of_row[row : row + 2].tolist()
         return Wording(list(map(self._sentence, range(first, end))), self._lexicon)
+
+
+def _letters(word: str) -> list[str]:
+    """So that texts meet which differ only in case, marks and spacing."""
+    return list(filter(str.isalnum, word.lower()))

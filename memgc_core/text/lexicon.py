@@ -73,6 +73,12 @@ class Lexicon:
         """One label for the stems of "live", "based", "residence" and all that they connect."""
         self.occupation = self.word(lists.tables["occupation_attribute"]).stem
         """The stem of the attribute that "is a nurse" states."""
+        self.compounds: defaultdict[str, set[str]] = defaultdict(set)
+        """For "science", the stem that "science fiction" and "sci-fi" share."""
+        for phrase, head in lists.synonyms.items():
+            words = list(map(self.word, phrase.split()))
+            if len(words) == 2 and all(w.stem for w in words) and self.word(head).stem:
+                self.compounds[words[0].lemma].add(self.word(head).stem)
         self.places = {self.word(place).stem for place in lists.classes["place"]}
         self.opener_starts = {opener.split()[0] for opener in lists.classes["opener"]}
 
@@ -209,7 +215,7 @@ class Lexicon:
 
     def _word(self, written: str) -> Token:
         lists, capital = self.lists, written[:1].isupper()
-        text = written.lower()
+        text = written.lower().replace("-", "")
         if not text.isascii():
             text = unicodedata.normalize("NFC", text)
         if text in lists.cardinals:

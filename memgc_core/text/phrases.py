@@ -134,7 +134,9 @@ def _join_pairs(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
         token, following = joined[i : i + 2]
         if "name" in token.classes:
             continue
-        if head := _listed(lists.synonyms, token, following):
+        head = _listed(lists.synonyms, token, following)
+        is_passive = i > 0 and "copula" in joined[i - 1].classes  # "Is used to" is not "used to".
+        if head and not (is_passive and "past" in lexicon.word(head).classes):
             joined[i : i + 2] = [_phrase(lexicon.word(head), token, following)]
             continue
         if not following.classes.isdisjoint(("adverb", "manner")) and i + 2 < len(joined):

@@ -35,6 +35,8 @@ _WORD = re.compile(r"(\(?)(.*?)([.,;:!?)]*)", re.DOTALL)
 _FIGURE = re.compile(r"([$€£¥₹]?)(-?\d[\d,.:]*)([A-Za-zµ°%€]*)")
 # A comma may also part a list, as in "ports 80,443". It does not after one digit or before 000.
 _GROUPED = re.compile(r"(?<![\d.,])(?:[1-9](?:,\d{3})+|[1-9]\d{0,2}(?:,\d{3})*,000)(?![\d,])")
+_NEAR = 60
+"""In characters: enough to hold the word on either side of a date."""
 _LITERAL_CLASSES = frozenset({"literal", "notation"})
 # Marks what was respelled, so that it can never equal something that was written.
 _RESPELLED = "\ue000"
@@ -97,7 +99,7 @@ def _line(line: str, lexicon: Lexicon, *, opens: bool, readable: bool, cased: bo
             word = word[0].lower() + word[1:]
         if not readable:
             spelled.append(word)
-        elif not _is_article_of_role(word, words[i + 1 : i + 3], starts, lexicon):
+        elif not _is_article_of_role(word, words[i + 1 : i + 3], spelled, starts, lexicon):
             spelled += _uncontracted(word, lexicon)
     return " ".join(_with_figures_respelled(spelled, lexicon) if readable else spelled)
 
@@ -124,8 +126,12 @@ def _capital_only_opens(word: str, following: str, lexicon: Lexicon, cased: bool
     return not cased or "verb" in first.classes
 
 
-def _is_article_of_role(word: str, following: list[str], starts: bool, lexicon: Lexicon) -> bool:
-    """Inside a sentence, a role may describe the next noun: "use client credentials"."""
+def _is_article_of_role(
+    word: str, following: list[str], before: list[str], starts: bool, lexicon: Lexicon
+) -> bool:
+    """It stays before another noun ("the client credentials") and after "is" ("is the agent")."""
+    if before and before[-1] in lexicon.lists.classes["copula"]:
+        return False
     if word not in lexicon.lists.classes["definite"] or not following:
         return False
     role, *rest = lexicon.split(following[0]) or [None]
@@ -171,7 +177,7 @@ def _with_dates_respelled(line: str, lexicon: Lexicon) -> str:
 
 
 def _stands_as_date(before: str, after: str, lexicon: Lexicon) -> bool:
-    lead, following = lexicon.tokens(before)[-1:], lexicon.tokens(after)[:1]
+    lead, following = lexicon.tokens(before[-_NEAR:])[-1:], lexicon.tokens(after[:_NEAR])[:1]
     leads = ("preposition", "copula", "colon", "bound", "due")
     return any(not token.classes.isdisjoint(leads) for token in lead) and not any(
         token.stem for token in following

@@ -145,5 +145,7 @@ def _core_pieces(core: str) -> Iterator[Piece]:
             yield from _core_pieces(part)
     elif _CODE_SIGN.search(core):
         yield core, Kind.CODE
+    elif core[1:2] == "-" and core.count("-") == 1:  # e-mail
+        yield core, Kind.WORD
     else:
         yield from ((part, Kind.WORD) for part in core.split("-") if part)

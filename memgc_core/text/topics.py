@@ -16,7 +16,7 @@ MOST_NAMES = 2
 """A long name counts as this many words, so that it does not outweigh its sentence."""
 _LONGEST_RATIO = 5
 _UNDOING = ("negation", "avoiding", "ending", "leaving", "change")
-_NO_TOPIC = ("light", "age", "ending", "avoiding", "switching")
+_NO_TOPIC = ("light", "ending", "avoiding", "switching")
 _TAKING_VALUE = ("attribute", "category", "selector", "occupation")
 
 
@@ -86,7 +86,8 @@ class Topics(NamedTuple):
 @lru_cache(1 << 18)
 def topics_of(word: str, lexicon: Lexicon) -> tuple[Topic, ...]:
     """The topics of what stands between two spaces."""
-    return tuple(_topic(token, lexicon) for token in lexicon.split(word) if is_topic(token))
+    tokens = (token for token in lexicon.split(word) if token.written not in lexicon.lists.units)
+    return tuple(_topic(token, lexicon) for token in tokens if is_topic(token))
 
 
 @lru_cache(1 << 18)
@@ -105,6 +106,7 @@ def _topic(token: Token, lexicon: Lexicon) -> Topic:
     if token.kind is Kind.NUMBER or not token.classes.isdisjoint(("month", "weekday")):
         return Topic(FIGURE)
     families = {*lexicon.kinds_of(token), *lexicon.excluded_by.get(token.stem, ())}
+    families.update(lexicon.compounds.get(token.lemma, ()))
     if choice := lexicon.choice_of(token):
         families.add(f"#{choice}")
     if "occupation" in token.classes:

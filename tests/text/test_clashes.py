@@ -127,6 +127,9 @@ COMPATIBLE = pairs("""
     Ivo's manager is Katherine | Ivo's manager is Katharine
     Ivo works at Zed | Ivo works at Orla as well
     The map's scale is 1:1000 | The map's scale is 1:1,000
+    2031-03-05: Fired 4 pots | 2031-03-05: Fired 6 pots
+    Round 3 Results | Round 4 Results
+    Ivo has sold tools made in Graz | Ivo has sold tools made in Turku
     Sketch: notes/jug.md | Sketch: notes/bowl.md
     Glazing: Blue Bowls | Glazing: Tall Jugs
     I do not like heights | I like my job

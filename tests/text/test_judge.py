@@ -4,10 +4,14 @@ import random
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from memgc_core.text.compare.clashes import Sentence, find_clash
+from memgc_core.text.judge import Overlap
 from memgc_core.text.lexicon import load_lexicon
 from memgc_core.text.phrases import sentences
+from memgc_core.text.same import canonical
 from memgc_core.text.topics import Topics
 from tests.text.helpers import conflicts_in, judge_of
 from tests.text.test_clashes import CLASHES, COMPATIBLE
@@ -97,3 +101,23 @@ def test_the_index_hides_nothing_that_the_rules_accept(seed):
             expected.add((row, clashes[-1][0]))
     assert len(expected) > 15
     assert expected <= set(rows_of(conflicts_in(texts)))
+
+
+ODD_WORDS = """is not no the of to and if : , . ? ( ) ` ' " - | 's n't 1. 0 5 1,000 May 31 pm $ kg
+    used going instead İ ² 不 。 🐢 é ٣ likes lives in from by born was has A I e-mail"""
+PIECES = [*ODD_WORDS.split(), "\n", "9" * 400]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=9), st.sampled_from(PIECES), st.integers(0, 9))
+def test_any_text_can_be_judged(pieces, extra, place):
+    lexicon = load_lexicon()
+    changed = [*pieces[:place], extra, *pieces[place + 1 :]]
+    texts = list(dict.fromkeys([" ".join(pieces), " ".join(changed), "".join(pieces)]))
+    judge = judge_of(texts)
+    assert all(c.older < c.newer for c in judge.conflicts(np.arange(len(texts), dtype=float)))
+    for row, text in enumerate(texts):
+        is_same = canonical(text, lexicon) == canonical(texts[0], lexicon)
+        for alike in (True, False):
+            assert (judge.overlap(0, row, alike) is Overlap.SAME) == is_same
+        assert all(0 <= start < end <= len(text) for _, start, end in lexicon.spans(text))

@@ -13,6 +13,8 @@ PARAPHRASES = pairs("""
     User owns two bicycles | User has 2 bikes
     Favourite film is Alien | Alien is the user's favorite movie
     User dislikes crowds | User doesn't like crowds
+    Ivo prefers Perl 5.8 | ivo prefers perl5.8!
+    Clay is used to seal the kiln door | The kiln door is sealed with clay
     Ivo teaches biology | Ivo is a biology teacher
     Ivo works from home | Ivo works remotely
     Ivo was born in Graz | Ivo's birthplace is Graz

@@ -2,6 +2,7 @@ import pytest
 
 from memgc_core.text.lexicon import load_lexicon
 from memgc_core.text.same import canonical
+from tests.text.helpers import judge_of
 
 SAME = [
     ("Runs a caf\u00e9", "Runs a cafe\u0301"),
@@ -66,6 +67,7 @@ DIFFERENT = [
     ("The password is two.", "The password is 2"),
     ("Use the format 5 March", "Use the format March 5"),
     ("Use the client credentials", "Use client credentials"),
+    ("Ivo is the agent", "Ivo is agent"),
     ("The cook is late", "Cook is late"),
     ("Ivo is on a call", "Ivo is on call"),
     ("Ivo will re-sign", "Ivo will resign"),
@@ -83,3 +85,12 @@ def test_a_listed_spelling_is_set_aside(a, b):
 @pytest.mark.parametrize(("a", "b"), DIFFERENT)
 def test_a_look_alike_is_not_the_same(a, b):
     assert canonical(a, load_lexicon()) != canonical(b, load_lexicon())
+
+
+def test_a_scan_groups_exactly_the_texts_that_are_the_same():
+    table = SAME + DIFFERENT
+    judge = judge_of(
+        [text for pair in table for text in pair], [n // 2 for n in range(2 * len(table))]
+    )
+    meanings = judge.meanings().reshape(-1, 2)
+    assert [pair for pair, (a, b) in zip(table, meanings, strict=True) if a == b] == SAME

@@ -3,7 +3,7 @@
 gist       what of a claim is compared, and the alignment of two
 guards     why two claims are not about the same thing
 slots      frames that take one value, such as "X's Y is"
-rules      each way in which two claims clash
+rules/     each way in which two claims clash
 clashes    the contradiction between two sentences, if any
 likeness   whether two texts say the same, or are different facts
 """

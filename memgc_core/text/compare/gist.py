@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 
-from memgc_core.text.claims import Claim, Tense, read_sentence
+from memgc_core.text.claims import LONGEST_SENTENCE, Claim, Tense, read_sentence
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.tokens import Kind, Token, classes_of
 
@@ -190,6 +190,7 @@ class Sentence:
 
     def __init__(self, words: list[str], lexicon: Lexicon, *, opens: bool = True) -> None:
         self._words, self.lexicon = words, lexicon
+        self.is_read_whole = len(words) <= LONGEST_SENTENCE
         self.opens = opens
         """Whether it is the memory's first, and so cannot lean on an earlier one."""
         self.tokens = list(chain.from_iterable(map(lexicon.split, words)))

@@ -1,7 +1,7 @@
 """Reasons why two claims can both hold, whatever their words. Every rule stands behind these."""
 
 from memgc_core.text.claims import Mood, Tense
-from memgc_core.text.compare.gist import Gist, senses
+from memgc_core.text.compare.gist import Gist, has, senses
 
 _STATED = (Mood.FACT, Mood.ORDER)
 
@@ -34,8 +34,15 @@ def is_event(gist: Gist) -> bool:
     """Whether it tells of something that may happen again with other details."""
     if "relative" in gist.classes and "now" not in gist.classes:
         return True
+    if is_log_entry(gist):
+        return True
     happened = gist.claim.tense in (Tense.PAST, Tense.PERFECT)
     return happened and "once" not in gist.verb
+
+
+def is_log_entry(gist: Gist) -> bool:
+    """Whether a date or a clock time heads it: "2031-03-05: the build is green"."""
+    return has(gist.claim.label, "dated", "named", "clock")
 
 
 def adds_one_more(a: Gist, b: Gist) -> bool:
@@ -44,7 +51,7 @@ def adds_one_more(a: Gist, b: Gist) -> bool:
 
 
 def denies_only_part(denied: Gist, affirmed: Gist) -> bool:
-    """ "Not always" and "not very" deny less than "not"."""
+    """Whether the denial is hedged, as "not always" and "not very" are."""
     hedges = {token.text for token in denied.tokens if "partial" in token.classes}
     if "sometimes" in denied.classes or "seldom" in affirmed.classes:
         return True

@@ -29,7 +29,12 @@ class Wording:
     def __init__(self, parts: list[Sentence], lexicon: Lexicon) -> None:
         self.sentences, self.lexicon = parts, lexicon
         self.outline = [word for sentence in parts for word in sentence.outline]
-        self.numbers = {t.text for s in parts for t in s.tokens if t.kind is Kind.NUMBER}
+        self.numbers = {
+            t.text
+            for s in parts
+            for t in s.tokens
+            if t.written[0].isdigit() and t.kind is Kind.NUMBER
+        }
 
     @classmethod
     def of(cls, text: str, lexicon: Lexicon) -> "Wording":
@@ -56,7 +61,11 @@ def say_the_same(a: Wording, b: Wording) -> bool:
     if a.outline == b.outline:
         return bool(a.outline)
     added = _inserted_word(a, b)
-    if _have_other_numbers(a, b) or (added and count_denials([added])) or not a.words:
+    if _have_other_numbers(a, b) or (added and count_denials([added])):
+        return False
+    if "".join(a.outline) == "".join(b.outline):  # Only spaced otherwise.
+        return True
+    if not a.words or not all(sentence.is_read_whole for sentence in a.sentences + b.sentences):
         return False
     aligned = Alignment(a.words, b.words)
     if not _is_rewording(a, b, aligned) or _differ(a, b, aligned):
@@ -101,7 +110,13 @@ def _have_other_numbers(a: Wording, b: Wording) -> bool:
 
 def _is_rewording(a: Wording, b: Wording, aligned: Alignment) -> bool:
     """Whether the words that only one has are few and plain, and none stands in for another."""
-    mine, theirs = aligned.only_a, aligned.only_b
+    # A verb has another sense where it opens a relation: "deployed" and "deployed to".
+    lemmas = {t.lemma for t in aligned.only_a if "verb" in t.classes}
+    lemmas &= {t.lemma for t in aligned.only_b}
+    mine, theirs = (
+        [token for token in only if token.lemma not in lemmas]
+        for only in (aligned.only_a, aligned.only_b)
+    )
     if len(mine + theirs) == 1 and has(mine + theirs, "measure"):
         return True
     if 2 * len(mine + theirs) > len(aligned.shared) + len(aligned.opposites):
@@ -114,6 +129,9 @@ def _is_rewording(a: Wording, b: Wording, aligned: Alignment) -> bool:
     ]
     if not (mine and theirs):  # An added word narrows the fact, unless it is only its verb.
         return roles[0] | roles[1] <= {"verb"} or len(aligned.shared) >= _LONG
+    orders = [[key for key in wording.words if key in aligned.shared] for wording in (a, b)]
+    if roles[0] == roles[1] == {"verb"}:  # Another verb may be all that another order needs.
+        return orders[0] != orders[1]
     return not roles[0] & roles[1] and "actor" not in roles[0] | roles[1]
 
 
@@ -125,13 +143,12 @@ def _is_telling(token: Token, lexicon: Lexicon) -> bool:
 
 def _are_put_alike(a: Gist, b: Gist) -> bool:
     """With no cosine to vouch for them, the small words must agree too."""
-    has_conditions = bool(a.claim.condition), bool(b.claim.condition)
-    same_form = a.pronoun == b.pronoun and has_conditions[0] == has_conditions[1]
-    return same_form and guards.have_same_verb(a, b)
+    supposes = [has(gist.claim.condition, "supposing") for gist in (a, b)]
+    return a.pronoun == b.pronoun and supposes[0] == supposes[1] and guards.have_same_verb(a, b)
 
 
 def _have_other_subjects(a: Gist, b: Gist) -> bool:
-    """ "He" and "she", or "Ivo" and "Ivo's dog"."""
+    """Whether the subjects are two pronouns, or an owner and what is owned: "Ivo's dog"."""
     if a.pronoun and b.pronoun:
         return a.pronoun != b.pronoun
     return any(
@@ -144,7 +161,7 @@ def _have_other_subjects(a: Gist, b: Gist) -> bool:
 
 
 def _go_other_ways(a: Gist, b: Gist) -> bool:
-    """ "To Rome" and "from Rome"."""
+    """Whether a word is a goal in one and a source in the other: "to Rome", "from Rome"."""
     ways = [{token.text: token.classes for token in gist.tokens} for gist in (a, b)]
     for key, role in a.roles.items():
         classes = ways[0].get(role, frozenset()) | ways[1].get(b.roles.get(key, ""), frozenset())

@@ -12,6 +12,7 @@ from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.tokens import Form, Kind, Token
 
 _LONGEST_PLAIN_VALUE = 3
+_LONGEST_LOOSE_NAME = 2
 _ONE_NAME = 0.8
 """Two names whose letters agree this far are two spellings."""
 
@@ -68,7 +69,7 @@ def _named(name: list[Token], value: list[Token]) -> Iterator[Slot]:
     head, is_selected = heads[-1], has(name, "selector", "sole")
     if all("selector" in token.classes for token in senses(name).values()):
         return  # "My favourite is" does not say of what.
-    is_plural = head.form is Form.S and "attribute" not in head.classes
+    is_plural = head.form is Form.S and "place" not in head.classes
     if not is_selected and (is_plural or head.form is Form.PAST or "several" in head.classes):
         return
     if has(value[:1], "preposition") and "place" not in head.classes:
@@ -104,12 +105,14 @@ def _sorted_value(gist: Gist) -> Slot | None:
 
 
 def _related(gist: Gist) -> Iterator[Slot]:
-    """ "Lives in Z", and the maker of something that is made once: "was founded by Z"."""
+    """A listed relation, "lives in Z", or the doer of what is done once, "was founded by Z"."""
     claim, tokens = gist.claim, gist.tokens
     for i, token in enumerate(tokens[:-1] if gist.classes & {"relation", "once"} else ()):
         if token.classes.isdisjoint(("relation", "once")):
             continue
-        if not (token is claim.verb or token in noun_phrase(claim.value)):
+        if not (
+            token is claim.verb or (_says_what_it_is(gist) and token in noun_phrase(claim.value))
+        ):
             continue
         is_past = gist.tense in (Tense.PAST, Tense.PERFECT)
         lasts = not is_past or has([token], "change", "upbringing")
@@ -122,8 +125,14 @@ def _related(gist: Gist) -> Iterator[Slot]:
             return
 
 
+def _says_what_it_is(gist: Gist) -> bool:
+    """Whether a relation in the value is the subject's own: "is a citizen of", "has a job at"."""
+    claim = gist.claim
+    return claim.verb is None or claim.is_copular or "perfect" in gist.verb
+
+
 def _chosen_tool(gist: Gist) -> Iterator[Slot]:
-    """ "Use Z for error tracking" and "uses Z as main editor"."""
+    """The tool for a purpose: "use Z for error tracking", "uses Z as main editor"."""
     claim = gist.claim
     if "choosing" in gist.verb and claim.tense is Tense.PRESENT:
         tool = noun_phrase(claim.value)
@@ -162,9 +171,7 @@ def are_rivals(a: Slot, b: Slot, lexicon: Lexicon) -> bool:
         return False
     if Frame.CHOSEN in (a.frame, b.frame):
         return all(_is_nominal(value) for value in (x, y))
-    if a.frame is b.frame is Frame.LOOSE and any("/" in token.text for token in x + y):
-        return False
-    if a.frame is b.frame is Frame.LOOSE and mine.keys() & theirs.keys():
+    if a.frame is b.frame is Frame.LOOSE and _may_be_entries(x, y):
         return False
     # A city may lie in any country, and "my wife is Italian" gives no name.
     has_sorts = lexicon.places & a.key or a.frame is Frame.LOOSE or a.may_describe
@@ -182,6 +189,13 @@ def _are_two_jobs(x: list[Token], y: list[Token], lexicon: Lexicon) -> bool:
         return False
     are_jobs = "occupation" in x[-1].classes and "occupation" in y[-1].classes
     return are_jobs or all(fields)
+
+
+def _may_be_entries(x: list[Token], y: list[Token]) -> bool:
+    """Paths, titles and names with a word in common are as likely two entries of a list."""
+    if any("/" in token.text for token in x + y) or senses(x).keys() & senses(y).keys():
+        return True
+    return min(len(x), len(y)) > _LONGEST_LOOSE_NAME
 
 
 def _is_named(value: list[Token]) -> bool:
