@@ -76,9 +76,9 @@ class Lexicon:
         self.compounds: defaultdict[str, set[str]] = defaultdict(set)
         """For "science", the stem that "science fiction" and "sci-fi" share."""
         for phrase, head in lists.synonyms.items():
-            words = list(map(self.word, phrase.split()))
-            if len(words) == 2 and all(w.stem for w in words) and self.word(head).stem:
-                self.compounds[words[0].lemma].add(self.word(head).stem)
+            parts = list(map(self.word, phrase.split()))
+            if len(parts) == 2 and all(part.stem for part in parts) and self.word(head).stem:
+                self.compounds[parts[0].lemma].add(self.word(head).stem)
         self.places = {self.word(place).stem for place in lists.classes["place"]}
         self.opener_starts = {opener.split()[0] for opener in lists.classes["opener"]}
 

@@ -41,7 +41,7 @@ class Pair(Alignment):
 
     @cached_property
     def has_same_subject(self) -> bool:
-        """Whether each subject's words are in both claims, as in "Ivo's eyes" and "Ivo has eyes"."""
+        """Whether each subject's words are in both claims: "Ivo's eyes", "Ivo has eyes"."""
         mine, theirs = self.a.subject, self.b.subject
         return all(key in self.shared for key in mine | theirs) and not swapped(self.a, self.b)
 
