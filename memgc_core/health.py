@@ -12,7 +12,7 @@ class Health(msgspec.Struct, frozen=True, rename="camel"):
     """0 to 100. A part that cannot be measured is `None`, and is left out of the score."""
 
     score: int | None
-    """`None` if there is no memory to score."""
+    """`None` if the store is empty or mostly unreadable."""
     freshness: float | None
     uniqueness: float | None
     consistency: float | None
@@ -40,6 +40,8 @@ class Tally(msgspec.Struct, frozen=True):
     contradictions: int = 0
     timed: int = 0
     """Memories that have a time to decay from."""
+    unreadable: int = 0
+    """Records that are not among the `total`."""
 
     def __add__(self, other: Self) -> Self:
         pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)
@@ -63,7 +65,11 @@ class Tally(msgspec.Struct, frozen=True):
         ]
         measured = [part for part in parts if part is not None]
         freshness, uniqueness, consistency, utility = (p and round(p, 1) for p in parts)
-        score = round(sum(measured) / len(measured)) if measured else None
+        score = (
+            round(sum(measured) / len(measured))
+            if measured and self.unreadable <= self.total
+            else None
+        )
         return Health(
             # 100 is kept for a store with nothing to clean up.
             score=99 if score == 100 and self._has_findings else score,

@@ -215,7 +215,7 @@ class Report(msgspec.Struct, frozen=True):
         expired.sort(key=attrgetter("survival"))
         return cls(
             now,
-            sum((part.tally for part in parts), Tally()),
+            sum((part.tally for part in parts), Tally(unreadable=len(problems))),
             expired,
             sorted(
                 (f for part in parts for f in part.duplicates),

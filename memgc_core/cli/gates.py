@@ -62,9 +62,7 @@ class Gates:
         if self._least_score is None:
             return None
         if score is None:
-            return "there is no readable memory to score"
-        if len(report.problems) > report.total:
-            return "most of the store is unreadable, so its health says little"
+            return "the store is empty or mostly unreadable, so it has no score"
         is_low = score < self._least_score
         return f"health {score} is under {self._least_score:g}" if is_low else None
 

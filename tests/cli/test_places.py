@@ -69,7 +69,7 @@ def test_the_instruction_file_wins_a_contradiction_with_the_agents_notes(tmp_pat
 def test_a_store_that_is_empty_or_mostly_unreadable_fails_a_gate(tmp_path, records):
     (tmp_path / "m.json").write_text(json.dumps(records))
     memgc("health", tmp_path / "m.json", "--fail-under", "10", *AT_NOW, status=1)
-    assert result_of("health", tmp_path / "m.json")["score"] == (100 if records else None)
+    assert result_of("health", tmp_path / "m.json")["score"] is None
 
 
 def test_a_flag_lowers_its_part_of_health_even_with_no_times(tmp_path):

@@ -111,7 +111,7 @@ def _show_heading(out: Output, options: Options, report: Report) -> None:
     out.line()
     score = report.health.score
     if score is None:
-        out.line(Span(f"{'Health':16}", "bold"), "not measured: there is no readable memory")
+        out.line(Span(f"{'Health':16}", "bold"), "none: the store is empty or mostly unreadable")
     else:
         out.line(Span(f"{'Health':16}{score:3}/100  ", "bold"), *_bar(score))
 
