@@ -80,6 +80,7 @@ class Lexicon:
             if len(parts) == 2 and all(part.stem for part in parts) and self.word(head).stem:
                 self.compounds[parts[0].lemma].add(self.word(head).stem)
         self.places = {self.word(place).stem for place in lists.classes["place"]}
+        self.phrase_ends = {p.split()[1] for p in phrases if " " in p}
         self.opener_starts = {opener.split()[0] for opener in lists.classes["opener"]}
 
     def words(self, name: str) -> frozenset[str]:

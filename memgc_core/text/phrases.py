@@ -132,14 +132,15 @@ def _join_pairs(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
     # Backwards, so that what follows a word is joined already: "works full time for".
     for i in reversed([i for i, t in enumerate(tokens[:-1]) if t.lemma in starts]):
         token, following = joined[i : i + 2]
-        if "name" in token.classes:
+        is_interrupted = not following.classes.isdisjoint(("adverb", "manner"))
+        if "name" in token.classes or not (is_interrupted or following.text in lexicon.phrase_ends):
             continue
         head = _listed(lists.synonyms, token, following)
         is_passive = i > 0 and "copula" in joined[i - 1].classes  # "Is used to" is not "used to".
         if head and not (is_passive and "past" in lexicon.word(head).classes):
             joined[i : i + 2] = [_phrase(lexicon.word(head), token, following)]
             continue
-        if not following.classes.isdisjoint(("adverb", "manner")) and i + 2 < len(joined):
+        if is_interrupted and i + 2 < len(joined):
             following = joined[i + 2]
         if attribute := _listed(lists.relations, token, following):
             joined[i] = _as_relation(token, lexicon.word(attribute).stem)

@@ -69,6 +69,11 @@ def test_without_a_high_cosine_an_added_word_is_another_fact(narrower):
     assert judge_of(["Ivo likes coffee", narrower]).overlap(0, 1, False) is Overlap.DISTINCT
 
 
+def test_a_word_added_to_the_subject_makes_another_fact():
+    texts = [f"{music} was first played in small harbour bars" for music in ("Folk", "Folk rock")]
+    assert judge_of(texts).overlap(0, 1, False) is Overlap.DISTINCT
+
+
 def test_without_a_high_cosine_an_added_phrase_is_no_paraphrase():
     text = "Ivo stores spare bicycle tyres and tools in crates"
     assert judge_of([text, f"{text} behind the shed"]).overlap(0, 1, False) is Overlap.DISTINCT

@@ -20,7 +20,7 @@ from memgc_core.text.phrases import sentences
 from memgc_core.text.tokens import Kind, Token
 
 _LONG = 4
-"""From this many shared words on, one more does not make another fact."""
+"""From this many shared words on, one more outside the subject does not make another fact."""
 
 
 class Wording:
@@ -128,7 +128,9 @@ def _is_rewording(a: Wording, b: Wording, aligned: Alignment) -> bool:
         for wording, only in ((a, mine), (b, theirs))
     ]
     if not (mine and theirs):  # An added word narrows the fact, unless it is only its verb.
-        return roles[0] | roles[1] <= {"verb"} or len(aligned.shared) >= _LONG
+        subjects = [token for gist in a.gists + b.gists for token in gist.claim.subject]
+        is_aside = len(aligned.shared) >= _LONG and not set(mine + theirs) & set(subjects)
+        return roles[0] | roles[1] <= {"verb"} or is_aside
     orders = [[key for key in wording.words if key in aligned.shared] for wording in (a, b)]
     if roles[0] == roles[1] == {"verb"}:  # Another verb may be all that another order needs.
         return orders[0] != orders[1]
