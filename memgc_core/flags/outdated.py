@@ -1,12 +1,15 @@
 """Plans, deadlines and passing states whose time is over."""
 
+from collections.abc import Iterator
 from datetime import date
 
+from memgc_core.flags.absolute import with_absolute_dates
 from memgc_core.flags.outlook import Outlook
-from memgc_core.flags.rule import Evidence, Rule
+from memgc_core.flags.rule import Evidence
 from memgc_core.flags.secrets import mask
+from memgc_core.records import MemoryRecord
+from memgc_core.report import Flag
 from memgc_core.text.lexicon import Lexicon
-from memgc_core.text.prefilter import Prefilter
 from memgc_core.text.time import Mention, When, read_times
 from memgc_core.times import to_datetime
 
@@ -18,49 +21,59 @@ PASSING_DAYS = 28
 """How long a note of what someone is doing right now is believed."""
 _LONGEST = 1_000
 """In characters. One stale sentence does not make a whole document outdated."""
+_TELLING = frozenset(When) - {When.BEHIND, When.CLOCK, When.RECURRING}
 
 
-def outdated_reason(text: str, written: date | None, today: date, lexicon: Lexicon) -> str | None:
-    """Why this text's time is over, or `None`."""
-    if len(text) > _LONGEST:
+def find_outdated(evidence: Evidence) -> Iterator[Flag]:
+    for position in evidence.positions(evidence.prefilter.with_times(evidence.lexicon)):
+        if flag := outdated_flag(evidence.records[position], evidence.now, evidence.lexicon):
+            yield flag
+
+
+def outdated_flag(record: MemoryRecord, now: int, lexicon: Lexicon) -> Flag | None:
+    """It offers a replacement, unless the date that is over was given in full."""
+    text, moment = record.content, record.updated_at or record.created_at
+    if len(text) > _LONGEST or (moment or 0) > now:  # One of the two clocks is wrong.
         return None
+    written, today = to_datetime(moment).date() if moment else None, to_datetime(now).date()
     mentions = read_times(text, lexicon)
-    days = [
+    ahead = [
         (day, mention)
         for mention in mentions
-        if mention.when not in (When.NOW, When.BEHIND) and (day := mention.last_day(written))
+        if mention.when in _TELLING - {When.NOW} and (day := mention.last_day(written))
     ]
-    if not all(_is_over(mention, day, today) for day, mention in days):
+    if not all(_is_over(mention, day, today) for day, mention in ahead):
         return None
-    for day, mention in sorted(days, key=lambda found: found[0], reverse=True):
-        phrase = text[mention.start : mention.end]
-        if Outlook(mention, text, lexicon).looks_ahead(written) and phrase in mask(text):
-            ago = f"{(today - day).days} days ago"
-            return f"{day} was {ago}" if phrase == str(day) else f'"{phrase}" meant {day}, {ago}'
-    if written and (age := (today - written).days) >= PASSING_DAYS:
-        for mention in mentions:
-            if mention.when is When.NOW and Outlook(mention, text, lexicon).is_passing_state():
-                return f'"{mention.value}" meant {written}, {age} days ago'
-    return None
+    outlooks = {m.start: Outlook(m, text, lexicon) for m in mentions if m.when in _TELLING}
+    over = [
+        (day, mention)
+        for day, mention in ahead
+        if outlooks[mention.start].looks_ahead(written) and _words(mention, text) in mask(text)
+    ]
+    if over:
+        day, mention = max(over, key=lambda found: found[0])
+    elif written and (today - written).days >= PASSING_DAYS:
+        states = (
+            m for m in mentions if m.when is When.NOW and outlooks[m.start].is_passing_state()
+        )
+        if not (state := next(states, None)):
+            return None
+        day, mention = written, state
+    else:
+        return None
+    if any(outlook.dates_the_statement() for outlook in outlooks.values()):
+        return None
+    phrase = mention.value if mention.when is When.NOW else _words(mention, text)
+    ago = f"{(today - day).days} days ago"
+    reason = f"{day} was {ago}" if phrase == str(day) else f'"{phrase}" meant {day}, {ago}'
+    if not written or mention.when is When.DATED:
+        return Flag(record, "outdated", reason, strength=0.8)
+    relative = (mention for _, mention in over if mention.when is not When.DATED)
+    return Flag(record, "outdated", reason, with_absolute_dates(text, relative, written, lexicon))
 
 
-class OutdatedRule(Rule):
-    kind = "outdated"
-
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
-        self._today = to_datetime(evidence.now).date()
-
-    def suspects(self, prefilter: Prefilter) -> list[int]:
-        return self.evidence.positions(prefilter.with_times(self.evidence.lexicon))
-
-    def judge(self, position: int) -> str | None:
-        record = self.evidence.records[position]
-        written = record.updated_at or record.created_at
-        if written is not None and written > self.evidence.now:
-            return None  # One of the two clocks is wrong.
-        day = to_datetime(written).date() if written else None
-        return outdated_reason(record.content, day, self._today, self.evidence.lexicon)
+def _words(mention: Mention, text: str) -> str:
+    return text[mention.start : mention.end]
 
 
 def _is_over(mention: Mention, last_day: date, today: date) -> bool:

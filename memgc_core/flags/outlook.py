@@ -35,7 +35,7 @@ class Outlook:
         if mention.when in (When.NAMED, When.DATED):
             ahead = self._is_due_date(written)
         else:
-            ahead = self._is_plan() and not self._is_name()
+            ahead = self._is_plan() and not self._is_name() and not self._is_label()
         return (
             ahead
             and (mention.when is When.AHEAD or not self._is_past())
@@ -48,6 +48,19 @@ class Outlook:
         clause = in_place(self._clause).strip()
         is_passing = self._says("passing_state", clause) and not self._says("recurs", clause)
         return self._mention.when is When.NOW and is_passing and not self._is_past()
+
+    def dates_the_statement(self) -> bool:
+        """Whether it says when the text was true, as in "As of 2 March 2026, …"."""
+        before = in_place(self._text[: self._mention.start])
+        return self._mention.when is When.DATED and self._says("leads_to_stamp", before)
+
+    def _is_label(self) -> bool:
+        """Whether it names a view, an option or a heading: "the Today tab", "--today"."""
+        if self._mention.when is not When.AROUND:
+            return False
+        before = in_place(self._text[: self._mention.start])
+        after = in_place(self._text[self._mention.end :])
+        return self._says("leads_to_label", before) or self._says("follows_a_label", after)
 
     def _says(self, pattern: str, *texts: str) -> bool:
         return any(map(self._lexicon.pattern(pattern).search, texts))

@@ -2,8 +2,9 @@
 
 from operator import attrgetter
 
+from memgc_core.flags.finished import find_finished
 from memgc_core.flags.junk import JunkRule
-from memgc_core.flags.outdated import OutdatedRule
+from memgc_core.flags.outdated import find_outdated
 from memgc_core.flags.overflow import OverflowRule
 from memgc_core.flags.relearned import RelearnedRule
 from memgc_core.flags.rule import Evidence, Finder
@@ -13,7 +14,8 @@ from memgc_core.report import Flag
 FINDERS: list[Finder] = [
     SecretRule,
     JunkRule,
-    OutdatedRule,
+    find_finished,
+    find_outdated,
     RelearnedRule,
     OverflowRule,
 ]
@@ -22,4 +24,7 @@ FINDERS: list[Finder] = [
 def find_flags(evidence: Evidence) -> list[Flag]:
     """The flags of each finder in turn, in order of id."""
     finders = FINDERS if evidence.records else ()
-    return [flag for find in finders for flag in sorted(find(evidence), key=attrgetter("id"))]
+    flags = [flag for find in finders for flag in sorted(find(evidence), key=attrgetter("id"))]
+    # A finished note goes whole, so its date needs no second decision.
+    finished = {flag.id for flag in flags if flag.kind == "finished" and flag.removes}
+    return [flag for flag in flags if flag.kind != "outdated" or flag.id not in finished]

@@ -1,7 +1,8 @@
 import pytest
 
+from memgc_core.flags.scan import find_flags
 from memgc_core.times import DAY_MS
-from tests.flags.helpers import NOW, reasons
+from tests.flags.helpers import NOW, evidence, memory, reasons
 
 # Written 120 days before NOW, on Monday 2 March 2026.
 OVER = [
@@ -142,3 +143,57 @@ def test_one_stale_sentence_does_not_flag_a_document():
 
 def test_a_reason_never_quotes_a_date_that_is_a_password():
     assert list(reasons('Must note that the password is "2026-01-05"', 120)) == ["secret"]
+
+
+def replacement(text):
+    (flag,) = find_flags(evidence([memory(text, 120)]))
+    return flag.replacement
+
+
+@pytest.mark.parametrize(
+    ("text", "dated"),
+    [
+        ("Sees the dentist tomorrow", "Sees the dentist on 2026-03-03"),
+        ("Tomorrow Ann flies to Oslo", "On 2026-03-03 Ann flies to Oslo"),
+        ("Booked a table for the day after tomorrow", "Booked a table for 2026-03-04"),
+        ("Is cooking risotto tonight", "Is cooking risotto on the night of 2026-03-02"),
+        ("Is in Berlin this week", "Is in Berlin in the week ending 2026-03-08"),
+        ("Moving house next month", "Moving house in April 2026"),
+        ("Has a vet appointment on Monday", "Has a vet appointment on 2026-03-09"),
+        ("Must pay by the end of the month", "Must pay by 2026-03-31"),
+        ("Flies to Lima in 10 days", "Flies to Lima around 2026-03-12"),
+        ("Out of office until March 9", "Out of office until 2026-03-09"),
+        ("Flies tomorrow; will land on Friday", "Flies on 2026-03-03; will land on 2026-03-06"),
+    ],
+)
+def test_the_text_is_offered_with_its_date_made_absolute(text, dated):
+    assert replacement(text) == f"{dated} (as of 2026-03-02)"
+
+
+@pytest.mark.parametrize(
+    "text", ["The demo is next Friday", "Will call in a few days", "The server is currently down"]
+)
+def test_a_time_with_no_one_day_keeps_its_words_and_gains_the_day_of_writing(text):
+    assert replacement(f"{text}.") == f"{text} (as of 2026-03-02)."
+
+
+@pytest.mark.parametrize("text", [text for text, _ in OVER])
+def test_a_replacement_is_not_flagged_in_its_turn(text):
+    dated = replacement(text)
+    assert reasons(dated, 120) == {} if dated else "2026" in text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "As of 2026-03-02, the staging server is currently down",
+        "2026-03-02: will ship the patch tomorrow",
+        "On March 2, 2026, Ines said that she is moving next month",
+        "The dashboard is showing today's sales",
+        "The Today tab is missing its badge",
+        "The report command is ignoring --today",
+        "Today: the app is using one database",
+    ],
+)
+def test_a_dated_statement_and_a_label_are_left_alone(text):
+    assert "outdated" not in reasons(text, 120)

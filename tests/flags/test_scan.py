@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from memgc_core.flags.outdated import find_outdated, outdated_flag
 from memgc_core.flags.relearned import text_key
 from memgc_core.flags.rule import Rule
 from memgc_core.flags.scan import FINDERS, find_flags
@@ -39,7 +40,11 @@ def assert_no_flag_is_sieved_out(texts):
         for position, record in enumerate(records)
         if (reason := rule.judge(position))
     ]
-    assert [(flag.id, flag.kind, flag.reason) for flag in find_flags(given)] == judged
+    kinds = {rule.kind for rule in RULES}
+    flags = find_flags(given)
+    assert [(flag.id, flag.kind, flag.reason) for flag in flags if flag.kind in kinds] == judged
+    outdated = (outdated_flag(record, given.now, given.lexicon) for record in records)
+    assert list(find_outdated(given)) == list(filter(None, outdated))
 
 
 def mutated(text, rng):

@@ -1,0 +1,77 @@
+"""Sections such as "Next steps" and "Current status" that a newer one, or time, has overtaken."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memgc_core.flags.finished.notes import Note, Notebook, entity_of, quoted
+from memgc_core.records import MemoryRecord
+from memgc_core.report import Flag, Group
+
+STALE_DAYS = 14
+"""How long a snapshot is believed when no newer one exists."""
+RECENT_DAYS = 2
+"""Today's and yesterday's are still in use, even beside a newer one."""
+
+
+class _Section(NamedTuple):
+    scope: int
+    series: str
+    """Equal for sections that replace each other."""
+    home: str
+    headings: tuple[str, ...]
+    """Down to the one that makes it a snapshot."""
+
+
+def find_snapshots(book: Notebook) -> Iterator[Flag]:
+    sections: defaultdict[tuple[_Section, object], list[Note]] = defaultdict(list)
+    for note in book.notes(book.holding("snapshot_labels"), or_under="snapshot_heading"):
+        if section := _section_of(note, book):
+            sections[section, note.day].append(note)
+    newest: dict[tuple[int, str], tuple[_Section, Note]] = {}
+    for (section, _), notes in sorted(sections.items(), key=lambda item: item[1][0].order):
+        newest[section[:2]] = section, min(notes, key=lambda note: note.order)
+    for (section, day), notes in sections.items():
+        if found := _overtaken(section, notes[0], *newest[section[:2]], book):
+            reason, strength, witness = found
+            title = f"{quoted(section.headings[-1])}{f' of {day}' if day else ''}"
+            key = "\n".join(("snapshot", section.home, str(day), *section.headings))
+            going = [note for note in notes if not book.is_knowledge(note)]
+            group = Group(key, title) if len(going) > 1 else None
+            for note in going:
+                yield note.flag(f"{title} {reason}", strength, witness=witness, group=group)
+
+
+def _section_of(note: Note, book: Notebook) -> _Section | None:
+    if note.is_instruction and not note.day:
+        return None
+    home, headings = note.home, note.headings
+    if entity_of(note.record):
+        headings = headings[-1:]
+    if label := book.find("snapshot_label", note.text):
+        headings += (label["label"].capitalize(),)
+    # A file's title is too wide to judge all that is in the file by.
+    for depth in range(len(headings), max(len(headings) - 2, len(headings) > 1), -1):
+        if named := book.find("snapshot_heading", book.title(headings[depth - 1])):
+            # A status also lists standing facts, such as versions and addresses.
+            if named["status"] and not book.find("state_of_work", note.text):
+                return None
+            return _Section(note.scope, named["status"] or "plan", home, headings[:depth])
+    return None
+
+
+def _overtaken(
+    section: _Section, note: Note, newest: _Section, witness: Note, book: Notebook
+) -> tuple[str, float, MemoryRecord | None] | None:
+    age = book.age(note)
+    if age is None:
+        if book.is_titled("historical_heading", note.headings):
+            return "is in a section that calls itself out of date", 0.75, None
+        if entity_of(note.record):
+            # An agent rewrites a file's status, but only ever adds to a graph.
+            return "is a snapshot with no date, so nothing shows that it still holds", 0.5, None
+        return None
+    if age >= RECENT_DAYS and note.day != witness.day:
+        newer = f"{quoted(newest.headings[-1])}{witness.whereabouts}"
+        return f"is overtaken by the newer {newer}", 0.75, witness.record
+    return (f"is {age} days old", 0.6, None) if age >= STALE_DAYS else None
