@@ -76,8 +76,10 @@ def read_matters(book: Notebook) -> dict[int, list[Matter]]:
 
 def read_outcomes(matters: dict[int, list[Matter]], book: Notebook) -> dict[int, list[Outcome]]:
     """The outcomes of each scope that has an open matter."""
+    if not matters:
+        return {}
     prefilter, lexicon = book.evidence.prefilter, book.lexicon
-    verbs = {scope: {matter.verb for matter in found} for scope, found in matters.items()}
+    verbs = {scope: {matter.verb for matter in found} - {""} for scope, found in matters.items()}
     any_verbs = set().union(*verbs.values())
     is_past = lexicon.pattern("past_word").search
 
@@ -90,7 +92,7 @@ def read_outcomes(matters: dict[int, list[Matter]], book: Notebook) -> dict[int,
     )
     rows |= book.opening_with("made_words") | prefilter.any_word(is_a_verb_done)
     outcomes = defaultdict(list)
-    for note in book.notes(rows, or_under="done_heading") if matters else ():
+    for note in book.notes(rows, or_under="done_heading"):
         if note.scope in matters and (outcome := _outcome(note, verbs[note.scope], book)):
             outcomes[note.scope].append(outcome)
     return outcomes
@@ -127,6 +129,8 @@ def _matter(note: Note, book: Notebook) -> Matter | None:
         matter.is_making = bool(book.find("making", doing[0].text))
         matter.is_check = bool(book.find("checking", doing[0].text))
     if kind is Matter.Kind.PLAN:
+        if not matter.verb:
+            return None  # "Going to the coast" and "plans to be" name nothing to do.
         tokens = book.lexicon.tokens(note.part.text)
         matter.names = matter.words.intersection(token.stem for token in tokens if token.capital)
     return matter
