@@ -30,7 +30,7 @@ while demo.poll() is None and time.monotonic() < deadline:
     if select.select([terminal], [], [], 0.2)[0]:
         screen += os.read(terminal, 65536)
     # Only a finished scan can say why a memory is proposed.
-    if not asked_to_quit and b"No activity for" in screen:
+    if not asked_to_quit and b"Holds a URL with a password" in screen:
         os.write(terminal, b"q")
         asked_to_quit = True
 demo.kill()

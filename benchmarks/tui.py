@@ -92,9 +92,8 @@ def first_paint(store: Path) -> float:
 
 
 def key_presses(terminal: Terminal) -> Iterator[tuple[str, float, int]]:
-    for pane, name in (("1", "expired"), ("2", "duplicates"), ("3", "contradictions")):
-        if pane != "1":
-            terminal.press(pane)
+    for pane, name in (("4", "expired"), ("2", "duplicates"), ("3", "contradictions")):
+        terminal.press(f"5{pane}")
         # In turn, as `y` stays on a row that is blocked, and pressing it again saves nothing.
         presses = [(terminal.press("j"), terminal.press("y")) for _ in range(PRESSES)]
         for what, times in zip(("Move", "Approve"), zip(*presses, strict=True), strict=True):
@@ -107,7 +106,7 @@ def pane_changes(terminal: Terminal) -> Iterator[tuple[str, float, int]]:
 
 
 def filters(terminal: Terminal) -> Iterator[tuple[str, float, int]]:
-    terminal.press("15")
+    terminal.press("45")
     times = []
     for _ in range(REPEATS):
         terminal.press("/")
@@ -117,7 +116,7 @@ def filters(terminal: Terminal) -> Iterator[tuple[str, float, int]]:
 
 
 def bulk_decisions(terminal: Terminal) -> Iterator[tuple[str, float, int]]:
-    terminal.press("1")
+    terminal.press("4")
     safe, shown, undone = [], [], []
     for _ in range(REPEATS):
         safe.append(terminal.press("a", until="Approved everything"))

@@ -1,7 +1,7 @@
 """memgc's terminal app, in which a person reviews what a scan proposes.
 
-`view_model` holds what is being looked at, `views` turns that into styled text, `widgets` draw it, and
-`screens` put them together. Every rule about decisions and commits lives in `memgc_core`.
+`view_model` holds what is being looked at, `views` turns that into styled text, `widgets` draw it,
+and `screens` put them together. Every rule about decisions and commits lives in `memgc_core`.
 """
 
 from typing import TYPE_CHECKING

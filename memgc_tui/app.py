@@ -14,12 +14,11 @@ from textual.markup import escape
 from textual.screen import Screen
 from textual.worker import WorkerFailed
 
-from memgc_core.commit.plan import Outcome, Purged
+from memgc_core import MemGC, MemgcError, Settings, UsageError
 from memgc_core.display import counted
-from memgc_core.engine import MemGC
-from memgc_core.errors import MemgcError, UsageError
-from memgc_core.settings import Settings
-from memgc_tui import themes, wording
+from memgc_core.review import Outcome, Preview, Purged
+from memgc_tui import themes
+from memgc_tui.demo import Demo
 from memgc_tui.jobs import collector_held_back, in_thread, usable_from_jobs
 from memgc_tui.keys import KEYS, bind
 from memgc_tui.screens.commit import CommitDialog
@@ -36,8 +35,8 @@ from memgc_tui.widgets.filter_input import FilterInput
 
 _PROBLEMS_SHOWN = 100
 
-Opener = Callable[[str | None], MemGC]
-"""Opens the store at a location, or the demo for `None`."""
+Opener = Callable[[str | Demo], MemGC]
+"""Opens the store at a location, or a demo."""
 
 
 class ReviewApp(App[MemgcError]):
@@ -55,11 +54,11 @@ class ReviewApp(App[MemgcError]):
     ) -> None:
         super().__init__()
         gc = source if isinstance(source, MemGC) else None
-        self.session = Session(gc, read_only=read_only, demo=demo)
-        self._source = source
+        self.session = Session(gc, read_only=read_only)
+        self._source, self._only_demos = source, demo
         self._review_screen = ReviewScreen(self.session)
         self._cleanup = ExitStack()
-        self._scanned = self._watching = False
+        self._watching = False
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
         wanted = os.environ.get("TEXTUAL_THEME", "")
@@ -111,27 +110,38 @@ class ReviewApp(App[MemgcError]):
     def action_scan(self) -> None:
         if self.session.is_open:
             self._scan(lambda: self.session.gc)
+        elif self._only_demos:
+            self._open(Demo.PROJECT)
         else:
-            self._pick()
+            self.action_other_store()
 
-    def _pick(self) -> None:
+    def action_other_store(self) -> None:
+        if isinstance(self._source, MemGC):
+            self._review_screen.redraw("To pick among stores, start memgc-tui with none.", WARN)
+            return
         # Discovery imports every kind of store, which a named store should not wait for.
-        from memgc_core.stores.discovery import FoundStore
-        from memgc_tui.screens.picker import DEMO, Picker
+        from memgc_tui.screens.picker import Picker
 
-        def picked(store: FoundStore | None) -> None:
-            if store is None or isinstance(self._source, MemGC):
-                self.exit()
-                return
-            self.session.demo = store is DEMO
-            self._scan(partial(self._source, None if store is DEMO else store.location))
+        self.push_screen(Picker(only_demos=self._only_demos), self._open)
 
-        self.push_screen(Picker(), picked)
+    def _open(self, store: str | Demo | None) -> None:
+        if store is not None and not isinstance(source := self._source, MemGC):
+
+            def open_store() -> MemGC:
+                gc = source(store)
+                if isinstance(store, Demo):
+                    self.session.demo_stores.add(gc.store)
+                return gc
+
+            hint = "A scratch copy: try anything. O opens the other demo, ? lists the keys."
+            self._scan(open_store, hint if isinstance(store, Demo) else None)
+        elif not self.session.is_open:
+            self.exit()
 
     def _scan(self, gc: Callable[[], MemGC], remark: str | None = None) -> None:
         self._review_screen.redraw(remark)
         busy = Busy(
-            f"Scanning {self.session.name}".strip(),
+            "Scanning",
             lambda progress: self.session.scan(gc(), progress),
             self.session.lock,
             partial(self._show_scan, remark),
@@ -141,19 +151,17 @@ class ReviewApp(App[MemgcError]):
         self.push_screen(busy)
 
     def _show_scan(self, remark: str | None, scan: Scan) -> None:
-        review, is_first = scan.model.review, not self._scanned
-        self._scanned = True
+        review, is_first = scan.model.review, not self.session.has_scanned(scan.gc)
         self.session.adopt(scan)
-        lapsed = f"No longer applying, as their memories changed: {review.lapsed:,}." * bool(
-            review.lapsed
-        )
+        lapsed = f"No longer applying, as their memories changed: {review.lapsed:,}."
+        lapsed = lapsed if review.lapsed else ""
         if not is_first and remark is None:
             remark = f"Rescanned, keeping {counted(review.resumed, 'decision')}. {lapsed}"
         elif not any(pane.items for pane in scan.model.findings):
             remark = remark or "Nothing is proposed: this store is in good order."
         self._review_screen.redraw(remark or lapsed)
         if is_first and review.resumed and not self.session.read_only:
-            text = line(f"Saved earlier, and not committed: {wording.staged(review)}. {lapsed}")
+            text = line(f"Saved earlier, and not committed: {review.summary}. {lapsed}")
             question = Ask(
                 "Resume where you left off?", text, {"y": "Resume", "d": "Discard"}, "Resume"
             )
@@ -165,8 +173,8 @@ class ReviewApp(App[MemgcError]):
 
     def _scan_failed(self, error: MemgcError) -> None:
         if not self.session.is_open:
-            self._pick()
-        elif not self._scanned:
+            self.action_other_store()
+        elif not self.session.has_scanned(self.session.gc):
             self.exit(error)
             return
         tell_failure(self, "The store could not be scanned", error)
@@ -206,8 +214,18 @@ class ReviewApp(App[MemgcError]):
                 job, lock = model.review.commit, self.session.lock
                 self.push_screen(Busy("Committing", lambda _: job(), lock, self._committed, failed))
 
-        preview = CommitDialog(plan, self.session.name, filtered=bool(model.query.text))
-        self.push_screen(preview, answered)
+        def preview() -> Preview | None:
+            with self.session.lock:
+                return model.review.preview()
+
+        dialog = CommitDialog(
+            plan,
+            preview,
+            self.session.name,
+            filtered=bool(model.query.text),
+            diff_first=model.files is not None,
+        )
+        self.push_screen(dialog, answered)
 
     def _committed(self, outcome: Outcome) -> None:
         self.session.spend()
@@ -302,7 +320,7 @@ class ReviewApp(App[MemgcError]):
         screen, model = self.screen, self.session.model
         if isinstance(screen, Busy) and not screen.cancellable:
             return  # A write is under way.
-        staged = wording.staged(model.review) if model and not self.session.read_only else ""
+        staged = model.review.summary if model and not self.session.read_only else ""
         if not staged or isinstance(screen, QuitQuestion | Busy):
             self.exit()
             return

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from threading import Thread
 from typing import Any, TypeVar
 
-from memgc_core.records import MemoryRecord
+from memgc_core import MemoryRecord
 from memgc_core.stores.adapter import AdapterStore, MemoryAdapter
 from memgc_core.stores.base import Store
 

@@ -23,10 +23,12 @@ def _decide(keys: str, shown: str, command: str, help: str) -> Key:
 
 GROUPS = {
     "Decide": [
-        _decide("y", "y", "approve", "Approve the prune, and advance"),
+        _decide("y", "y", "approve", "Approve it, and advance"),
         _decide("n", "n", "reject", "Reject it: keep, and remember"),
         _decide("s", "s", "skip", "Skip it for now"),
         _decide("a", "a", "approve_safe", "Approve everything safe"),
+        _decide("A", "A", "approve_kind", "Approve all rows of this kind"),
+        _decide("X", "X", "reject_kind", "Reject all rows of this kind"),
         _decide("Y", "Y", "approve_shown", "Approve all undecided rows shown"),
         _decide("N", "N", "reject_shown", "Reject all undecided rows shown"),
         Key("v", "v", "select", "Select a range of rows"),
@@ -38,9 +40,10 @@ GROUPS = {
         Key("left", "←", "point(-1)", "Point at the previous memory"),
         Key("right", "→", "point(1)", "Point at the next memory"),
         _decide("m", "m", "choose", "Make it the survivor; swap a pair"),
-        _decide("space", "space", "spare", "Spare or include a member"),
+        _decide("space", "space", "spare", "Spare or include a member or line"),
         _decide("less_than_sign", "<", "keep_older", "Keep the older (left) side"),
         _decide("greater_than_sign", ">", "keep_newer", "Keep the newer (right) side"),
+        _decide("d", "d", "remove", "Remove it whole"),
         _decide("p", "p", "pin", "Pin it: never propose it"),
         Key("i", "i", "edit", "Edit its text here"),
         Key("e", "e", "edit_outside", "Edit its text in $EDITOR"),
@@ -52,8 +55,9 @@ GROUPS = {
         Key("", "g G", "", "First and last row"),
         Key("right_square_bracket", "]", "undecided(1)", "Next undecided row"),
         Key("left_square_bracket", "[", "undecided(-1)", "Previous undecided row"),
-        Key("", "1 to 5", "", "Go to a pane"),
+        Key("", "1 to 6", "", "Go to a pane"),
         Key("tab", "tab", "turn(1)", "Next pane"),
+        Key("f", "f", "files", "Show it in its file, and go back"),
         Key("enter", "enter", "open", "Open the detail in full"),
         Key("escape", "esc", "back", "Back; end a range; clear the filter"),
         Key("slash", "/", "filter", "Filter all panes"),
@@ -65,6 +69,7 @@ GROUPS = {
         Key("K", "K", "app.kept", "Pins and rejections: take back"),
         Key("t", "t", "app.thresholds", "Change the thresholds"),
         Key("r", "r", "app.scan", "Rescan, keeping decisions"),
+        Key("O", "O", "app.other_store", "Open another store"),
         Key("exclamation_mark", "!", "app.problems", "List records that were left out"),
         _decide("D", "D", "discard", "Discard all staged decisions"),
         Key("question_mark,f1", "?", "app.help", "Help"),
@@ -76,7 +81,7 @@ KEYS = [key for keys in GROUPS.values() for key in keys]
 
 REVIEW_BINDINGS: list[BindingType] = [
     *(bind(key.keys, key.action) for key in KEYS if key.keys),
-    *(bind(str(number + 1), f"pane({number})") for number in range(5)),
+    *(bind(str(number + 1), f"pane({number})") for number in range(6)),
     bind("shift+tab", "turn(-1)"),
 ]
 MOVE_BINDINGS: list[BindingType] = [

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from memgc_core import UsageError
 from memgc_core.cli.exits import exit_after
 from memgc_core.cli.help import PlainHelpCommand
 from memgc_core.cli.options import Options, with_options
 from memgc_core.cli.output import Output
-from memgc_core.errors import UsageError
+from memgc_tui.demo import Demo
 
 if TYPE_CHECKING:
-    from memgc_core.engine import MemGC
-    from memgc_tui.session import Session
+    from memgc_core import MemGC
 
 
 class _Stores(ExitStack):
@@ -26,21 +26,26 @@ class _Stores(ExitStack):
 
     def __init__(self, options: Options) -> None:
         super().__init__()
-        self.options = self._given = options
+        self._given = options
+        self._demos: dict[Demo, MemGC] = {}
+        self.options: dict[object, Options] = {}
+        """By store: the options that open it again."""
 
-    def open(self, location: str | None) -> "MemGC":
-        if location is not None:
-            self.options = replace(self._given, store=location, file=None)
-            return self.enter_context(self.options.open())
-        from memgc_tui.demo import open_demo
-
-        folder = self.enter_context(TemporaryDirectory(prefix="memgc-demo-"))
-        return open_demo(Path(folder), self._given.loaded.settings, self._given.now)
+    def open(self, which: str | Demo) -> "MemGC":
+        if isinstance(which, str):
+            options = replace(self._given, store=which, file=None)
+            gc = self.enter_context(options.open())
+            self.options[gc.store] = options
+            return gc
+        if which not in self._demos:
+            folder = Path(self.enter_context(TemporaryDirectory(prefix="memgc-demo-")))
+            self._demos[which] = which.open(folder, self._given.loaded.settings, self._given.now)
+        return self._demos[which]
 
 
 def launch(
     options: Options,
-    demo: Annotated[bool, typer.Option("--demo", help="Open a scratch demo store.")] = False,
+    demo: Annotated[bool, typer.Option("--demo", help="Open a scratch demo project.")] = False,
     read_only: Annotated[
         bool, typer.Option("--read-only", help="Look, and write nothing.")
     ] = False,
@@ -61,7 +66,7 @@ def launch(
     if demo and named is not None:
         raise UsageError("--demo opens its own store, so it takes no other.")
     with _Stores(options) as stores:
-        gc = stores.open(None if demo else options.location) if demo or named is not None else None
+        gc = None if named is None else stores.open(options.location)
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
             command = options.command("memgc report") if named else "memgc --help"
             raise UsageError(f"memgc-tui needs a terminal. In a script or a pipe, use: {command}")
@@ -69,17 +74,16 @@ def launch(
 
         app = ReviewApp(gc or stores.open, read_only=read_only, demo=demo)
         app.run_to_end()
-        _say_what_is_staged(app.session, stores.options)
+        session = app.session
+        if session.model and not session.demo and (staged := session.model.review.summary):
+            _say_how_to_carry_on(staged, stores.options[session.gc.store])
 
 
-def _say_what_is_staged(session: "Session", options: Options) -> None:
-    from memgc_tui.wording import staged
-
-    if session.model and not session.demo and (what := staged(session.model.review)):
-        output = Output.messages()
-        output.prose(f"Saved, and not committed: {what}.")
-        output.step("Carry on", options.command("memgc-tui"))
-        output.step("Or commit as it stands", options.command("memgc apply"))
+def _say_how_to_carry_on(staged: str, options: Options) -> None:
+    output = Output.messages()
+    output.prose(f"Saved, and not committed: {staged}.")
+    output.step("Carry on", options.command("memgc-tui"))
+    output.step("Or commit as it stands", options.command("memgc apply"))
 
 
 command_line = typer.Typer(

@@ -5,10 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from threading import Lock
 
+from memgc_core import MemGC, MemgcError, UsageError
 from memgc_core.analysis.batches import collector_paused
 from memgc_core.analysis.inputs import Progress
-from memgc_core.engine import MemGC
-from memgc_core.errors import MemgcError, UsageError
 from memgc_tui.view_model.model import ViewModel
 
 
@@ -20,10 +19,11 @@ class Scan:
 
 
 class Session:
-    def __init__(self, gc: MemGC | None, *, read_only: bool, demo: bool) -> None:
-        self._gc, self.read_only, self.demo = gc, read_only, demo
+    def __init__(self, gc: MemGC | None, *, read_only: bool) -> None:
+        self._gc, self.read_only = gc, read_only
         self.model: ViewModel | None = None
         """`None` before the first scan, and between a commit and the scan after it."""
+        self.demo_stores: set[object] = set()
         self.stale = False
         self.lock = Lock()
         """Held by each job. A cancelled scan may still be reading when the next job starts."""
@@ -43,7 +43,15 @@ class Session:
 
     @property
     def name(self) -> str:
-        return "demo store" if self.demo else self._gc.store.name if self._gc else ""
+        return self._gc.store.name if self._gc else ""
+
+    @property
+    def demo(self) -> bool:
+        return self._gc is not None and self._gc.store in self.demo_stores
+
+    def has_scanned(self, gc: MemGC) -> bool:
+        """Whether this store is the open one, and a scan of it has been shown."""
+        return bool(self.model or self._earlier) and self.gc.store is gc.store
 
     def require_writable(self) -> None:
         if self.read_only:
@@ -60,7 +68,7 @@ class Session:
         return Scan(gc, model, version)
 
     def adopt(self, scan: Scan) -> None:
-        if earlier := self.model or self._earlier:
+        if self.has_scanned(scan.gc) and (earlier := self.model or self._earlier):
             scan.model.take_over(earlier)
         self._gc, self.model, self._version = scan.gc, scan.model, scan.version
         self._earlier, self.stale = None, False

@@ -1,6 +1,5 @@
 """The headless review: it holds the decisions, makes the plan and commits it."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
@@ -9,7 +8,7 @@ from msgspec.structs import replace
 from memgc_core.commit.apply import carry_out, preview
 from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Outcome, Plan
-from memgc_core.decay import Lifeline, lifeline
+from memgc_core.decay import Lifeline, lifeline, survival_of
 from memgc_core.decisions import (
     DUPLICATE,
     EDITED,
@@ -20,8 +19,9 @@ from memgc_core.decisions import (
     Reference,
     StoredDecision,
 )
+from memgc_core.display import counted
 from memgc_core.errors import UsageError
-from memgc_core.flags.secrets import holds_secret
+from memgc_core.flags.secrets import holds_secret, redact
 from memgc_core.health import Health
 from memgc_core.limits import MAX_MEMORY_CHARS
 from memgc_core.records import MemoryRecord
@@ -114,9 +114,18 @@ class Review:
         return self._staged.proposed_count - self.prune_count
 
     @property
-    def kept_by_kind(self) -> Counter[str]:
-        """How often decisions of each kind keep a memory, pins and edits included."""
-        return self._staged.kept_by_kind
+    def summary(self) -> str:
+        """What is staged, such as "101 to prune, 1 kept"; empty if nothing is."""
+        kinds = self._staged.kept_by_kind
+        parts = {
+            "to prune": self.prune_count,
+            "blocked": self.blocked_count,
+            "kept": kinds.total() - kinds[PINNED] - kinds[EDITED],
+            "to pin": kinds[PINNED],
+            "to edit": kinds[EDITED] + self._staged.repair_count,
+        }
+        text = ", ".join(f"{number:,} {what}" for what, number in parts.items() if number)
+        return text or (counted(len(self.decisions), "choice") if self.decisions else "")
 
     def take_change(self) -> Change:
         """What has changed since the last call, with decisions that were blocked or unblocked."""
@@ -163,6 +172,9 @@ class Review:
 
     def lifeline(self, record: MemoryRecord) -> Lifeline:
         return lifeline(record, self.settings.decay, self.report.now, pinned=self.is_pinned(record))
+
+    def survival_at(self, record: MemoryRecord, moment: float) -> float | None:
+        return survival_of(record, self.settings.decay, moment)
 
     def kinds_found(self, id: str) -> list[str]:
         """The kinds of the findings that a memory is in."""
@@ -237,6 +249,13 @@ class Review:
         key = f"{EDITED}:{record.id}"
         edit = Decision(key, EDITED, "reject", keep=(record,), text=text)
         return self._step({key: None if text == record.content else edit})
+
+    def redact(self, record: MemoryRecord) -> int:
+        """Stage an edit that takes the secrets out of its text."""
+        text = self.text_of(record)
+        if (clean := redact(text)) == text:
+            raise UsageError("This memory's text holds no secret, and its fields cannot be edited.")
+        return self.edit(record, clean)
 
     def unstage(self, records: Iterable[MemoryRecord], *kinds: str) -> int:
         """Drop staged `prune`/`keep` (MANUAL), `pin` (PINNED) or `edit` (EDITED) decisions."""

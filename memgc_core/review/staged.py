@@ -121,6 +121,10 @@ class Staged:
     def proposed_count(self) -> int:
         return len(self._removers)
 
+    @property
+    def repair_count(self) -> int:
+        return self._repairs.total()
+
     def is_kept(self, id: str) -> bool:
         return self._keepers.get(id, 0) > 0
 

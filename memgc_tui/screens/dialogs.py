@@ -12,10 +12,10 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Button, Static
 
+from memgc_core import MemgcError
 from memgc_core.analysis.inputs import Progress
-from memgc_core.commit.plan import Outcome
 from memgc_core.display import counted
-from memgc_core.errors import MemgcError
+from memgc_core.review import Outcome
 from memgc_tui.jobs import AbandonedError, in_thread
 from memgc_tui.keys import bind
 from memgc_tui.views.bars import key_bar

@@ -12,8 +12,8 @@ from textual.app import App, ComposeResult, SuspendNotSupported
 from textual.binding import BindingType
 from textual.widgets import TextArea
 
+from memgc_core import UsageError
 from memgc_core.display import visible
-from memgc_core.errors import UsageError
 from memgc_core.limits import MAX_MEMORY_CHARS
 from memgc_tui.keys import bind
 from memgc_tui.screens.dialogs import Dialog

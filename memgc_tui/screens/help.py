@@ -15,8 +15,8 @@ from memgc_tui.views.text import ACCENT, KEY, with_keys
 _NOTES = """\
 Undecided means kept. Decisions are saved at once; the store changes only on a commit.
 `safe` memgc prune would take it. `held` It needs a person, and the detail says why.
-`part` Only the safe members are approved. `BLOCKED` Another decision keeps it.
-Filter by words, "a phrase", -word, `scope:`dana, `tag:`work, `kind:`secret, and \
+`part` Only some of its lines are approved. `BLOCKED` Another decision keeps it.
+Filter by words, "a phrase", -word, `file:`notes.md, `scope:`dana, `tag:`work, `kind:`secret, and \
 `is:`safe, held, pinned, decided or undecided."""
 
 

@@ -8,10 +8,9 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import Static
 
-from memgc_core.commit.plan import Outcome, Purged
-from memgc_core.decisions import EDITED
+from memgc_core import MemgcError
 from memgc_core.display import age, counted
-from memgc_core.errors import MemgcError
+from memgc_core.review import EDITED, Outcome, Purged
 from memgc_core.state.journal import Commit, Entry
 from memgc_core.times import to_datetime
 from memgc_tui.jobs import in_thread
@@ -20,7 +19,7 @@ from memgc_tui.screens.dialogs import Ask, leftovers
 from memgc_tui.screens.page import StorePage
 from memgc_tui.session import Session
 from memgc_tui.views.gauge import bar, colour_of
-from memgc_tui.views.text import ACCENT, BAD, BLANK, GOOD, MUTED, WARN, excerpt, line
+from memgc_tui.views.text import ACCENT, BAD, BLANK, GOOD, MUTED, WARN, excerpt, line, located
 from memgc_tui.widgets.bar import Bar
 from memgc_tui.widgets.row_list import Listed, RowList
 
@@ -179,8 +178,8 @@ def _draw_entry(entry: Entry, width: int) -> Content:
     word, style = ("pruned", BAD) if entry.action == "remove" else ("changed", ACCENT)
     if entry.reverted:
         word, style = "restored", GOOD
-    start = Content.assemble((f"{word:<9}", style), line(f"{entry.kind:<14}", MUTED))
-    return start + excerpt(entry.record.content, width - start.cell_length)
+    start = Content.assemble((f"{word:<9}", style), line(f"{entry.kind:<15}", MUTED))
+    return start + located(entry.record, entry.record.content, width - start.cell_length)
 
 
 def _trend(commits: list[Commit], width: int) -> Content:

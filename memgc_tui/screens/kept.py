@@ -6,12 +6,12 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from memgc_core.decisions import CHOSEN, MANUAL, PINNED, RESTORED
 from memgc_core.engine.keeping import KeptMemory
+from memgc_core.review import CHOSEN, MANUAL, PINNED, RESTORED
 from memgc_tui.keys import bind
 from memgc_tui.screens.page import StorePage
 from memgc_tui.session import Session
-from memgc_tui.views.text import ACCENT, GOOD, MUTED, excerpt, line
+from memgc_tui.views.text import ACCENT, GOOD, MUTED, excerpt, line, located
 from memgc_tui.widgets.row_list import Listed, RowList
 
 _HEADING = "        why                      memory"
@@ -62,4 +62,4 @@ def _draw(kept: KeptMemory, width: int) -> Content:
     word = ("pinned  ", ACCENT) if kept.kind == PINNED else ("kept    ", GOOD)
     why = _WHY.get(kept.kind, f"rejected: {kept.kind}")
     start = Content.assemble(word, line(f"{why:<25}", MUTED))
-    return start + excerpt(kept.record.content, width - start.cell_length)
+    return start + located(kept.record, kept.record.content, width - start.cell_length)

@@ -6,7 +6,7 @@ from typing import ClassVar, TypeVar
 from textual.binding import BindingType
 from textual.content import Content
 
-from memgc_core.errors import UsageError
+from memgc_core import UsageError
 from memgc_tui.keys import bind
 from memgc_tui.screens.dialogs import Ask, Busy, Dialog, tell_failure
 from memgc_tui.session import Session

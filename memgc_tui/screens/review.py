@@ -11,10 +11,8 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import Input
 
+from memgc_core import MemgcError, MemoryRecord, UsageError
 from memgc_core.display import counted
-from memgc_core.errors import MemgcError, UsageError
-from memgc_core.flags.secrets import secret_spans
-from memgc_core.records import MemoryRecord
 from memgc_tui.keys import REVIEW_BINDINGS
 from memgc_tui.screens.dialogs import Ask, tell_failure
 from memgc_tui.screens.editing import EditDialog, edit_outside, editor_command
@@ -22,10 +20,20 @@ from memgc_tui.session import Session
 from memgc_tui.view_model import commands
 from memgc_tui.view_model.commands import Command, Question
 from memgc_tui.view_model.model import ViewModel
-from memgc_tui.view_model.panes import PANE_KINDS
+from memgc_tui.view_model.pane_kinds import PANE_KINDS
 from memgc_tui.views import bars
 from memgc_tui.views.gauge import gauge
-from memgc_tui.views.text import ACCENT, BLANK, MUTED, WARN, line, paragraphs, with_keys
+from memgc_tui.views.text import (
+    ACCENT,
+    BLANK,
+    MUTED,
+    WARN,
+    has_secret,
+    line,
+    paragraphs,
+    tail,
+    with_keys,
+)
 from memgc_tui.widgets.bar import Bar
 from memgc_tui.widgets.detail_view import DetailView
 from memgc_tui.widgets.filter_input import FilterInput
@@ -82,6 +90,7 @@ class ReviewScreen(Screen[None]):
         if self.focused not in (self._filter, self._detail) or not (model and model.pane.current):
             self.set_focus(self._filter if self._filter.display else self._lists[active])
         self._body.set_class(self.focused is self._detail, "-opened")
+        self._body.set_class(bool(model and model.pane is model.files), "-by-file")
         if (title := Content.assemble(("memgc  ", "bold"), self._store_label())) != self._title:
             self._gauge.border_title = self._title = title
         self._banner.display = session.stale or bool(model and model.review.report.problems)
@@ -105,8 +114,7 @@ class ReviewScreen(Screen[None]):
         widget.call_later(self.call_later, batch.close)
 
     def _store_label(self) -> Content:
-        name = line(self._session.name)
-        name = name if len(name) <= 48 else "…" + name[-47:]
+        name = tail(line(self._session.name), 48)
         total = counted(self.model.review.report.total, "memory") if self.model else ""
         return Content.assemble(name, f" · {total}" if total else "")
 
@@ -115,8 +123,7 @@ class ReviewScreen(Screen[None]):
             return with_keys("Health shows here after a scan.", MUTED)
         framed = self.has_class("-wide", "-tall")
         corner = BLANK if framed else self._store_label().stylize(MUTED)
-        if corner.cell_length > (room := width * 4 // 5 - 33):
-            corner = Content.styled("…", MUTED) + corner[-max(room - 1, 1) :]
+        corner = corner and tail(corner, width * 4 // 5 - 33)
         review = self.model.review
         return gauge(review.report.health, review.health_after, width, corner)
 
@@ -162,12 +169,19 @@ class ReviewScreen(Screen[None]):
             self.redraw()
 
     def action_pane(self, number: int) -> None:
-        if model := self.model:
+        if (model := self.model) and number < len(model.panes):
             model.pane.cursor.anchor = None
             model.pane = model.panes[number]
             self.set_focus(self._lists[number])
             self.redraw()
             self._hold_frame_for(self._lists[number])
+
+    def action_files(self) -> None:
+        if (model := self.model) and model.files is None:
+            self.redraw("Only a Markdown store has a view by file.", WARN)
+        elif model:
+            model.toggle_files()
+            self.action_pane(model.panes.index(model.pane))
 
     def action_turn(self, step: int) -> None:
         if model := self.model:
@@ -273,7 +287,7 @@ class ReviewScreen(Screen[None]):
 
     def action_reveal(self) -> None:
         if (model := self.model) and (record := model.pointed):
-            if not secret_spans(model.review.text_of(record)):
+            if not has_secret(model.review.text_of(record)):
                 self.redraw("This memory's text holds no secret.", WARN)
                 return
             model.revealed = None if model.revealed else record.id
@@ -300,7 +314,7 @@ class ReviewScreen(Screen[None]):
             self._session.require_writable()
             if not model.review.can_edit:
                 raise UsageError("Text in this store cannot be edited: its vector would go stale.")
-            if model.revealed != record.id and secret_spans(text):
+            if model.revealed != record.id and has_secret(text):
                 raise UsageError("An editor would show its secret: x reveals it first, R redacts.")
         except UsageError as error:
             self.redraw(str(error), WARN)

@@ -13,9 +13,8 @@ from textual.content import Content
 from textual.widgets import Input, Label, Static
 from textual.worker import Worker, get_current_worker
 
-from memgc_core.errors import MemgcError, UsageError
+from memgc_core import MemgcError, Settings, UsageError
 from memgc_core.report import Report
-from memgc_core.settings import Settings
 from memgc_tui.jobs import AbandonedError, in_thread
 from memgc_tui.keys import bind
 from memgc_tui.screens.dialogs import Dialog
@@ -125,6 +124,13 @@ def _counts(before: Report, after: Report) -> Content:
         "Health": (before.health.score, after.health.score),
     }
     return Content("\n").join(
-        Content.assemble(f"{name:<20}{old:,}", (f" → {new:,}" * (new != old), f"bold {ACCENT}"))
+        Content.assemble(
+            f"{name:<20}{_figure(old)}",
+            ("" if new == old else f" → {_figure(new)}", f"bold {ACCENT}"),
+        )
         for name, (old, new) in figures.items()
     )
+
+
+def _figure(number: int | None) -> str:
+    return "not measured" if number is None else f"{number:,}"

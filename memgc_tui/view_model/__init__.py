@@ -1,1 +1,1 @@
-"""What a person has in front of them: panes, cursors and a filter. No widgets."""
+"""The state behind the review screen: panes, cursors and a filter. It holds no widget."""

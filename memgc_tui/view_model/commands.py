@@ -7,16 +7,17 @@ if it does not apply where the cursor is.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from memgc_core.decisions import PINNED
+from memgc_core import MemoryRecord, UsageError
 from memgc_core.display import counted
-from memgc_core.errors import UsageError
-from memgc_core.flags.secrets import redact as without_secrets
-from memgc_core.records import MemoryRecord
-from memgc_core.report import Cluster, Contradiction, Finding
-from memgc_core.review import Effect
+from memgc_core.report import Cluster, Contradiction, Finding, Flag
+from memgc_core.review import PINNED, Effect, Review
+from memgc_tui.view_model.items import GroupRow, Item, findings_in, targets_of
 from memgc_tui.view_model.model import ViewModel
-from memgc_tui.view_model.panes import FindingsPane, Item
+from memgc_tui.view_model.panes import FindingsPane, MemoriesPane
 from memgc_tui.view_model.states import UNDECIDED, State
+
+# Rejecting a row that is approved in part would take that approval back.
+_UNTOUCHED = frozenset({State.OPEN})
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def skip(model: ViewModel) -> str | None:
 
 def clear(model: ViewModel) -> str:
     items, review = model.selected, model.review
-    if findings := _findings(items):
+    if findings := findings_in(items):
         changed = model.stage(lambda: review.clear(findings))
         if not changed and len(items) == 1:
             changed = model.stage(lambda: review.unstage([_pointed(model)]))
@@ -71,20 +72,33 @@ def approve_shown(model: ViewModel) -> Question:
 
 
 def reject_shown(model: ViewModel) -> Question:
-    # Rejecting a cluster that is approved in part would take that approval back.
-    items = _undecided(model, frozenset({State.OPEN}))
-    text = f"{_where(model)}\nTheir memories stay, and are not proposed again until they change."
-    title = f"Keep {counted(len(items), 'undecided row')}?"
-    return Question(title, text, "Keep", lambda model: _reject(model, items))
+    return _ask_to_reject(model, _undecided(model, _UNTOUCHED), "undecided")
+
+
+def approve_kind(model: ViewModel) -> Question:
+    kind, items = _undecided_of_kind(model, UNDECIDED)
+    return _ask_to_approve(model, items, f"“{kind}”")
+
+
+def reject_kind(model: ViewModel) -> Question:
+    kind, items = _undecided_of_kind(model, _UNTOUCHED)
+    return _ask_to_reject(model, items, f"“{kind}”")
+
+
+def remove(model: ViewModel) -> str:
+    record = _pointed(model)
+    model.stage(lambda: model.review.prune([record]))
+    if obstacle := model.review.obstacle(record.id):
+        return f"Approved, but it stays: {obstacle}."
+    return "Staged: the whole memory goes. u undoes it."
 
 
 def approve_safe(model: ViewModel) -> str:
     before = model.review.prune_count
-    shown = [item for pane in model.findings for item in pane.in_states(frozenset({State.OPEN}))]
-    if not model.stage(lambda: model.review.approve_safe(_findings(shown))):
+    shown = [item for pane in model.findings for item in pane.in_states(_UNTOUCHED)]
+    if not model.stage(lambda: model.review.approve_safe(findings_in(shown))):
         return "Nothing safe is left to approve."
-    if model.pane.current and model.pane.state_at(model.pane.cursor.position) not in UNDECIDED:
-        _advance(model)
+    _leave_if_decided(model)
     within = " in this filter" if model.query.text else ""
     more = counted(model.review.prune_count - before, "memory")
     return f"Approved everything safe{within}: {more} to prune. u undoes it."
@@ -113,20 +127,28 @@ def keep_newer(model: ViewModel) -> str | None:
 
 
 def spare(model: ViewModel) -> None:
-    cluster = model.pane.current
-    if not isinstance(cluster, Cluster):
-        raise UsageError("Only a member of a cluster can be spared.")
-    record, decision = _pointed(model), model.review.decision_on(cluster)
-    if record.id == ((decision and decision.chosen) or cluster.survivor).id:
-        raise UsageError("The survivor always stays. ← and → point at another member.")
-    model.stage(lambda: model.review.toggle_spared(cluster, record))
+    review, item, target = model.review, model.pane.current, model.target
+    if target is None or not isinstance(item, Cluster | GroupRow):
+        raise UsageError("Only a member of a cluster or a line of a group can be spared.")
+    record, _, finding = target
+    if isinstance(finding, Cluster):
+        decision = review.decision_on(finding)
+        if record.id == ((decision and decision.chosen) or finding.survivor).id:
+            raise UsageError("The survivor always stays. ← and → point at another member.")
+        model.stage(lambda: review.toggle_spared(finding, record))
+    elif isinstance(finding, Flag):
+        step = review.reject
+        if review.answer_to(finding) == "reject":
+            is_approved = "approve" in map(review.answer_to, findings_in([item]))
+            step = review.approve if is_approved else review.clear
+        model.stage(lambda: step([finding]))
 
 
 def pin(model: ViewModel) -> str:
     review, items = model.review, model.selected
-    if len(items) > 1 and isinstance(items[0], Cluster | Contradiction):
-        raise UsageError("Pin the members of a cluster or a pair one at a time.")
-    records = [_pointed(model)] if len(items) <= 1 else _single_records(items)
+    if len(items) > 1 and any(isinstance(i, Cluster | Contradiction | GroupRow) for i in items):
+        raise UsageError("Pin the members of a cluster, pair or group one at a time.")
+    records = [_pointed(model)] if len(items) <= 1 else [targets_of(i)[0].record for i in items]
     if all(map(review.is_pinned, records)):
         raise UsageError("Already pinned. K lists pins and takes them back.")
     if all(review.effect_on(record.id) is Effect.PIN for record in records):
@@ -138,10 +160,7 @@ def pin(model: ViewModel) -> str:
 
 def redact(model: ViewModel) -> str:
     record = _pointed(model)
-    text = model.review.text_of(record)
-    if (clean := without_secrets(text)) == text:
-        raise UsageError("This memory's text holds no secret, and its fields cannot be edited.")
-    model.stage(lambda: model.review.edit(record, clean))
+    model.stage(lambda: model.review.redact(record))
     return "Staged: the memory stays, without its secret."
 
 
@@ -168,13 +187,17 @@ def edit(record: MemoryRecord, text: str) -> Command:
 
 
 def _ask_to_approve(model: ViewModel, items: list[Item], which: str) -> Question:
-    findings = _findings(items)
-    if findings:
-        held = sum(not finding.safe for finding in findings)
+    proposals = [item for item in items if not isinstance(item, MemoryRecord)]
+    if proposals:
+        items = list(proposals)
+        held = sum(not proposal.safe for proposal in proposals)
         lines = [
             _where(model),
             f"Safe: {len(items) - held:,}. Held for a person to read: {held:,}.",
         ]
+        if any(isinstance(item, GroupRow) for item in items):
+            entries = sum(len(targets_of(item)) for item in items)
+            lines.append(f"With the lines of their groups, that is {counted(entries, 'entry')}.")
     else:
         lines = [_where(model), "Every one of these memories would go, proposed or not."]
     if waiting := _without_winner(model, items):
@@ -185,24 +208,34 @@ def _ask_to_approve(model: ViewModel, items: list[Item], which: str) -> Question
         approved = _approve(model, items)
         model.pane.cursor.move_to(last)
         _advance(model)
-        return f"Approved {counted(approved, 'row')}. u undoes it."
+        return f"Approved {counted(approved, 'proposal' if proposals else 'removal')}. u undoes it."
 
-    verb = "Approve" if findings else "Prune"
+    verb = "Approve" if proposals else "Prune"
     return Question(f"{verb} {counted(len(items), f'{which} row')}?", "\n".join(lines), verb, then)
 
 
+def _ask_to_reject(model: ViewModel, items: list[Item], which: str) -> Question:
+    def then(model: ViewModel) -> str:
+        remark = _reject(model, items)
+        _leave_if_decided(model)
+        return remark
+
+    text = f"{_where(model)}\nTheir memories stay, and are not proposed again until they change."
+    return Question(f"Keep {counted(len(items), f'{which} row')}?", text, "Keep", then)
+
+
 def _approve(model: ViewModel, items: Sequence[Item]) -> int:
-    if findings := _findings(items):
+    if findings := _to_approve(items, model.review):
         return model.stage(lambda: model.review.approve(findings))
     return model.stage(lambda: model.review.prune(_records(items)))
 
 
 def _reject(model: ViewModel, items: Sequence[Item]) -> str:
-    if findings := _findings(items):
+    if findings := findings_in(items):
         changed = model.stage(lambda: model.review.reject(findings))
     else:
         changed = model.stage(lambda: model.review.keep(_records(items)))
-    return f"Kept {counted(changed, 'row')}. u undoes it."
+    return f"Kept {counted(changed, 'entry')}. u undoes it."
 
 
 def _keep_side(model: ViewModel, side: Callable[[Contradiction], MemoryRecord]) -> str | None:
@@ -221,15 +254,31 @@ def _advance(model: ViewModel) -> str | None:
     if (position := pane.next_undecided(1)) is not None:
         pane.cursor.move_to(position)
         return None
-    if not isinstance(pane, FindingsPane) or pane.decided < len(pane.items):
-        return "No undecided row below. [ goes back to one, tab to the next pane."
-    if all(other.decided == len(other.items) for other in model.findings):
+    waiting = [other for other in model.findings if other.decided < len(other.items)]
+    if not waiting and not isinstance(pane, MemoriesPane):
         return "Everything is decided. c previews the commit."
-    return "This pane is done. tab goes to the next."
+    if pane in waiting or not isinstance(pane, FindingsPane):
+        return "No undecided row below. [ goes back to one, tab to the next pane."
+    number = model.panes.index(waiting[0]) + 1
+    return f"This pane is done. {number} goes to {waiting[0].kind.title}."
+
+
+def _leave_if_decided(model: ViewModel) -> None:
+    if model.pane.current and model.pane.state_at(model.pane.cursor.position) not in UNDECIDED:
+        _advance(model)
+
+
+def _undecided_of_kind(model: ViewModel, states: frozenset[State]) -> tuple[str, list[Item]]:
+    if not isinstance(model.pane, FindingsPane) or model.pane.current is None:
+        raise UsageError("Go to a row in one of the panes 1 to 4 first.")
+    kind, items = model.pane.of_current_kind(states)
+    if not items:
+        raise UsageError(f"No undecided “{kind}” row is shown here.")
+    return kind, items
 
 
 def _undecided(model: ViewModel, states: frozenset[State]) -> list[Item]:
-    if not isinstance(model.pane, FindingsPane) and not model.query.text:
+    if isinstance(model.pane, MemoriesPane) and not model.query.text:
         raise UsageError("That would be the whole store. Filter with / or select with v first.")
     if not (items := model.pane.in_states(states)):
         raise UsageError("No undecided row is shown here.")
@@ -252,14 +301,17 @@ def _pointed(model: ViewModel) -> MemoryRecord:
     return record
 
 
-def _findings(items: Sequence[Item]) -> list[Finding]:
-    return [item for item in items if not isinstance(item, MemoryRecord)]
+def _to_approve(items: Sequence[Item], review: Review) -> list[Finding]:
+    """Their findings, less the lines spared from a group. Approving a rejected group takes all."""
+    findings: list[Finding] = []
+    for item in items:
+        if isinstance(item, GroupRow):
+            wanted = [f for f in item.findings if review.answer_to(f) != "reject"]
+            findings += wanted or item.findings
+        elif not isinstance(item, MemoryRecord):
+            findings.append(item)
+    return findings
 
 
 def _records(items: Sequence[Item]) -> list[MemoryRecord]:
     return [item for item in items if isinstance(item, MemoryRecord)]
-
-
-def _single_records(items: Sequence[Item]) -> list[MemoryRecord]:
-    singles = (item for item in items if not isinstance(item, Cluster | Contradiction))
-    return [item if isinstance(item, MemoryRecord) else item.record for item in singles]

@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from typing import cast
 
+from memgc_core import MemoryRecord
 from memgc_core.analysis.batches import collector_paused
-from memgc_core.records import MemoryRecord
-from memgc_core.report import Cluster, Contradiction
+from memgc_core.report import Cluster, Contradiction, records_in
 from memgc_core.review import Review
-from memgc_tui.view_model import panes
-from memgc_tui.view_model.panes import FindingsPane, Item, MemoriesPane, Pane
-from memgc_tui.view_model.search import Query, SearchIndex
+from memgc_tui.view_model import pane_kinds
+from memgc_tui.view_model.items import GroupRow, Item, Target, rows_of, targets_of
+from memgc_tui.view_model.panes import FilesPane, FindingsPane, MemoriesPane, Pane
+from memgc_tui.view_model.ranking import strength_of
+from memgc_tui.view_model.search import Query, SearchIndex, file_of
 
+_STRONG = 0.8
 MEMBERS_PER_PAGE = 8
 
 Place = tuple[Pane, int | None]
@@ -22,28 +25,38 @@ class ViewModel:
     def __init__(self, review: Review) -> None:
         self.review = review
         report, records = review.report, list(review.records.values())
-        index = SearchIndex(records, review.scoping)
+        index = SearchIndex(records, review)
         self.findings = [
-            FindingsPane(panes.EXPIRED, report.expired, review, index),
-            FindingsPane(panes.DUPLICATES, report.duplicates, review, index),
-            FindingsPane(panes.CONTRADICTIONS, report.contradictions, review, index),
-            FindingsPane(panes.FLAGS, report.flags, review, index),
+            FindingsPane(pane_kinds.FLAGS, rows_of(report.flags), review, index),
+            FindingsPane(pane_kinds.DUPLICATES, rows_of(report.duplicates), review, index),
+            FindingsPane(pane_kinds.CONTRADICTIONS, report.contradictions, review, index),
+            FindingsPane(pane_kinds.EXPIRED, report.expired, review, index),
         ]
         self.panes: list[Pane] = [
             *self.findings,
             MemoriesPane(records, review, index, self.findings),
         ]
-        self.pane = next((pane for pane in self.panes if len(pane)), self.panes[-1])
+        self.files: FilesPane | None = None
+        """Only a Markdown store has it."""
+        if any(map(file_of, records)):
+            self.files = FilesPane(records, review, index, self.findings)
+            self.panes.append(self.files)
+        self.pane = self._before_files = self._first_pane()
         self.query = Query()
         self.revealed: str | None = None
         """The id of the one memory whose secrets are shown."""
         self._follow()
         review.prepare()
 
+    def _first_pane(self) -> Pane:
+        """The first that opens with a strong finding, or else with any row."""
+        strong = (p for p in self.findings if p.items and strength_of(p.proposals[0]) >= _STRONG)
+        return next(strong, None) or next(filter(len, self.panes), self.panes[-1])
+
     def take_over(self, earlier: "ViewModel") -> None:
         """Keep a person's place, filter and orders across a rescan."""
         self.narrow(earlier.query.text)
-        for pane, old in zip(self.panes, earlier.panes, strict=True):
+        for pane, old in zip(self.panes, earlier.panes, strict=False):
             if old.order != pane.order:
                 pane.sort(old.order)
             if len(old.items) == len(pane.items):
@@ -65,33 +78,59 @@ class ViewModel:
     def selected(self) -> list[Item]:
         return [self.pane[position] for position in self.pane.cursor.selection]
 
+    def toggle_files(self) -> None:
+        """Go to the pointed memory's place in its file, or back to the pane from before."""
+        self.pane.cursor.anchor = None
+        if self.files is None or self.pane is self.files:
+            self.pane = self._before_files
+            return
+        if (target := self.target) and not self.files.go_to(self.files.row_of(target)):
+            self.files.cursor.move_to(0)
+        self._before_files, self.pane = self.pane, self.files
+
     @property
     def pointer(self) -> int:
-        """0 is the proposed survivor. It starts on a duplicate: a held one, if near the top."""
+        """Which of the row's memories the keys act on. In a cluster, 0 is the survivor.
+
+        There it starts on a duplicate: the row's own in a file, or else a held one near the top.
+        """
         if (pointer := self.pane.cursor.pointer) is not None:
             return pointer
         if not isinstance(cluster := self.pane.current, Cluster):
             return 0
+        if self.pane is self.files:
+            own = self.pane.target_at(self.pane.cursor.position).record
+            return [record.id for record in records_in(cluster)].index(own.id)
         members = enumerate(cluster.members[:MEMBERS_PER_PAGE], 1)
         return next((number for number, member in members if not member.safe), 1)
 
     def point_at(self, pointer: int) -> None:
-        item = self.pane.current
-        last = len(item.members) if isinstance(item, Cluster) else isinstance(item, Contradiction)
-        self.pane.cursor.pointer = max(0, min(pointer, int(last)))
+        match item := self.pane.current:
+            case GroupRow():
+                last = len(item.targets) - 1
+            case Cluster():
+                last = len(item.members)
+            case _:
+                last = int(isinstance(item, Contradiction))
+        self.pane.cursor.pointer = max(0, min(pointer, last))
+
+    @property
+    def target(self) -> Target | None:
+        """What keys such as pin and edit act on."""
+        match item := self.pane.current:
+            case None:
+                return None
+            case Cluster():
+                record = item.members[self.pointer - 1].record if self.pointer else item.survivor
+                return Target(record, None, item)
+            case Contradiction():
+                return Target((item.older_side, item.newer_side)[self.pointer][0], None, item)
+            case _:
+                return targets_of(item)[self.pointer]
 
     @property
     def pointed(self) -> MemoryRecord | None:
-        """The memory that keys such as pin and edit act on."""
-        match item := self.pane.current:
-            case None | MemoryRecord():
-                return item
-            case Cluster():
-                return item.members[self.pointer - 1].record if self.pointer else item.survivor
-            case Contradiction():
-                return (item.older_side, item.newer_side)[self.pointer][0]
-            case _:
-                return item.record
+        return target.record if (target := self.target) else None
 
     def stage(self, step: Callable[[], int]) -> int:
         """Make one call on the review, and note where it was made for `undo`."""

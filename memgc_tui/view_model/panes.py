@@ -1,92 +1,38 @@
-"""The five lists: four kinds of finding, and all memories."""
+"""The lists: four of findings, one of all memories, and one of the files with both."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import reduce
-from operator import or_
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import groupby
 
-from memgc_core.records import MemoryRecord
-from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Hold, records_in
-from memgc_core.review import Change, Review
-from memgc_core.review.decision import kind_of
+from memgc_core import MemoryRecord
+from memgc_core.report import Contradiction, Expiry, Flag
+from memgc_core.review import Change, Effect, Review, kind_of
+from memgc_tui.view_model import pane_kinds
 from memgc_tui.view_model.cursor import Cursor
-from memgc_tui.view_model.search import Query, SearchIndex, facets
-from memgc_tui.view_model.states import STATE_OF_EFFECT, UNDECIDED, State, state_of
-
-Item = Finding | MemoryRecord
-SortKey = Callable[[Any], Any]
-
-
-@dataclass(frozen=True)
-class PaneKind:
-    name: str
-    title: str
-    orders: dict[str, SortKey | None]
-    """The first is the report's own order."""
-
-
-def _text(item: Item) -> str:
-    return memories_in(item)[0].content[:40].casefold()
-
-
-EXPIRED = PaneKind(
-    "expired",
-    "Expired",
-    {
-        "survival": None,
-        "held first": lambda f: f.safe,
-        "most recalled": lambda f: -(f.record.access_count or 0),
-        "text": _text,
-    },
+from memgc_tui.view_model.items import (
+    GroupRow,
+    Item,
+    Proposal,
+    Target,
+    findings_in,
+    memories_in,
+    targets_of,
 )
-DUPLICATES = PaneKind(
-    "duplicates",
-    "Duplicates",
-    {
-        "size": None,
-        "held first": lambda f: f.safe,
-        "least similar": lambda f: min(member.similarity for member in f.members),
-        "text": _text,
-    },
+from memgc_tui.view_model.ranking import kind_of_row, ranked
+from memgc_tui.view_model.search import Entries, Query, SearchIndex, facets, file_of
+from memgc_tui.view_model.states import (
+    STATE_OF_EFFECT,
+    UNDECIDED,
+    State,
+    state_of,
+    state_of_group,
 )
-CONTRADICTIONS = PaneKind(
-    "contradictions",
-    "Contradictions",
-    {
-        "confidence": None,
-        "newest": lambda f: -(f.newer_side[0].asserted_at or 0),
-        "kind": lambda f: f.kind,
-        "text": _text,
-    },
-)
-FLAGS = PaneKind(
-    "flags",
-    "Flags",
-    {"kind": None, "newest": lambda f: -(f.record.asserted_at or 0), "text": _text},
-)
-MEMORIES = PaneKind(
-    "memories",
-    "All",
-    {
-        "store order": None,
-        "newest": lambda r: -(r.asserted_at or 0),
-        "most recalled": lambda r: -(r.access_count or 0),
-        "longest": lambda r: -len(r.content),
-        "text": lambda r: r.content[:40].casefold(),
-    },
-)
-PANE_KINDS = (EXPIRED, DUPLICATES, CONTRADICTIONS, FLAGS, MEMORIES)
-
-
-def memories_in(item: Item) -> tuple[MemoryRecord, ...]:
-    return (item,) if isinstance(item, MemoryRecord) else records_in(item)
 
 
 class Pane:
     """A *row* is an index into `items`, and a *position* one into the rows now shown."""
 
-    def __init__(self, kind: PaneKind, items: Sequence[Item], review: Review) -> None:
+    def __init__(self, kind: pane_kinds.PaneKind, items: Sequence[Item], review: Review) -> None:
         self.kind, self.items, self.review = kind, items, review
         self.order = next(iter(kind.orders))
         self.cursor = Cursor(self)
@@ -95,9 +41,9 @@ class Pane:
         self._sorted = list(range(len(items)))
         self._shown = self._sorted
         self._query = Query()
-        self._texts: list[str] = []
-        self._facets: list[str] = []
-        self._holds: list[Hold] = []
+        self._entries = Entries()
+        self._headings: list[str] = []
+        """For each row, the heading that it stands under; empty for a pane with none."""
 
     def __len__(self) -> int:
         return len(self._shown)
@@ -113,20 +59,30 @@ class Pane:
     def current_row(self) -> int | None:
         return self._shown[self.cursor.position] if self._shown else None
 
+    @cached_property
+    def sections(self) -> list[tuple[int, str, int]]:
+        """Each run of shown rows under one heading: its first position, heading and length."""
+        sections, start = [], 0
+        if self._headings and self.kind.orders[self.order] is None:
+            for heading, run in groupby(map(self._headings.__getitem__, self._shown)):
+                sections.append((start, heading, length := len(list(run))))
+                start += length
+        return sections
+
     def state_at(self, position: int) -> State:
         return self._state(self._shown[position])
 
-    def holds_at(self, position: int) -> Hold:
-        """Every reason for which an expiry, or some member of a cluster, is held."""
-        return self._holds[self._shown[position]]
+    def target_at(self, position: int) -> Target:
+        """The memory, or the part of one, whose place and text the row shows."""
+        return targets_of(self[position])[0]
 
     def in_states(self, states: frozenset[State]) -> list[Item]:
-        """The shown items that are in one of these states."""
-        return [self.items[row] for row in self._shown if self._state(row) in states]
+        """The shown items that a bulk decision reaches, and that are in one of these states."""
+        return [self.items[row] for row in self._shown if self._waits(row, states)]
 
     def next_undecided(self, step: int) -> int | None:
         positions = range(self.cursor.position + step, len(self) if step > 0 else -1, step)
-        return next((p for p in positions if self._state(self._shown[p]) in UNDECIDED), None)
+        return next((p for p in positions if self._waits(self._shown[p], UNDECIDED)), None)
 
     def go_to(self, row: int | None) -> bool:
         """Put the cursor on a row, if it is shown."""
@@ -139,10 +95,11 @@ class Pane:
     def narrow(self, query: Query) -> None:
         row, self._query = self.current_row, query
         self.revision += 1
-        self._shown = query.matching(self._sorted, self._texts, self._facets)
+        self._shown = query.matching(self._sorted, self._entries)
         if query.decided is not None:
-            rows = self._shown
-            self._shown = [r for r in rows if (self._state(r) in UNDECIDED) != query.decided]
+            states = frozenset(State) - UNDECIDED if query.decided else UNDECIDED
+            self._shown = [row for row in self._shown if self._waits(row, states)]
+        vars(self).pop("sections", None)
         self.cursor = Cursor(self)
         self.go_to(row)
 
@@ -160,48 +117,76 @@ class Pane:
     def _state(self, row: int) -> State:
         raise NotImplementedError
 
+    def _waits(self, row: int, states: frozenset[State]) -> bool:
+        return self._state(row) in states
+
 
 class FindingsPane(Pane):
     def __init__(
-        self, kind: PaneKind, findings: Sequence[Finding], review: Review, index: SearchIndex
+        self,
+        kind: pane_kinds.PaneKind,
+        proposals: Sequence[Proposal],
+        review: Review,
+        index: SearchIndex,
     ) -> None:
-        super().__init__(kind, findings, review)
+        self.proposals = ranked(proposals)
+        super().__init__(kind, self.proposals, review)
         self.decided = 0
-        self._findings = findings
-        self._states = [State.OPEN] * len(findings)
-        self._holds = list(map(_holds_of, findings))
-        self._own = list(map(_facets_of, findings))
-        self._keys = list(map(review.key_of, findings))
+        self._states = [State.OPEN] * len(proposals)
+        self._kinds = list(map(kind_of_row, self.proposals))
+        self._headings = [] if kind is pane_kinds.CONTRADICTIONS else self._kinds
+        self._own = list(map(_facets_of, self.proposals, self._kinds))
+        self._keys = [""] * len(proposals)
         self._rows_with_id: dict[str, list[int]] = {}
         self._rows_with_key: dict[str, list[int]] = {}
         self._ids: set[str] = set()
-        for row, finding in enumerate(findings):
-            ids = [record.id for record in records_in(finding)]
-            self._ids.update(ids)
-            # A row of one memory shows that memory's effect; a cluster or pair, its own decision's.
-            if len(ids) == 1:
-                self._rows_with_id.setdefault(ids[0], []).append(row)
-            else:
-                self._rows_with_key.setdefault(self._keys[row], []).append(row)
-            self._texts.append("\n".join(map(index.texts.__getitem__, ids)))
-            self._facets.append("".join({index.facets[id] for id in ids}) + self._own[row])
+        for row, proposal in enumerate(self.proposals):
+            self._index(row, proposal, index)
 
-    def facets_by_memory(self) -> Iterator[tuple[str, str]]:
-        rows = zip(self._findings, self._own, strict=True)
-        return ((record.id, own) for finding, own in rows for record in records_in(finding))
+    def of_current_kind(self, states: frozenset[State]) -> tuple[str, list[Item]]:
+        """The kind of the row under the cursor, and the shown rows of it in these states."""
+        kind = self._kinds[self._shown[self.cursor.position]]
+        rows = (row for row in self._shown if self._kinds[row] == kind)
+        return kind, [self.items[row] for row in rows if self._states[row] in states]
+
+    def with_facets(self) -> Iterator[tuple[Proposal, str]]:
+        return zip(self.proposals, self._own, strict=True)
 
     def follow(self, change: Change) -> None:
         with_id, with_key = self._rows_with_id, self._rows_with_key
-        rows = [row for id in change.ids & with_id.keys() for row in with_id[id]]
-        rows += [row for key in change.keys & with_key.keys() for row in with_key[key]]
+        rows = {row for id in change.ids & with_id.keys() for row in with_id[id]}
+        rows |= {row for key in change.keys & with_key.keys() for row in with_key[key]}
         review, decisions, states = self.review, self.review.decisions, self._states
         # In order, which is quicker as neighbouring rows lie together in memory.
         for row in sorted(rows):
-            state = state_of(self._findings[row], decisions.get(self._keys[row]), review)
+            if isinstance(item := self.proposals[row], GroupRow):
+                parts = (state_of(f, review.decision_on(f), review) for f in item.findings)
+                state = state_of_group(parts)
+            else:
+                state = state_of(item, decisions.get(self._keys[row]), review)
             self.decided += (states[row] in UNDECIDED) - (state in UNDECIDED)
             states[row] = state
-        if not self._ids.isdisjoint(change.ids):
+        if rows or not self._ids.isdisjoint(change.ids):
             self.revision += 1
+
+    def _index(self, row: int, proposal: Proposal, index: SearchIndex) -> None:
+        for finding in findings_in([proposal]):
+            self._keys[row] = key = self.review.key_of(finding)
+            if not isinstance(finding, Expiry):
+                self._rows_with_key.setdefault(key, []).append(row)
+            # A finding on one memory also shows what other decisions do to that memory.
+            if isinstance(finding, (Expiry, Flag)):
+                self._rows_with_id.setdefault(finding.record.id, []).append(row)
+        records = memories_in(proposal)
+        ids = dict.fromkeys(record.id for record in records)
+        self._ids.update(ids)
+        title = [proposal.title.casefold()] if isinstance(proposal, GroupRow) else []
+        self._entries.texts.append("\n".join([*map(index.texts.__getitem__, ids), *title]))
+        self._entries.facets.append("".join({index.facets[id] for id in ids}) + self._own[row])
+        # A survivor's file does not count, or a filter on it would prune from other files.
+        if records[0].place and not isinstance(proposal, Contradiction):
+            records = [target.record for target in targets_of(proposal)]
+        self._entries.files.append("\n".join(set(map(file_of, records))))
 
     def _state(self, row: int) -> State:
         return self._states[row]
@@ -215,27 +200,91 @@ class MemoriesPane(Pane):
         index: SearchIndex,
         findings: Iterable[FindingsPane],
     ) -> None:
-        super().__init__(MEMORIES, records, review)
+        super().__init__(pane_kinds.MEMORIES, records, review)
         self._records = records
-        self._texts = list(index.texts.values())
         found = dict(index.facets)
-        for id, more in (pair for pane in findings for pair in pane.facets_by_memory()):
-            if more not in found[id]:
-                found[id] += more
+        for proposal, more in (pair for pane in findings for pair in pane.with_facets()):
+            for record in memories_in(proposal):
+                if more not in found[record.id]:
+                    found[record.id] += more
         for record in filter(review.is_pinned, records):
             found[record.id] += facets("is", ["pinned"])
-        self._facets = list(found.values())
+        files = list(map(file_of, records))
+        self._entries = Entries(list(index.texts.values()), list(found.values()), files)
 
     def _state(self, row: int) -> State:
         return STATE_OF_EFFECT[self.review.effect_on(self._records[row].id)]
 
 
-def _holds_of(finding: Finding) -> Hold:
-    if isinstance(finding, Cluster):
-        return reduce(or_, {member.hold for member in finding.members})
-    return finding.hold if isinstance(finding, Expiry) else Hold.NONE
+class FilesPane(Pane):
+    """Markdown files in reading order. A proposal stands in the place of the memory it is about.
+
+    The other memories are its context: a bulk decision, or a key held down, never reaches them.
+    """
+
+    def __init__(
+        self,
+        records: list[MemoryRecord],
+        review: Review,
+        index: SearchIndex,
+        findings: Iterable[FindingsPane],
+    ) -> None:
+        proposed = [
+            (target, own)
+            for pane in findings
+            for proposal, own in pane.with_facets()
+            for target in targets_of(proposal)
+        ]
+        ids = {target.record.id for target, _ in proposed}
+        rows = proposed + [(Target(record), "") for record in records if record.id not in ids]
+        rows.sort(key=lambda row: row[0].order)
+        self._targets = [target for target, _ in rows]
+        super().__init__(pane_kinds.FILES, [t.finding or t.record for t in self._targets], review)
+        self.file_count = len(set(map(file_of, records)))
+        for (record, _, _), own in rows:
+            self._entries.texts.append(index.texts[record.id])
+            self._entries.facets.append(index.facets[record.id] + own)
+            self._entries.files.append(file_of(record))
+            path = record.place.path if record.place else ""
+            self._headings.append(f"{path} › {record.context}" if record.context else path)
+
+    def target_at(self, position: int) -> Target:
+        return self._targets[self._shown[position]]
+
+    def row_of(self, target: Target) -> int | None:
+        """The row of this finding, or failing that the first one of its memory."""
+        rows = [n for n, own in enumerate(self._targets) if own.record.id == target.record.id]
+        exact = (row for row in rows if self._targets[row].finding is target.finding)
+        return next(exact, rows[0] if rows else None)
+
+    def _state(self, row: int) -> State:
+        return state_of_target(self._targets[row], self.review)
+
+    def _waits(self, row: int, states: frozenset[State]) -> bool:
+        return self._targets[row].finding is not None and self._state(row) in states
 
 
-def _facets_of(finding: Finding) -> str:
-    kinds = [kind_of(finding), *([finding.kind] if isinstance(finding, Contradiction) else [])]
-    return facets("kind", kinds) + facets("is", ["safe" if finding.safe else "held"])
+def state_of_target(target: Target, review: Review) -> State:
+    """Where one line of a finding stands, whatever becomes of the finding's other lines."""
+    finding = target.finding
+    if isinstance(finding, (Expiry, Flag)):
+        return state_of(finding, review.decision_on(finding), review)
+    effect = review.effect_on(target.record.id)
+    if finding is None or effect in (Effect.PRUNE, Effect.BLOCKED, Effect.PIN):
+        return STATE_OF_EFFECT[effect]
+    if (decision := review.decision_on(finding)) is None:
+        return State.OPEN
+    stays = (*decision.keep, decision.chosen if decision.answer == "approve" else None)
+    return State.KEEP if any(r and r.id == target.record.id for r in stays) else State.OPEN
+
+
+def _facets_of(proposal: Proposal, kind: str) -> str:
+    finding = proposal.findings[0] if isinstance(proposal, GroupRow) else proposal
+    own_kind = finding.kind if isinstance(finding, Contradiction) else kind
+    return _facets(kind_of(finding), own_kind, proposal.safe)
+
+
+@cache
+def _facets(kind: str, own_kind: str, is_safe: bool) -> str:
+    kinds = [kind, *own_kind.split(", ")]
+    return facets("kind", kinds) + facets("is", ["safe" if is_safe else "held"])

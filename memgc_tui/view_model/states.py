@@ -1,5 +1,6 @@
 """Where a row stands, in the word that its list shows."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from memgc_core.report import Cluster, Expiry, Finding, Flag
@@ -9,11 +10,12 @@ from memgc_core.review import Decision, Effect, Review
 class State(StrEnum):
     OPEN = "?"
     PART = "part"
-    """A cluster whose safe members are approved, while its held ones still wait."""
+    """A cluster or group of which some lines are approved, while others still wait."""
     PRUNE = "PRUNE"
     KEEP = "keep"
     PIN = "pin"
     EDIT = "edit"
+    NOTED = "noted"
     BLOCKED = "BLOCKED"
 
 
@@ -31,7 +33,7 @@ STATE_OF_EFFECT = {
 
 def state_of(finding: Finding, decision: Decision | None, review: Review) -> State:
     if isinstance(finding, (Expiry, Flag)):
-        return _state_of_single(review.effect_on(finding.record.id), decision)
+        return _state_of_single(finding, decision, review)
     if decision is None or decision.answer == "open":
         return State.OPEN
     if decision.answer == "reject":
@@ -44,13 +46,25 @@ def state_of(finding: Finding, decision: Decision | None, review: Review) -> Sta
     return State.PRUNE if decision.remove else State.KEEP
 
 
-def _state_of_single(effect: Effect, decision: Decision | None) -> State:
-    if effect is Effect.PRUNE:
+def state_of_group(states: Iterable[State]) -> State:
+    found = set(states)
+    if found & UNDECIDED:
+        return State.PART if found & {State.PART, State.PRUNE, State.EDIT} else State.OPEN
+    order = (State.BLOCKED, State.PRUNE, State.EDIT, State.KEEP, State.PIN, State.NOTED)
+    return next(state for state in order if state in found)
+
+
+def _state_of_single(finding: Expiry | Flag, decision: Decision | None, review: Review) -> State:
+    record = finding.record
+    if (effect := review.effect_on(record.id)) is Effect.PRUNE:
         return State.PRUNE
-    answer = decision.answer if decision else "open"
-    if answer == "approve":
-        return State.BLOCKED
-    if effect is Effect.PIN or effect is Effect.EDIT:
-        return STATE_OF_EFFECT[effect]
-    # Being kept under another finding does not answer this one.
-    return State.KEEP if answer == "reject" else State.OPEN
+    if decision and decision.answer == "approve":
+        if decision.remove:
+            return State.BLOCKED
+        return State.EDIT if decision.is_repair else State.NOTED
+    if effect is Effect.PIN:
+        return State.PIN
+    # A person's own edit answers every finding on the memory. Another finding's answer does not.
+    if effect is Effect.EDIT and review.text_of(record) != record.content:
+        return State.EDIT
+    return State.KEEP if decision and decision.answer == "reject" else State.OPEN

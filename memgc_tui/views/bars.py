@@ -3,10 +3,11 @@
 from textual.content import Content
 from textual.style import Style
 
+from memgc_core import MemoryRecord
 from memgc_core.display import counted
 from memgc_core.report import Cluster, Contradiction, Flag
-from memgc_tui import wording
 from memgc_tui.keys import key_named
+from memgc_tui.view_model.items import GroupRow, is_notice
 from memgc_tui.view_model.model import ViewModel
 from memgc_tui.view_model.panes import FindingsPane
 from memgc_tui.views.text import ACCENT, KEY, MUTED, WARN, dotted, line, spread
@@ -21,6 +22,8 @@ def tabs(model: ViewModel, width: int) -> Content:
         parts = []
         for number, pane in enumerate(model.panes):
             text = f"{number + 1} {pane.kind.title[:letters]} {len(pane):,}"
+            if pane is model.files:
+                text = text.rpartition(" ")[0]
             if pane is model.pane:
                 tab = Content.styled(f"[{text}]", f"bold {ACCENT}")
             else:
@@ -28,7 +31,7 @@ def tabs(model: ViewModel, width: int) -> Content:
             parts.append(_clickable(tab, f"screen.pane({number})"))
         return Content("").join(parts)
 
-    return next((t for n in (None, 6) if (t := drawn(n)).cell_length <= width), drawn(1))
+    return next((t for n in (None, 6, 4) if (t := drawn(n)).cell_length <= width), drawn(1))
 
 
 def status(model: ViewModel, remark: Content | None, width: int, *, read_only: bool) -> Content:
@@ -39,7 +42,7 @@ def status(model: ViewModel, remark: Content | None, width: int, *, read_only: b
         left = Content.styled(f"{counted(len(cursor.selection), 'row')} selected", WARN)
     elif read_only:
         left = Content.styled("Read-only: nothing is written.", WARN)
-    elif staged := wording.staged(model.review):
+    elif staged := model.review.summary:
         left = Content.assemble(("Staged: ", "bold"), f"{staged}.")
     else:
         left = Content.styled("The store changes only when you commit.", MUTED)
@@ -54,11 +57,15 @@ def review_keys(model: ViewModel | None, width: int, *, opened: bool, read_only:
         return key_bar([("r", "Scan"), ("h", "History")], width, _ALWAYS[1:])
     detail = ("esc", "Back") if opened else ("enter", "Open")
     looking = [("/", "Filter"), ("h", "History"), detail, ("o", "Sort"), ("t", "Thresholds")]
+    if model.files:
+        looking.insert(0, ("f", "Back" if model.pane is model.files else "In file"))
     if read_only or model.pane.current is None:
         return key_bar(looking, width, _ALWAYS[read_only:])
-    hints = [*_deciding(model), *(h for h in looking if not opened or h != detail)]
+    deciding = _deciding(model, opened=opened)
+    # The file is offered before the rarer ways to decide.
+    hints = [*deciding[:3], *looking[: bool(model.files)], ("u", "Undo"), *deciding[3:]]
+    hints += [hint for hint in looking if hint not in hints and not (opened and hint == detail)]
     hints = [hint for hint in hints if model.review.can_edit or hint[0] not in ("i", "R")]
-    hints.insert(min(4, len(_deciding(model))), ("u", "Undo"))
     return key_bar(hints, width, [detail, *_ALWAYS[:2]] if opened else _ALWAYS)
 
 
@@ -76,7 +83,7 @@ def key_bar(hints: list[Hint], width: int, always: list[Hint] | None = None) -> 
     )
 
 
-def _deciding(model: ViewModel) -> list[Hint]:
+def _deciding(model: ViewModel, *, opened: bool) -> list[Hint]:
     item, skip, safe = model.pane.current, ("s", "Skip"), ("a", "All safe")
     if model.pane.cursor.anchor is not None:
         return [("y", "Prune these"), ("n", "Keep these"), ("esc", "End range")]
@@ -85,14 +92,22 @@ def _deciding(model: ViewModel) -> list[Hint]:
         return (
             [("y", "Approve"), *sides[2:], ("m", "Swap"), *sides[:2]] if item.has_winner else sides
         )
-    if not isinstance(model.pane, FindingsPane):
+    if isinstance(item, MemoryRecord):
         return [("y", "Prune"), ("n", "Keep"), ("p", "Pin"), ("i", "Edit"), ("v", "Range")]
-    hints = [("y", "Approve"), ("n", "Reject"), skip]
+    hints = [("y", "Approve"), ("n", "Reject")]
+    kind = [("A", "All of kind")] if isinstance(model.pane, FindingsPane) else []
+    if isinstance(item, GroupRow):
+        return [*hints, ("space", "Spare") if opened else ("enter", "Open"), *kind, skip]
     if isinstance(item, Cluster):
-        return [*hints[:2], ("m", "Survivor"), ("space", "Spare"), skip, ("→", "Member"), safe]
-    if isinstance(item, Flag) and item.kind == "secret":
-        return [*hints[:2], ("x", "Reveal"), ("R", "Redact"), skip]
-    return [*hints, ("i", "Edit") if isinstance(item, Flag) else safe, ("p", "Pin")]
+        return [*hints, *kind, ("m", "Survivor"), ("space", "Spare"), skip, ("→", "Member"), safe]
+    if not isinstance(item, Flag):
+        return [*hints, safe, *kind, skip, ("p", "Pin")]
+    if is_notice(item):
+        return [("y", "Noted"), ("n", "Do not show again"), skip]
+    if item.kind == "secret":
+        return [*hints, ("R", "Redact"), ("x", "Reveal"), skip]
+    removal = [("d", "Remove whole")] if item.replacement is not None else []
+    return [*hints, *kind, *removal, skip, ("i", "Edit"), ("p", "Pin")]
 
 
 def _clickable(content: Content, action: str) -> Content:

@@ -5,10 +5,9 @@ from functools import lru_cache
 
 from textual.content import Content, Span
 
-from memgc_core import display
+from memgc_core import MemoryRecord, display
 from memgc_core.display import counted
 from memgc_core.flags.secrets import MASK
-from memgc_core.records import MemoryRecord
 from memgc_core.review import Effect, Review
 from memgc_tui.view_model.states import STATE_OF_EFFECT
 from memgc_tui.views.text import (
@@ -26,6 +25,7 @@ from memgc_tui.views.text import (
     flowed,
     line,
     paragraphs,
+    place,
     with_keys,
     wrapped,
 )
@@ -48,16 +48,20 @@ class Card:
     max_lines: int | None = None
     """`None` for the whole text, and every field."""
     with_fields: bool = False
+    span: tuple[int, int] | None = None
+    body: list[Content] | None = None
+    """Lines to show in place of its text."""
 
 
 def draw(card: Card, review: Review, width: int) -> list[Content]:
     record, inner = card.record, width - 2
     held = Content.styled("held" * card.held, WARN)
-    head = dotted([card.role, _fate(record, review), held, line(record.id, MUTED)])
+    name = place(record, card.span, inner) or line(record.id, MUTED)
+    head = [part for part in (card.role, _effect(record, review), held, name) if part]
     labels = _labels(record, review)
-    if (longer := dotted([head, *labels])).cell_length <= inner:
-        head, labels = longer, []
-    lines = [clipped(head, inner), *_text(card, review, inner)]
+    if dotted([*head, *labels]).cell_length <= inner:
+        head, labels = [*head, *labels], []
+    lines = [*flowed(head, inner), *(card.body or _text(card, review, inner))]
     if obstacle := review.obstacle(record.id):
         lines += wrapped(line(f"Approved, but it stays: {obstacle}.", WARN), inner)
     if review.text_of(record) != record.content:
@@ -71,7 +75,7 @@ def draw(card: Card, review: Review, width: int) -> list[Content]:
     return [edge + text for text in lines]
 
 
-def _fate(record: MemoryRecord, review: Review) -> Content:
+def _effect(record: MemoryRecord, review: Review) -> Content:
     if (effect := review.effect_on(record.id)) is Effect.UNDECIDED:
         return Content.styled("pinned" if review.is_pinned(record) else "", ACCENT)
     state = STATE_OF_EFFECT[effect]
@@ -87,12 +91,12 @@ def _text(card: Card, review: Review, width: int) -> list[Content]:
     if card.revealed:
         text = other = display.shown(raw, multiline=True, reveal=True).expandtabs(4)
     if card.max_lines is None:
-        return wrapped(_marked(text, other, review), width)
+        return wrapped(marked(text, other, review), width)
     # Comparing long texts whole would make the cursor lag, so only what is shown is compared.
     room, same = card.max_lines * width, common_start(text, other)
     start = 0 if text == other or same < room // 2 or len(text) < room else same - width // 2
     end = start + room + _COMPARED_BEYOND
-    part = _marked(text[start:end], other[start:end], review)[:room]
+    part = marked(text[start:end], other[start:end], review)[:room]
     lines = wrapped(Content("…" * bool(start)) + part, width)
     if start or len(text) > room or len(lines) > card.max_lines:
         size = f" {len(text):,} characters" * (width > 40)
@@ -100,7 +104,8 @@ def _text(card: Card, review: Review, width: int) -> list[Content]:
     return lines
 
 
-def _marked(text: str, other: str, review: Review) -> Content:
+def marked(text: str, other: str, review: Review) -> Content:
+    """A masked text, with the words that the other lacks marked."""
     spans = _differing(text, other, review.settings.word_lists)
     content = Content(text, [Span(start, end, DIFFERENT) for start, end in spans])
     return content.highlight_regex(MASK, style=BAD) if MASK in text else content
@@ -117,8 +122,8 @@ def _differing(text: str, other: str, word_lists: str | None) -> list[tuple[int,
 def _usage(record: MemoryRecord, review: Review) -> list[Content]:
     now, uses = review.report.now, record.access_count
     facts = []
-    if record.created_at is not None:
-        age = display.age(now - record.created_at)
+    if (written := record.created_at or record.asserted_at) is not None:
+        age = display.age(now - written)
         facts += ["new" if age == "now" else f"{age} old", review.lifeline(record).generation]
     if uses == 0:
         facts.append("never recalled")
@@ -127,11 +132,15 @@ def _usage(record: MemoryRecord, review: Review) -> list[Content]:
     if uses != 0 and record.last_accessed_at is not None:
         idle = display.age(now - record.last_accessed_at)
         facts.append("used just now" if idle == "now" else f"used {idle} ago")
-    return [Content.styled(fact, MUTED) for fact in facts or ["age and usage unknown"]]
+    if not facts and not display.location(record):
+        facts.append("age and usage unknown")
+    return [Content.styled(fact, MUTED) for fact in facts]
 
 
 def _labels(record: MemoryRecord, review: Review) -> list[Content]:
-    labels = [review.scoping.label_of(record), " ".join(f"#{tag}" for tag in record.tags[:20])]
+    # In Markdown the file says whose it is, and the scope is only the agent's name.
+    scope = "" if display.location(record) else review.scoping.label_of(record)
+    labels = [scope, " ".join(f"#{tag}" for tag in record.tags[:20])]
     labels.append(record.context and f"under {record.context}")
     return [line(label, ACCENT) for label in labels if label]
 

@@ -4,8 +4,7 @@ from itertools import groupby
 
 from textual.content import Content
 
-from memgc_core.decay import survival_of
-from memgc_core.records import MemoryRecord
+from memgc_core import MemoryRecord
 from memgc_core.review import Review
 from memgc_core.times import DAY_MS
 from memgc_tui.views.text import BAD, KEY, MUTED, WARN
@@ -26,7 +25,7 @@ def curve(record: MemoryRecord, review: Review, width: int, height: int) -> list
         return []
     decay = review.settings.decay
     span = max(now - start, life.expires_at - start, DAY_MS) * 1.15
-    chances = [survival_of(record, decay, start + span * x / columns) or 0 for x in range(columns)]
+    chances = [review.survival_at(record, start + span * x / columns) or 0 for x in range(columns)]
     today = int(max(now - start, 0) / span * columns)
     limit_row = min(int(decay.threshold * height), height - 1)
     rows = []

@@ -5,16 +5,17 @@ from dataclasses import dataclass, field, replace
 from textual.content import Content
 from textual.geometry import Region
 
+from memgc_core import MemoryRecord
 from memgc_core.display import counted
-from memgc_core.flags.secrets import secret_spans
-from memgc_core.records import MemoryRecord
-from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Flag, Hold
-from memgc_core.review import Effect
-from memgc_core.review.decision import kind_of
+from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Flag
+from memgc_core.review import Effect, kind_of
+from memgc_tui.view_model.items import GroupRow, Item, Proposal, is_notice
 from memgc_tui.view_model.model import MEMBERS_PER_PAGE, ViewModel
-from memgc_tui.view_model.panes import Item
+from memgc_tui.view_model.ranking import holds_of, kind_of_row
 from memgc_tui.view_model.states import STATE_OF_EFFECT, State
+from memgc_tui.views import group
 from memgc_tui.views.cards import Card, draw
+from memgc_tui.views.change import before_and_after, is_cut
 from memgc_tui.views.curve import curve
 from memgc_tui.views.text import (
     BAD,
@@ -25,8 +26,12 @@ from memgc_tui.views.text import (
     WARN,
     clipped,
     dotted,
+    has_secret,
     line,
+    located,
+    sentence,
     side_by_side,
+    spread,
     with_keys,
     wrapped,
 )
@@ -35,9 +40,16 @@ _COPIES_SHOWN = 4
 _MIN_COLUMN = 25
 _SAFE = Content.styled(" SAFE ", "bold $text-success on $success-muted")
 _HELD = Content.styled(" HELD ", "bold $text-warning on $warning-muted")
+_NOTICE = Content.styled(" NOTICE ", "bold $text-primary on $primary-muted")
 _STAYS = Content.styled("stays", f"bold {GOOD}")
 _GOES = Content.styled("would go", BAD)
-_NOUNS = {Expiry: "Expired", Cluster: "Cluster", Contradiction: "Pair", Flag: "Flag"}
+_NOUNS = {
+    Expiry: "Expired",
+    Cluster: "Cluster",
+    Contradiction: "Pair",
+    Flag: "Flag",
+    GroupRow: "Group",
+}
 
 
 @dataclass
@@ -50,7 +62,7 @@ class Page:
 def title_of(model: ViewModel) -> str:
     if (item := model.pane.current) is None:
         return "Detail"
-    noun = _NOUNS.get(type(item), "Memory")
+    noun = "Entry" if model.pane is model.files else _NOUNS.get(type(item), "Memory")
     return f"{noun} {model.pane.cursor.position + 1:,} of {len(model.pane):,}"
 
 
@@ -72,6 +84,8 @@ class Typesetter:
                 self._contradiction(item)
             case Flag():
                 self._flag(item)
+            case GroupRow():
+                self._group(item)
             case _:
                 self._memory(item)
         return self._page
@@ -82,12 +96,41 @@ class Typesetter:
         self._curve(finding.record)
 
     def _flag(self, flag: Flag) -> None:
-        self._proposal(flag, "Prune this memory", _sentence(flag.reason))
+        self._proposal(flag, _proposal_of(flag), sentence(flag.reason))
         self._single(flag.record, flag)
-        if flag.kind == "secret" and secret_spans(self._review.text_of(flag.record)):
-            redacting = ", `R` redacts it and keeps the rest" if self._review.can_edit else ""
+        if witness := flag.witness:
             self._gap()
-            self._add(with_keys(f"`x` reveals the secret{redacting}.", MUTED))
+            card = Card(witness, Content.styled("shown by", f"bold {GOOD}"))
+            card = replace(card, max_lines=self._max_lines(whole=self._opened))
+            self._page.lines += draw(card, self._review, self._width)
+        if flag.kind == "secret" and has_secret(self._review.text_of(flag.record)):
+            redacting = ", `R` redacts it and keeps the rest" if self._review.can_edit else ""
+            self._hint(f"`x` reveals the secret{redacting}.")
+        elif flag.replacement is not None:
+            self._hint("`y` makes this change. `d` removes the whole memory instead.")
+        elif is_notice(flag):
+            self._hint("Approve other findings in this file to make room. `f` shows them.")
+
+    def _group(self, row: GroupRow) -> None:
+        """Only the page with the pointer is drawn, since a group can have thousands of lines."""
+        targets, pointer, width = row.targets, self._model.pointer, self._width
+        self._proposal(row, f"Remove {counted(len(targets), 'entry')}", sentence(row.title))
+        if stays := group.staying(row, width, max(self._height // 8, 1)):
+            self._page.lines += stays
+            self._gap()
+        about = group.about(targets[pointer], width, opened=self._opened)
+        # The room for `about` is fixed, or the pages would shift as the pointer moves.
+        reserved = 0 if self._is_cramped and not self._opened else 8 if self._opened else 5
+        size = max(self._height - len(self._page.lines) - reserved - 1, 2)
+        page = range(first := pointer // size * size, min(first + size, len(targets)))
+        shown = f" · {page.start + 1:,} to {page.stop:,} of {len(targets):,}"
+        hint = "`j` `k` move, `space` spares" if self._opened else "`enter` to spare one"
+        heading = Content.assemble(("Goes", f"bold {BAD}"), (shown, MUTED))
+        self._page.lines.append(spread(heading, with_keys(hint, MUTED), width))
+        for n in page:
+            self._place(n, [group.going(targets[n], self._review, width, pointed=n == pointer)])
+        self._gap()
+        self._page.lines += about
 
     def _memory(self, record: MemoryRecord) -> None:
         self._single(record, None)
@@ -152,7 +195,7 @@ class Typesetter:
         ordered = pair.has_winner or 0 < _asserted(sides[0]) < _asserted(sides[1])
         names = ("older", "newer") if ordered else ("left", "right")
         proposal = "Choose a side" if winner is None else f"Keep the {names[winner]}"
-        self._proposal(pair, proposal, _sentence(pair.reason))
+        self._proposal(pair, proposal, sentence(pair.reason))
         columns = []
         for number, (record, *copies) in enumerate(sides):
             role = Content.styled(names[number], "bold")
@@ -173,35 +216,43 @@ class Typesetter:
             mark = Content.styled(
                 "  -" if state is State.OPEN else f"  {state}", STATE_STYLES[state]
             )
-            lines.append(Content.assemble(mark, " ", line(record.content)[: self._column]))
+            lines.append(
+                Content.assemble(mark, " ", located(record, record.content, self._column - 8))
+            )
         if hidden := len(copies) - len(lines) + 1:
             lines.append(Content.styled(f"  and {hidden:,} more", MUTED))
         return [clipped(text, self._column) for text in lines]
 
-    def _proposal(self, finding: Finding, proposal: str, reason: str) -> None:
+    def _proposal(self, finding: Proposal, proposal: str, reason: str) -> None:
         pane = self._model.pane
-        state, holds = pane.state_at(pane.cursor.position), pane.holds_at(pane.cursor.position)
+        state = pane.state_at(pane.cursor.position)
         answer = {
             State.OPEN: "",
-            State.PART: "safe members approved",
+            State.PART: "approved in part",
             State.PRUNE: "approved",
             State.KEEP: "rejected",
             State.PIN: "pinned instead",
-            State.EDIT: "edited instead",
+            State.EDIT: "edit staged",
+            State.NOTED: "noted",
             State.BLOCKED: "approved, but blocked",
         }[state]
-        kind = finding.kind if isinstance(finding, Contradiction | Flag) else ""
+        kind = "" if isinstance(finding, Expiry | Contradiction) else kind_of_row(finding)
         title = dotted([line(proposal, "bold"), line(kind, MUTED)])
-        badge = _HELD if holds or kind else _SAFE
+        badge = _SAFE if finding.safe else _NOTICE if is_notice(finding) else _HELD
         ending = (f"  {answer}" if answer else "", STATE_STYLES[state])
         self._add(Content.assemble(badge, " ", title, ending))
-        self._add(line(f"{reason} {_why(finding, holds)}".strip()))
+        self._add(line(f"{reason} {_why(finding)}".strip()))
         self._gap()
 
     def _single(self, record: MemoryRecord, finding: Finding | None) -> None:
         card = replace(self._card(0, record, BLANK), with_fields=self._height > 16)
         if card.max_lines:
             card = replace(card, max_lines=max(3, self._height // 3))
+        if isinstance(finding, Flag):
+            card = replace(card, span=finding.span)
+            if finding.replacement is not None and not card.revealed:
+                body = before_and_after(finding, self._review, self._width - 2, card.max_lines)
+                card = replace(card, body=body)
         self._place(0, draw(card, self._review, self._width))
         own = finding and kind_of(finding)
         if kinds := ", ".join(k for k in self._review.kinds_found(record.id) if k != own):
@@ -225,8 +276,11 @@ class Typesetter:
             against,
             pointed=pointed and against is not None,
             revealed=record.id == self._model.revealed,
-            max_lines=None if whole else max(3, self._height // 6),
+            max_lines=self._max_lines(whole=whole),
         )
+
+    def _max_lines(self, *, whole: bool) -> int | None:
+        return None if whole else max(3, self._height // 6)
 
     def _going(self, record: MemoryRecord) -> Content:
         return _GOES if self._review.effect_on(record.id) is Effect.UNDECIDED else BLANK
@@ -261,21 +315,32 @@ class Typesetter:
     def _add(self, content: Content) -> None:
         self._page.lines += wrapped(content, self._width)
 
+    def _hint(self, template: str) -> None:
+        self._gap()
+        self._add(with_keys(template, MUTED))
+
     def _gap(self) -> None:
         if not self._is_cramped:
             self._page.lines.append(BLANK)
 
 
-def _why(finding: Finding, holds: Hold) -> str:
+def _proposal_of(flag: Flag) -> str:
+    if is_notice(flag):
+        return "Nothing is removed"
+    if flag.replacement is None:
+        return "Prune this memory"
+    return "Cut these lines" if is_cut(flag) else "Change this memory"
+
+
+def _why(finding: Proposal) -> str:
     """Why it is safe or held, where the finding's own reason does not say."""
     if isinstance(finding, Cluster):
-        return f"Held: {', '.join(holds.words)}." if holds else "The others add nothing to it."
-    return "Nothing protects it." if isinstance(finding, Expiry) and not holds else ""
+        holds = holds_of(finding)
+        # With one member, its own reason follows in full.
+        held = f"Held: {', '.join(holds.words)}." if finding.members[1:] else ""
+        return held if holds else "The others add nothing to it."
+    return "Nothing protects it." if isinstance(finding, Expiry) and finding.safe else ""
 
 
 def _asserted(side: tuple[MemoryRecord, ...]) -> int:
     return max(record.asserted_at or 0 for record in side)
-
-
-def _sentence(text: str) -> str:
-    return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".")

@@ -9,13 +9,14 @@ from itertools import zip_longest
 from rich.cells import cell_len
 from textual.content import Content
 
-from memgc_core import display
+from memgc_core import MemoryRecord, display
 from memgc_tui.view_model.states import State
 
 MUTED = "$foreground-muted"
 FAINT = "$foreground 25%"
 ACCENT = "$text-primary"
 KEY = "bold $text-accent"
+PLACE = "$text-secondary"
 GOOD = "$text-success"
 WARN = "$text-warning"
 BAD = "$text-error"
@@ -29,11 +30,13 @@ STATE_STYLES = {
     State.KEEP: GOOD,
     State.PIN: ACCENT,
     State.EDIT: ACCENT,
+    State.NOTED: MUTED,
     State.BLOCKED: f"bold {WARN}",
 }
 BLANK = Content()
 
 _FURTHEST_DIFFERENCE = 400
+_PLACE_COLUMN = 24
 # Terminals disagree on the width of joined emoji, which breaks borders. Apart, they agree.
 _EMOJI_GLUE = re.compile("\ufe0f|\u200d(?=[\u2600-\u27bf\U0001f300-\U0001faff])")
 
@@ -50,6 +53,48 @@ def paragraphs(text: str, style: str = "") -> Content:
 def excerpt(text: str, width: int, style: str = "") -> Content:
     """The start of a memory, in at most `width` cells."""
     return clipped(Content.styled(_excerpt(text, max(width, 1)) or "(empty)", style), width)
+
+
+def place(record: MemoryRecord, span: tuple[int, int] | None, width: int) -> Content:
+    """Its "file:line", which loses its folders and then its start if it is too wide."""
+    where = display.location(record, span)
+    if cell_len(where) > width:
+        where = where.rpartition("/")[2]
+    return tail(line(where, PLACE), width)
+
+
+def located(
+    record: MemoryRecord,
+    text: str,
+    width: int,
+    style: str = "",
+    span: tuple[int, int] | None = None,
+) -> Content:
+    """One line of a list: where a memory is, if it is in a file, and the start of a text."""
+    where = place(record, span, max(width * 2 // 5, 12))
+    if where:
+        where = padded(where, max(where.cell_length, min(width // 3, _PLACE_COLUMN))) + " "
+    return where + excerpt(text, width - where.cell_length, style)
+
+
+def part_of(text: str, span: tuple[int, int] | None) -> str:
+    """The span of a text, or all of one with a secret, part of which would not be masked."""
+    return text[slice(*span)] if span and not has_secret(text) else text
+
+
+def has_secret(text: str) -> bool:
+    return _shown(text, True) != _EMOJI_GLUE.sub("", display.visible(text, multiline=True))
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?", "!")) else ".")
+
+
+def tail(content: Content, width: int) -> Content:
+    """Shortened from its start, since the end of a path says most."""
+    if len(content) <= width:
+        return content
+    return Content.styled("…", MUTED) + content[-max(width - 1, 1) :]
 
 
 def excerpts_apart(a: str, b: str, width: int) -> tuple[Content, Content]:

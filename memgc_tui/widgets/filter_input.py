@@ -3,7 +3,7 @@
 from textual import events
 from textual.widgets import Input
 
-_HINT = "words, -word, scope:dana, tag:work, kind:secret, is:held, is:undecided"
+_HINT = "words, -word, file:notes.md, scope:dana, tag:work, kind:secret, is:undecided"
 
 
 class FilterInput(Input):

@@ -1,11 +1,11 @@
-"""One of the review's five lists, with its title."""
+"""One of the review's lists, with its title."""
 
 from collections.abc import Callable
 
 from textual.content import Content
 
 from memgc_tui.view_model.model import ViewModel
-from memgc_tui.view_model.panes import PANE_KINDS
+from memgc_tui.view_model.pane_kinds import PANE_KINDS
 from memgc_tui.views.rows import PaneRows, progress_of
 from memgc_tui.widgets.row_list import NO_ROWS, RowList
 
@@ -21,7 +21,7 @@ class PaneList(RowList):
         self._on_move()
 
     def show_pane(self, model: ViewModel | None, *, active: bool) -> None:
-        pane = model.panes[self._number] if model else None
+        pane = model.panes[self._number] if model and self._number < len(model.panes) else None
         look = pane, None if pane is None else pane.revision, active
         if look != self._drawn:
             self._drawn = look

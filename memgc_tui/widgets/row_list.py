@@ -1,6 +1,8 @@
 """A list with a cursor, which costs the same at ten rows and at a million."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import ClassVar, Generic, Protocol, TypeVar
 
 from textual import events
@@ -26,13 +28,21 @@ class Rows(Protocol):
     @property
     def when_empty(self) -> Content: ...
 
+    @property
+    def sections(self) -> Sequence[tuple[int, str, int]]:
+        """The runs of rows that have a heading line: first position, heading and length."""
+
     def __len__(self) -> int: ...
+
+    def section_line(self, heading: str, length: int) -> Content: ...
 
     def line(self, position: int, width: int) -> Content: ...
 
 
 class Listed(Generic[T]):
     """`Rows` over a plain sequence."""
+
+    sections = ()
 
     def __init__(
         self, items: Sequence[T], draw: Callable[[T, int], Content], heading: str, empty: str = ""
@@ -50,6 +60,9 @@ class Listed(Generic[T]):
 
     def line(self, position: int, width: int) -> Content:
         return self._draw(self.items[position], width)
+
+    def section_line(self, heading: str, length: int) -> Content:
+        return BLANK
 
 
 NO_ROWS: Listed[Content] = Listed([], clipped, "")
@@ -73,7 +86,7 @@ class RowList(LineView):
 
     @property
     def line_count(self) -> int:
-        return len(self.rows) + self._heading_lines
+        return len(self.rows) + len(self._sections) + self._heading_lines
 
     def show(self, rows: Rows | None = None) -> None:
         """Draw these rows, or the same ones again, with the cursor in view."""
@@ -93,7 +106,9 @@ class RowList(LineView):
             return BLANK if y else clipped(" " + rows.when_empty, width), style
         if y < self._heading_lines:
             return Content.styled(f"  {rows.heading}", f"italic {MUTED}"), style
-        position, cursor = self.top + y - self._heading_lines, rows.cursor
+        (position, section), cursor = self._at(y), rows.cursor
+        if section:
+            return clipped(rows.section_line(*section[1:]), width), style
         if position >= len(rows):
             return BLANK, style
         mark = "  "
@@ -117,7 +132,7 @@ class RowList(LineView):
 
     def pressed(self, x: int, y: int, event: events.MouseDown) -> None:
         # On the press, as the panes may have changed size by the time of the release.
-        position, cursor = self.top + y - self._heading_lines, self.rows.cursor
+        position, cursor = self._at(y)[0], self.rows.cursor
         if y >= self._heading_lines and position < len(self.rows):
             if event.shift and cursor.anchor is None:
                 cursor.anchor = cursor.position
@@ -134,11 +149,30 @@ class RowList(LineView):
         return int(bool(self.rows.heading) and self.size.height > 3)
 
     @property
+    def _sections(self) -> Sequence[tuple[int, str, int]]:
+        return self.rows.sections if self.size.height > 2 else ()
+
+    def _at(self, y: int) -> tuple[int, tuple[int, str, int] | None]:
+        """The position drawn at this height, and its section if the line is that heading.
+
+        Once a list is scrolled, its top line keeps the heading of the rows below in view.
+        """
+        sections, line = self._sections, self.top + y - self._heading_lines
+        passed = bisect_right(range(len(sections)), line, key=lambda n: sections[n][0] + n)
+        if not passed:
+            return line, None
+        section = sections[passed - 1]
+        if line == section[0] + passed - 1 or y == self._heading_lines:
+            return max(line - passed, section[0]), section
+        return line - passed, None
+
+    @property
     def _page_rows(self) -> int:
         return max(self.size.height - self._heading_lines, 1)
 
     def _bring_cursor_into_view(self) -> None:
         position, page = self.rows.cursor.position, self._page_rows
+        position += bisect_right(self._sections, position, key=itemgetter(0))
         margin = min(2, (page - 1) // 2)
         top = max(min(self.top, position - margin), position + margin + 1 - page)
         self.top, self._fitted_height = self.clamped(top), self.size.height

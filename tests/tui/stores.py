@@ -1,8 +1,14 @@
 """A small store with one or two findings of each kind."""
 
-from tests.memories import bystanders, memory
+from memgc_core import MemGC
+from tests.memories import NOW, bystanders, memory
 
 PASSWORD = "plum-otter-42"
+RELEASE = """\
+- Glaze recipes are kept in the blue binder
+- Every label carries the firing number
+- Parcels are insured above fifty euros
+"""
 
 
 def expired():
@@ -40,6 +46,17 @@ def secret():
 
 def everything():
     return [*expired(), *cluster(), *pair(), *secret(), *bystanders()]
+
+
+def notes(folder):
+    """A workspace with a section pasted twice, a secret, and a line that a daily note repeats."""
+    workshop = f"- The kiln is in the north shed\n- {secret()[0]['content']}\n"
+    sections = [("Releasing", RELEASE), ("Workshop", workshop), ("Releasing", RELEASE)]
+    text = "".join(f"\n## {heading}\n\n{body}" for heading, body in sections)
+    (folder / "MEMORY.md").write_text(f"# Notes\n{text}")
+    (folder / "memory").mkdir()
+    (folder / "memory/2027-01-14.md").write_text("- The kiln is in the north shed\n")
+    return MemGC.open(folder, now=NOW)
 
 
 def gone(store, records):

@@ -11,10 +11,10 @@ from tests.tui.driving import Person, come_to_rest
 from tests.tui.stores import everything
 
 SCENES = {
-    "expired": ("y n", (120, 36), themes.DARK),
+    "expired": ("4 y n", (120, 36), themes.DARK),
     "cluster-small": ("2 space", (80, 24), themes.DARK),
-    "secret-light": ("a 4", (120, 36), themes.LIGHT),
-    "commit-small": ("a 4 R c", (80, 24), themes.DARK),
+    "secret-light": ("a 1", (120, 36), themes.LIGHT),
+    "commit-small": ("a 1 R c", (80, 24), themes.DARK),
 }
 
 

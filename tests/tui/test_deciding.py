@@ -13,17 +13,20 @@ from tests.tui.stores import cluster, everything, expired, gone, pair, tied_pair
 @pytest.mark.parametrize(
     ("keys", "removed"),
     [
-        ("y n s", ["old1"]),
-        ("s y y y y", ["old2", "old3", "tenured"]),
-        ("y y u", ["old1"]),
-        ("y y u u U", ["old1"]),
-        ("y y k delete", ["old1"]),
+        ("4 y n s", ["old1"]),
+        ("4 s y y y y", ["old2", "old3", "tenured"]),
+        ("4 y y u", ["old1"]),
+        ("4 y y u u U", ["old1"]),
+        ("4 y y k delete", ["old1"]),
         ("a", ["meat2", "old1", "old2", "old3", "tea2", "tea3"]),
-        ("n Y y", ["old2", "old3", "tenured"]),
-        ("y N y a", ["meat2", "old1", "tea2", "tea3"]),
-        ("v j y y", ["old1", "old2"]),
-        ("o y", ["tenured"]),
-        ("y g right_square_bracket right_square_bracket left_square_bracket y", ["old1", "old2"]),
+        ("4 n Y y", ["old2", "old3", "tenured"]),
+        ("4 y N y a", ["meat2", "old1", "tea2", "tea3"]),
+        ("4 v j y y", ["old1", "old2"]),
+        ("4 o y", ["tenured"]),
+        ("4 y g right_square_bracket right_square_bracket left_square_bracket y", ["old1", "old2"]),
+        ("4 A y", ["old1", "old2", "old3"]),
+        ("4 X y y", ["tenured"]),
+        ("1 d", ["db"]),
         ("2 y", ["tea2", "tea3"]),
         ("2 right m y", ["tea", "tea2"]),
         ("2 enter j space y", ["tea2"]),
@@ -47,7 +50,7 @@ async def test_keys_decide_what_a_commit_removes(shelf, keys, removed):
 async def test_a_bulk_approval_counts_the_held_and_enter_cancels_it(shelf):
     store = shelf(*everything())
     async with reviewing(store.gc()) as person:
-        await person.press("Y")
+        await person.press("4", "Y")
         assert "Approve 4 undecided rows?" in person.sees
         assert "Safe: 3. Held for a person to read: 1." in person.sees
         await person.press("enter", "c")

@@ -41,10 +41,10 @@ def test_an_error_before_the_start_is_one_line(shelf, monkeypatch, arguments, st
     assert result.stderr.replace("See `python -m memgc_tui --help`.\n", "").count("\n") == 1
 
 
-def test_nothing_numeric_is_loaded_before_the_first_scan(tmp_path):
-    script = f"""
-import pathlib, sys, memgc_tui.launcher, memgc_tui.app, memgc_tui.demo
-memgc_tui.app.ReviewApp(memgc_tui.demo.open_demo(pathlib.Path({str(tmp_path)!r})))
+def test_nothing_numeric_is_loaded_before_the_first_scan():
+    script = """
+import sys, memgc_tui.launcher, memgc_tui.app
+memgc_tui.app.ReviewApp(lambda store: None, demo=True)
 print([name for name in ("numpy", "scipy", "sklearn") if name in sys.modules])"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 
@@ -55,7 +55,7 @@ def test_keys_typed_ahead_keep_their_order_and_decisions_survive_a_kill(shelf):
         terminal.wait_for("decided")
         terminal.settle()
         # Were any letter of the filter taken as a command, y or a would approve more.
-        terminal.send("jy/-y ladda\x7fer\ry")
+        terminal.send("4jy/-y ladda\x7fer\ry")
         shown = terminal.wait_for("2/4 decided")
         assert "ladder" in shown or terminal.wait_for("ladder")
         os.kill(terminal.process.pid, signal.SIGKILL)
@@ -67,7 +67,7 @@ def test_quitting_says_how_to_carry_on(shelf):
     store = shelf(*everything())
     with running([*COMMAND, store.path, "--now", NOW]) as terminal:
         terminal.wait_for("decided")
-        terminal.press("yq", until="Quit without committing?")
+        terminal.press("4yq", until="Quit without committing?")
         terminal.send("q")
         terminal.wait_for("memgc apply")
         assert terminal.process.wait() == 0
@@ -87,7 +87,7 @@ def test_the_library_entry_reviews_and_commits(shelf):
     script += f"memgc_tui.run(memgc_core.MemGC.open(sys.argv[1], now={NOW}))"
     with running([sys.executable, "-c", script, store.path]) as terminal:
         terminal.wait_for("decided")
-        terminal.press("ycy", until="0/3 decided")
+        terminal.press("4ycy", until="0/3 decided")
     assert gone(store, everything()) == ["old1"]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from memgc_core import MemGC, MemoryRecord, StoreError
 from memgc_tui.app import ReviewApp
-from memgc_tui.demo import open_demo
+from memgc_tui.demo import Demo
 from tests.memories import NOW, ago, bystanders, memory
 from tests.tui.driving import Person, come_to_rest, reviewing
 from tests.tui.stores import everything, gone
@@ -17,7 +17,7 @@ from tests.tui.stores import everything, gone
 async def test_quitting_never_commits_and_the_next_start_resumes(shelf, key):
     store = shelf(*everything())
     async with reviewing(store.gc()) as person:
-        await person.press("y", "n", key)
+        await person.press("4", "y", "n", key)
         assert "Not committed: 1 to prune, 1 kept." in person.sees
         await person.press(key)
         assert person.app.return_code == 0
@@ -54,7 +54,7 @@ async def test_a_change_on_disk_is_announced_and_a_rescan_keeps_what_applies(she
     monkeypatch.setattr(ReviewApp, "WATCH_SECONDS", 0.1)
     store = shelf(*everything())
     async with reviewing(store.gc()) as person:
-        await person.press("y", "y")
+        await person.press("4", "y", "y")
         await person.pilot.pause(0.2)
         assert "changed on disk" not in person.sees
         store.agent_writes(lambda records: records["old2"].update(content="Build is green"))
@@ -71,7 +71,7 @@ async def test_a_change_on_disk_is_announced_and_a_rescan_keeps_what_applies(she
 async def test_a_commit_says_what_it_skipped(shelf):
     store = shelf(*everything())
     async with reviewing(store.gc()) as person:
-        await person.press("y", "y")
+        await person.press("4", "y", "y")
         store.agent_writes(lambda records: records["old1"].update(accessCount=2))
         await person.commit()
         assert "it has changed since the scan" in person.sees
@@ -82,7 +82,7 @@ async def test_a_failed_commit_keeps_the_decisions(shelf):
     store = shelf(*everything())
     whole = store.path.read_bytes()
     async with reviewing(store.gc()) as person:
-        await person.press("y")
+        await person.press("4", "y")
         store.path.write_bytes(whole[:100])
         await person.commit()
         assert "Your decisions are still staged." in person.sees
@@ -95,7 +95,7 @@ async def test_a_failed_commit_keeps_the_decisions(shelf):
 async def test_history_restores_one_memory_and_undoes_a_commit(shelf):
     store = shelf(*everything())
     async with reviewing(store.gc()) as person:
-        await person.press("y", "y", "y", "c", "y", "h", "tab", "j", "r", "y")
+        await person.press("4", "y", "y", "y", "c", "y", "h", "tab", "j", "r", "y")
         assert gone(store, everything()) == ["old1", "old3"]
         await person.press("u", "y")
         assert "undone" in person.sees
@@ -118,7 +118,7 @@ async def test_history_purges_the_journal(shelf):
 async def test_a_pin_and_a_rejection_can_be_taken_back(shelf):
     store = shelf(*everything())
     async with reviewing(store.gc()) as person:
-        await person.press("n", "p", "c", "y")
+        await person.press("4", "n", "p", "c", "y")
         assert "Expired  0/2 decided" in person.sees
         await person.press("K", "u", "y", "u", "y", "escape")
         assert "Expired  0/4 decided" in person.sees
@@ -147,7 +147,7 @@ async def test_an_odd_record_is_announced(shelf):
 async def test_no_key_fails_on_an_empty_store(shelf):
     async with reviewing(shelf().gc()) as person:
         assert "The store is empty" in person.sees
-        await person.press(*"ynsaYNvuUmpiexRjkgGoDc", "space", "enter", "delete", "right")
+        await person.press(*"ynsaAXYNvuUmdpiexRjkgGofODc6", "space", "enter", "delete", "right")
         await person.press("right_square_bracket", "less_than_sign", "pagedown")
         await person.press(*"1ynv2y3m4R", "tab", "escape")
         assert person.app.is_running
@@ -246,19 +246,20 @@ async def test_the_picker_offers_what_it_finds_and_survives_a_bad_store(
         await person.press("escape", "escape")
         assert person.app.return_code == 0
     async with reviewing(lambda location: MemGC.open(location, now=NOW)) as person:
-        await person.press("enter", "y", "c", "y")
+        await person.press("enter", "4", "y", "c", "y")
     assert gone(store, everything()) == ["old1"]
 
 
 @pytest.mark.parametrize("today", [None, "2031-06-01"])
-def test_the_demo_has_every_kind_of_finding_on_any_day(tmp_path, today):
-    gc = open_demo(tmp_path, now=today)
+def test_the_demo_assistant_has_every_kind_of_finding_on_any_day(tmp_path, today):
+    gc = Demo.MEMORIES.open(tmp_path, now=today)
     report = gc.scan()
     members = [member for cluster in report.duplicates for member in cluster.members]
 
     assert {finding.safe for finding in report.expired} == {True, False}
     assert {member.safe for member in members} == {True, False}
     assert {pair.has_winner for pair in report.contradictions} == {True, False}
-    assert {flag.kind for flag in report.flags} == {"secret", "junk", "outdated", "relearned"}
+    assert {flag.kind for flag in report.flags} >= {"secret", "junk", "outdated", "relearned"}
     assert not report.problems
+    assert [commit.removed for commit in gc.history()] == [3, 2, 4]
     assert len(gc.undo().restored) == 3

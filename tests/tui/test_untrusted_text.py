@@ -10,7 +10,7 @@ from tests.tui.stores import PASSWORD, secret
 
 MARKUP = "[/] [@click=app.quit]x[/] $a"
 HOSTILE = f"{MARKUP} \x1b]0;t\x07\u202e"
-TOUR = "enter escape 2 3 4 5 i escape 1 p a c y h tab r escape escape K u escape escape r"
+TOUR = "enter escape 2 3 1 5 i escape 4 p a c y h tab r escape escape K u escape escape r"
 
 
 async def test_markup_and_escapes_stay_text_on_every_screen(tmp_path):
@@ -38,7 +38,7 @@ async def test_a_secret_is_masked_everywhere_until_revealed(shelf):
     async with reviewing(store.gc()) as person:
         await person.press("x")
         assert PASSWORD in person.sees
-        for key in [*"24i", "enter", "escape", *"ycy", "escape", "h", "tab", "r"]:
+        for key in [*"21i", "enter", "escape", *"ycy", "escape", "h", "tab", "r"]:
             await person.press(key)
             assert PASSWORD not in person.sees, key
         assert "Restore this memory?" in person.sees
@@ -68,9 +68,9 @@ async def test_wide_characters_keep_every_line_to_the_terminals_width(shelf, siz
 
 async def test_two_long_memories_are_shown_where_they_differ(shelf):
     text = " ".join(f"word{number}" for number in range(5000))
-    other = text.replace("word3000", "word3000 hardly")
+    other = text.replace("word3000", "word3000 purple")
     async with reviewing(shelf(memory("a", text), memory("b", other)).gc()) as person:
-        assert "hardly" in person.sees
+        assert "purple" in person.sees
 
 
 async def test_a_long_memory_is_cut_short_and_can_be_read_to_its_end(shelf):

@@ -1,0 +1,77 @@
+"""The kinds into which a pane's rows fall, and the order in which they are first shown."""
+
+from collections.abc import Sequence
+from functools import cache, reduce
+from operator import or_
+
+from memgc_core.report import Cluster, Contradiction, Expiry, Hold
+from memgc_tui.view_model.items import GroupRow, Proposal, is_notice, targets_of
+
+_RELATIONS = ("same", "contained", "similar")
+_PASTED = "pasted"
+
+
+def kind_of_row(row: Proposal) -> str:
+    """The heading that it is listed under. One key decides all the rows of a kind."""
+    match row:
+        case GroupRow():
+            first = row.findings[0]
+            return _PASTED if isinstance(first, Cluster) else first.kind
+        case Cluster():
+            # The loosest member names it, so that approving "same" takes no rewording along.
+            return max({member.relation for member in row.members}, key=_RELATIONS.index)
+        case Contradiction():
+            return "contradiction"
+        case Expiry():
+            return _held_for(row.hold)
+        case _:
+            return row.kind
+
+
+def holds_of(row: Proposal) -> Hold:
+    """Every reason for which an expiry, or some member of a cluster, is held."""
+    if isinstance(row, GroupRow):
+        return reduce(or_, set(map(holds_of, row.findings)))
+    if isinstance(row, Cluster):
+        return reduce(or_, {member.hold for member in row.members})
+    return row.hold if isinstance(row, Expiry) else Hold.NONE
+
+
+def strength_of(row: Proposal) -> float:
+    """How sure its weakest part is, from 0 to 1. Age alone, and a notice, count as 0."""
+    match row:
+        case GroupRow():
+            return min(map(strength_of, row.findings))
+        case Cluster():
+            return min(m.similarity if m.relation == "similar" else 1 for m in row.members)
+        case Contradiction():
+            return row.confidence
+        case Expiry():
+            return 0
+        case _:
+            return 0 if is_notice(row) else row.strength
+
+
+def ranked(rows: Sequence[Proposal]) -> list[Proposal]:
+    """By kind, then strongest first. A file's rows stay together, in reading order."""
+    by_kind: dict[str, list[Proposal]] = {kind: [] for kind in ("safe", _PASTED, *_RELATIONS)}
+    for row in rows:
+        by_kind.setdefault(kind_of_row(row), []).append(row)
+    return [row for of_kind in by_kind.values() for row in _strongest_first(of_kind)]
+
+
+def _strongest_first(rows: list[Proposal]) -> list[Proposal]:
+    rows = sorted(rows, key=strength_of, reverse=True)
+    by_file: dict[object, list[Proposal]] = {}
+    for number, row in enumerate(rows):
+        place = targets_of(row)[0].record.place
+        by_file.setdefault((place and place.path) or number, []).append(row)
+    for of_file in by_file.values():
+        if len(of_file) > 1:
+            of_file.sort(key=lambda row: targets_of(row)[0].order)
+    return [row for of_file in by_file.values() for row in of_file]
+
+
+@cache
+def _held_for(hold: Hold) -> str:
+    return ", ".join(hold.words) or "safe"
