@@ -3,7 +3,7 @@
 Two texts are the same when they differ only in:
 
 - Unicode form (NFC, and the shape of an apostrophe inside a word);
-- spacing between the words of a line;
+- spacing between words, and a line wrapped in mid-sentence;
 - a sentence's opening capital, and the text's final full stop;
 - "the" before a role, such as user or client;
 - a contraction that has one reading;
@@ -29,8 +29,11 @@ _QUOTED = re.compile(
 )
 _CODE = re.compile(r"[={}<>|\\^]|^\s|\n[ \t]|~~~")
 _SPACES = re.compile(r"[ \t\u00a0\u202f]+")
+# A break in mid-sentence, with more than one word on each side: a list has no such line.
+_WRAP = re.compile(r"( [^\W\d]+,?) *\n(?=[a-z]+ \w)")
 _APOSTROPHE = re.compile(r"(?<=[^\W\d])’(?=[^\W\d])")
 _FINAL_STOP = re.compile(r"(?<=[\w%)])[.。]$")
+_PLAIN_NAME = re.compile(r"[^\W\d_][\w-]*(?:\.\w+)?")  # OAuth2, snake_case, Node.js
 _WORD = re.compile(r"(\(?)(.*?)([.,;:!?)]*)", re.DOTALL)
 _FIGURE = re.compile(r"([$€£¥₹]?)(-?\d[\d,.:]*)([A-Za-zµ°%€]*)")
 # A comma may also part a list, as in "ports 80,443". It does not after one digit or before 000.
@@ -46,7 +49,7 @@ def canonical(text: str, lexicon: Lexicon) -> str:
     """A key that is equal for two texts only if they are the same."""
     text = unicodedata.normalize("NFC", text).rstrip()
     if "\n" not in text:
-        text = text.removeprefix(" ")  # More than one space may be an indentation.
+        text = text.lstrip()
     tokens = lexicon.tokens(text)
     parts = _QUOTED.split(text)
     if _RESPELLED in text:
@@ -59,7 +62,8 @@ def canonical(text: str, lexicon: Lexicon) -> str:
     if readable or not text[-2:-1].isdigit():  # In German, "2." is "2nd".
         parts[-1] = _without_stop(parts[-1], lexicon)
     for i in range(0, len(parts), 2):
-        lines = _APOSTROPHE.sub("'", parts[i]).replace("\r\n", "\n").split("\n")
+        part = _APOSTROPHE.sub("'", parts[i]).replace("\r\n", "\n")
+        lines = (_WRAP.sub(r"\1 ", part) if readable else part).split("\n")
         parts[i] = "\n".join(
             _line(line, lexicon, opens=i == 0 or n > 0, readable=readable, cased=names_things)
             for n, line in enumerate(lines)
@@ -79,11 +83,11 @@ def fixed_words(word: str, lexicon: Lexicon) -> list[str]:
 
 
 def _without_stop(text: str, lexicon: Lexicon) -> str:
-    """The stop stays after an abbreviation, and after code or a path, of which it may be part."""
+    """The stop stays after an abbreviation, and after a path or a pattern, of which it may be part."""
     if not _FINAL_STOP.search(text):
         return text
     last = lexicon.split(text.split()[-1])
-    is_code = any(token.kind is Kind.CODE for token in last)
+    is_code = any(t.kind is Kind.CODE and not _PLAIN_NAME.fullmatch(t.written) for t in last)
     return text[:-1] if ends_sentence(last) and not is_code else text
 
 
@@ -202,7 +206,8 @@ def _with_figures_respelled(words: list[str], lexicon: Lexicon) -> Iterator[str]
         is_word = core[0].isalpha()
         beside_number = any(figures[max(i - 1, 0) : i]) or any(figures[i + 1 : i + 2])
         # "One" is also a pronoun, and "two hundred" is not "2 100".
-        if is_word and (beside_number or (number == "1" and not has_unit)):
+        is_had = i and following[1] and words[i - 1] in lexicon.lists.classes["perfect"]
+        if is_word and (beside_number or (number == "1" and not (has_unit or is_had))):
             yield words[i]
             continue
         if has_unit:

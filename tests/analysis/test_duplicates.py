@@ -187,7 +187,7 @@ def test_a_fact_with_a_live_copy_is_not_lost_over_two_nights(shelf, survivor, me
     ("other", "safe"),
     [
         (" Imre  likes\tmilk chocolate. ", True),
-        ("Imre likes\nmilk chocolate", False),
+        ("Imre likes\nmilk chocolate", True),
         ("Imre likes milk\nchocolate", False),
         ("Imre Likes Milk Chocolate", False),
     ],

@@ -8,7 +8,7 @@ from tests.cli.helpers import AT_NOW, memgc, result_of
 from tests.memories import memory
 
 KEY = "gh" + "p_" + "Zq8xLm2Vt7Rk4Nw9Bc3Hy6Jd1Fs5Pa0UeG2i"
-NOTES = f"# Notes\n\n- The token is {KEY}\n- Likes\n  rye bread\n- Likes rye bread\n"
+NOTES = f"# Notes\n\n- The token is {KEY}\n- Likes dark\n  rye bread\n- Likes dark rye bread\n"
 
 
 @pytest.fixture
@@ -24,13 +24,13 @@ def test_a_report_describes_each_memory_that_it_names(notes):
     assert member["relation"] == "same"
     assert report["memories"][report["duplicates"][0]["keep"]]["lines"] == [4, 5]
     assert report["memories"][member["id"]] == {
-        "text": "Likes rye bread",
+        "text": "Likes dark rye bread",
         "scope": {},
         "path": "MEMORY.md",
         "lines": [6, 6],
     }
     assert report["memories"][flag["id"]]["text"] == "The token is ••••••••"
-    assert "MEMORY.md:6  Likes rye bread" in memgc("report", notes).stdout
+    assert "MEMORY.md:6  Likes dark rye bread" in memgc("report", notes).stdout
 
 
 def test_a_memory_outside_markdown_has_a_scope_and_no_place(shelf):
@@ -41,9 +41,9 @@ def test_a_memory_outside_markdown_has_a_scope_and_no_place(shelf):
 
 def test_a_dry_run_shows_a_masked_diff_and_writes_nothing(notes):
     text = memgc("prune", notes, "--dry-run", "--diff").stdout
-    assert "\n-- Likes rye bread\n" in text
+    assert "\n-- Likes dark rye bread\n" in text
     assert " - The token is ••••••••" in text
-    assert "\n-- Likes rye bread\n" in result_of("prune", notes, "--dry-run", "--diff")["diff"]
+    assert "\n-- Likes dark rye bread\n" in result_of("prune", notes, "--dry-run", "--diff")["diff"]
     assert (notes.read_text(), [path.name for path in notes.parent.iterdir()]) == (
         NOTES,
         [notes.name],

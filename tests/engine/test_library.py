@@ -130,9 +130,9 @@ def test_wrong_usage_is_refused(make):
         make()
 
 
-def test_an_empty_store_is_healthy(shelf):
+def test_an_empty_store_has_no_score(shelf):
     gc = shelf().gc()
-    assert (gc.scan().health.score, gc.prune().pruned, gc.check(TEXT).verdict) == (100, [], "new")
+    assert (gc.scan().health.score, gc.prune().pruned, gc.check(TEXT).verdict) == (None, [], "new")
 
 
 def test_a_scope_that_matches_nothing_is_an_error_and_not_a_clean_report(shelf):
