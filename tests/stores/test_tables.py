@@ -253,6 +253,14 @@ def test_a_foreign_key_to_no_column_is_passed_over(site, collector):
 
 
 @only_sqlite
+def test_a_truncated_file_is_an_error(site):
+    site.put(PAIR)
+    site.path.write_bytes(site.path.read_bytes()[:4200])
+    with pytest.raises(StoreError, match=r"Cannot read .*(damaged|malformed)"):
+        records_of(site.open())
+
+
+@only_sqlite
 def test_a_damaged_text_is_reported_and_the_rest_are_read(site, collector):
     site.put(PAIR)
     site.sql("INSERT INTO memories (content) VALUES (CAST(x'ff41' AS text)), (NULL)")

@@ -93,6 +93,8 @@ class _Tables(Reader):
         while rows := self._select(
             collection, "> ? ORDER BY embedding_id LIMIT ?", after, page_rows
         ):
+            if rows[-1].key <= after:  # A truncated file can give the same rows for ever.
+                raise ValueError(f"the collection {collection} is damaged: it gives a row twice")
             yield rows
             after = rows[-1].key
 

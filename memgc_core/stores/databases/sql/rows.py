@@ -7,7 +7,7 @@ from memgc_core.errors import StoreChangedError, StoreError
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.databases.rows import PAGE_ROWS, Dump, Patch, Rehearsal, Row
 from memgc_core.stores.databases.sql import guards, hermes
-from memgc_core.stores.databases.sql.connection import Connection, Found
+from memgc_core.stores.databases.sql.connection import Connection, Found, Key
 from memgc_core.stores.databases.sql.copies import Copies
 from memgc_core.stores.databases.tables.memory_table import MemoryTable
 from memgc_core.stores.databases.tables.profiles import HERMES, TableProfile
@@ -37,7 +37,13 @@ class SqlTables(Tables):
     def scan(self, collection: str, page_rows: int = PAGE_ROWS) -> Iterator[list[Row]]:
         memories, database = self.tables[collection], self._connection
         page = database.page(memories.key, (), page_rows)
+        ends: set[Key] = set()
         while found := database.select(memories.table, memories.key, memories.columns, page):
+            # A truncated SQLite file can give the same rows for ever, with no error.
+            keys = {key for key, _ in found}
+            if len(keys) < len(found) or keys & ends:
+                raise ValueError(f"the table {collection} is damaged: it gives a row twice")
+            ends.add(found[-1][0])
             yield _live_rows(memories, found)
             page = database.page(memories.key, found[-1][0], page_rows)
 
