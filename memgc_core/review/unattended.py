@@ -10,7 +10,7 @@ import msgspec
 from memgc_core.commit.apply import carry_out
 from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Outcome, Plan, Skipped
-from memgc_core.errors import UsageError
+from memgc_core.errors import StoreError, UsageError
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Hold, Report
 from memgc_core.review.review import Review
@@ -72,6 +72,8 @@ def prune(
 ) -> PruneResult:
     review.approve_safe(lifted=lifted)
     plan, report = review.plan(), review.report
+    if plan.removals and committer.store.refusal:  # In a dry run too, which would promise them.
+        raise StoreError(committer.store.refusal)
     outcome = Outcome(pruned=[removal.record for removal in plan.removals])
     shown_diff = None
     if not dry_run:

@@ -136,6 +136,9 @@ class Store(ABC):
     It has "content" only if an edit leaves no stale vector, and "metadata" if a pin can be written.
     """
 
+    refusal: str = ""
+    """The error that any commit would end in, if it can only be read. Valid once it was read."""
+
     @classmethod
     def detect(cls, location: str, config: StoreConfig) -> bool:
         """Whether this path or URL looks like this kind of store. Imports no client for a path."""

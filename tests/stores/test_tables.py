@@ -367,6 +367,10 @@ def test_the_sql_half_of_a_store_is_reviewed_and_pinned_but_not_written(
 ):
     site.sql(schema)
     assert owner in refused(site, collector)
+    with pytest.raises(StoreError, match=owner):
+        collector(site).prune(dry_run=True)
+    with pytest.raises(StoreError, match=owner):
+        remove(site.open(), records_of(site.open())[0])
     files = files_in(site.folder)
     collector(site).pin([record.id for record in records_of(site.open())])
     assert collector(site).prune().pruned == []

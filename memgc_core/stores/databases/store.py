@@ -11,7 +11,7 @@ from memgc_core.records import MemoryRecord, Problem
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.base import Page, Store, Transaction
 from memgc_core.stores.databases import mem0
-from memgc_core.stores.databases.failures import explained
+from memgc_core.stores.databases.failures import explained, refusal_error
 from memgc_core.stores.databases.payloads import MERGED, Payloads
 from memgc_core.stores.databases.rows import Payload, Reader, Row, Writer, join_id, split_id
 from memgc_core.stores.databases.transaction import DatabaseTransaction
@@ -52,6 +52,9 @@ class DatabaseStore(Store):
         any_read = False
         with self.opened() as database:
             collections, problems = self.choose_collections(database)
+            reasons = list(map(database.refusal, collections))
+            is_refused = reasons and all(reasons)
+            self.refusal = str(refusal_error(self.name, reasons[0])) if is_refused else ""
             for collection in collections:
                 named = {self.id_of(collection, key) for key in database.named(collection)}
                 for rows in database.scan(collection):
