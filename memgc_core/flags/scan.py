@@ -3,7 +3,8 @@
 from operator import attrgetter
 
 from memgc_core.flags.finished import find_finished
-from memgc_core.flags.junk import JunkRule
+from memgc_core.flags.injection import find_injections
+from memgc_core.flags.junk import find_junk
 from memgc_core.flags.outdated import find_outdated
 from memgc_core.flags.overflow import OverflowRule
 from memgc_core.flags.relearned import RelearnedRule
@@ -13,7 +14,8 @@ from memgc_core.report import Flag
 
 FINDERS: list[Finder] = [
     SecretRule,
-    JunkRule,
+    find_injections,
+    find_junk,
     find_finished,
     find_outdated,
     RelearnedRule,

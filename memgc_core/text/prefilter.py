@@ -62,6 +62,15 @@ class Prefilter:
         chosen = np.fromiter(map(bool, map(test, self._words.vocabulary)), np.bool_)
         return self._rows_at(self._places(chosen))
 
+    def count_words(self, chosen: NDArray[np.bool_], *, first: int = 0) -> NDArray[np.intp]:
+        """How many words of each row, or of its `first` few, are chosen in the vocabulary."""
+        offsets = self._words.offsets
+        ends = np.minimum(offsets[1:], offsets[:-1] + first) if first else offsets[1:]
+        before = np.zeros(len(self._words.ids) + 1, np.int32)
+        np.cumsum(chosen.take(self._words.ids), out=before[1:])
+        counts: NDArray[np.intp] = before[ends] - before[offsets[:-1]]
+        return counts
+
     def with_times(self, lexicon: Lexicon) -> Rows:
         """At least the rows with a time that has a last day: see `time.Mention.last_day`."""
         tables = lexicon.lists.tables
@@ -75,14 +84,6 @@ class Prefilter:
             | self.holding_after(lexicon.words("within"), units, within=5)
             | self.holding_after(units, lexicon.words("behind"), within=1)
         )
-
-    def made_of(self, terms: Iterable[str]) -> Rows:
-        """Rows with no term but these."""
-        other = ~self._wanted([*terms, _WORD_END.decode()])
-        rows = self.word_counts > 0
-        has_other = self._words_with(other).take(self._words.ids)
-        rows[rows] = ~np.logical_or.reduceat(has_other, self._words.offsets[:-1][rows])
-        return rows
 
     def first_word(self, test: Callable[[str], object]) -> Rows:
         return self._word_passes(self._words.offsets[:-1], test)

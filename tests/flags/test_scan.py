@@ -72,14 +72,11 @@ def test_the_sieve_hides_no_flag_among_variants_of_the_examples():
 @pytest.mark.parametrize(
     ("frame", "pattern"),
     [
-        ("{}", PATTERN("refusal")),
-        ("{}", PATTERN("residue")),
-        ("{}", PATTERN("chat_filler")),
         ("Will go by {}", PATTERN("time")),
         ("Currently {}", PATTERN("passing_state")),
         ("Debugging {}", PATTERN("now")),
     ],
-    ids=["refusal", "residue", "filler", "date", "passing", "now"],
+    ids=["date", "passing", "now"],
 )
 @settings(
     derandomize=True, max_examples=100, deadline=None, suppress_health_check=list(HealthCheck)
