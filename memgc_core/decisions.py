@@ -21,6 +21,7 @@ MANUAL = "manual"
 PINNED = "pinned"
 EDITED = "edited"
 RESTORED = "restored"
+SUGGESTED = "suggested"
 CHOSEN = "chosen"
 """Not a decision's kind: why a survivor or winner is kept, when nothing was rejected."""
 
@@ -73,6 +74,11 @@ class StoredDecision(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     def protected(self) -> tuple[Reference, ...]:
         """The memories that the person kept, or chose over another."""
         return (*self.keep, self.chosen) if self.chosen and self.answer == "approve" else self.keep
+
+    @property
+    def ruling(self) -> str:
+        """What it answers: its kind, and for a suggestion which one, as its key ends with that."""
+        return f"{SUGGESTED}#{self.key.rpartition('#')[2]}" if self.kind == SUGGESTED else self.kind
 
     def protects_all_of(self, other: "StoredDecision") -> bool:
         return set(self.protected).issuperset(other.protected)
@@ -135,7 +141,7 @@ class Decided:
                 self.pinned.add(record.id)
             elif decision.keep:
                 self.kept[record.id] = decision.kind
-                self._rulings[record.id].add((decision.kind, id(decision)))
+                self._rulings[record.id].add((decision.ruling, id(decision)))
             else:
                 self.kept.setdefault(record.id, CHOSEN)
 

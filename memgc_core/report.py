@@ -147,6 +147,13 @@ class Flag(_AboutOneMemory, frozen=True):
     strength: float = 0.9
     """About how often a flag that rests on this evidence is right."""
     group: Group | None = None
+    variant: str = ""
+    """Tells the suggestions about one memory apart."""
+
+    @property
+    def ruling(self) -> str:
+        """What a rejection of it silences on this memory: its kind, or just this suggestion."""
+        return f"{self.kind}#{self.variant}" if self.variant else self.kind
 
     @property
     def removes(self) -> bool:

@@ -74,7 +74,7 @@ def test_the_programs_own_options_and_the_gates_are_documented():
 def test_the_documented_json_keys_are_the_printed_ones(shelf):
     shelf(*mixed_records())
     steps = "report,scan,health,explain tea,prune,apply,history,restore stale,undo,purge --yes,"
-    steps += "check Hello,touch tea,pin tea,unpin tea,kept,reconsider stale"
+    steps += "check Hello,touch tea,suggest tea Wrong,pin tea,unpin tea,kept,reconsider stale"
     printed = {
         step.split()[0]: result_of(*step.split(), "--file", "memories.json")
         for step in steps.split(",")

@@ -18,6 +18,7 @@ from memgc_core.analysis.table import Table
 from memgc_core.flags import KINDS
 from memgc_core.flags.rule import Evidence
 from memgc_core.flags.scan import find_flags
+from memgc_core.flags.suggested import suggested_flags
 from memgc_core.health import UTILITY_UNITS, Tally
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Flag, Report
@@ -59,7 +60,7 @@ def analyse(
     expired = expiries.findings(duplicates, disputes.sides(), surroundings.named())
     secret_ids = {flag.id for flag in flags if flag.kind == "secret"}
     contradictions = disputes.findings(duplicates.differs, secret_ids)
-    open_flags = [flag for flag in flags if not table.decided.rejects(flag.kind, flag.id)]
+    open_flags = [flag for flag in flags if not table.decided.rejects(flag.ruling, flag.id)]
 
     is_expired, is_duplicate = table.mask({f.id for f in expired}), duplicates.survivor_of >= 0
     lowers = {
@@ -120,6 +121,9 @@ def _flags(table: Table, inputs: Inputs) -> list[Flag]:
     if "content" not in inputs.writable:
         # Where text cannot be edited, a memory can only go whole.
         flags = [replace(flag, replacement=None) for flag in flags if flag.span is None]
+    flags += suggested_flags(
+        inputs.suggestions, table.records, can_edit="content" in inputs.writable
+    )
     pinned = {table.records[index].id for index in np.flatnonzero(table.pinned).tolist()}
     # A pinned secret is still a leak, and can be redacted without being removed.
     return [flag for flag in flags if flag.kind == "secret" or flag.id not in pinned]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import msgspec
 
 from memgc_core.decisions import StoredDecision
+from memgc_core.flags.suggested import Suggestion
 from memgc_core.settings import Settings
 from memgc_core.stores.base import LoadLimit, Repair
 
@@ -22,6 +23,7 @@ class Inputs(msgspec.Struct, frozen=True):
     decisions: list[StoredDecision] = []
     forgotten: dict[str, int] = {}
     """When a person removed each text, by its `text_key`."""
+    suggestions: list[Suggestion] = []
     untouched: dict[str, tuple[int | None, int | None]] = {}
     """By id, the access count and time that a memory would have without memgc's `touch`."""
     named: frozenset[str] = frozenset()

@@ -10,7 +10,7 @@ from memgc_core.commit.merge import merged, with_pin, without_pin
 from memgc_core.commit.plan import Outcome, Plan, Removal, Skipped
 from memgc_core.commit.recovery import changes_in
 from memgc_core.decisions import DUPLICATE, EDITED, PINNED, Decided, StoredDecision
-from memgc_core.flags.secrets import MASK, mask, secret_values
+from memgc_core.flags.secrets import mask_known
 from memgc_core.records import MemoryRecord
 from memgc_core.state.journal import Commit, Entry
 from memgc_core.state.recalls import Usage
@@ -38,6 +38,10 @@ def carry_out(
         commit = replace(commit, health_before=plan.health_before, health_after=plan.health_after)
         outcome = committer.write(commit, draft)
         recalls.merge(drafters[-1].merges)
+        # So that an undo does not bring back the suggestions about what has changed.
+        edited = {edit.record.id for edit in plan.edits} - {s.record.id for s in outcome.skipped}
+        changed = edited | {record.id for record in outcome.pruned}
+        committer.state.suggestions.erase(lambda suggestion: suggestion.about.id in changed)
     return outcome
 
 
@@ -53,11 +57,7 @@ def preview(plan: Plan, committer: Committer, secrets: Iterable[MemoryRecord]) -
     found = store.preview(changes_in(drafter.draft(Decided([], [])).entries))
     if found is None:
         return None
-    diff = found.diff
-    lines = {line.strip() for r in secrets for v in secret_values(r) for line in v.splitlines()}
-    for line in sorted(filter(None, lines), key=len, reverse=True):
-        diff = diff.replace(line, MASK)
-    return replace(found, diff=mask(diff))
+    return replace(found, diff=mask_known(found.diff, secrets))
 
 
 class _Drafter:

@@ -7,6 +7,7 @@ from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Purged
 from memgc_core.decisions import DUPLICATE
 from memgc_core.flags.secrets import holds_secret, secret_spans
+from memgc_core.flags.suggested import Suggestion
 from memgc_core.records import MemoryRecord
 from memgc_core.state.journal import Entry
 from memgc_core.stores.databases.mem0_history import History, Removed, mem0_id
@@ -35,10 +36,19 @@ def purge(
         # First, because only the journal knows which memories to look for on a second try.
         scrubbed = history.scrub(removed)
         state.decisions.withdraw_edits(lambda text: bool(secret_spans(text)))
+        state.suggestions.erase(
+            lambda s: wanted(s.about) and (not secrets_only or _tells_secret(s))
+        )
         state.journal.erase(doomed)
     remaining = sorted({memory.id for memory in removed} - scrubbed)
     notes = history.notes(len(scrubbed), len(remaining))
     return Purged(len(doomed), sorted(scrubbed), remaining, notes)
+
+
+def _tells_secret(suggestion: Suggestion) -> bool:
+    about = suggestion.about
+    texts = (suggestion.replacement or "", about.id, about.scope)
+    return any(map(secret_spans, texts)) or holds_secret(about)
 
 
 def _has_secret(entry: Entry) -> bool:

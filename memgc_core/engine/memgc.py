@@ -13,13 +13,15 @@ from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Outcome, Purged
 from memgc_core.commit.purge import purge
 from memgc_core.commit.undo import restore, undo
+from memgc_core.decisions import Decided
 from memgc_core.engine import keeping
 from memgc_core.engine.explanation import Explanation, explain
 from memgc_core.engine.scanning import Reading
+from memgc_core.engine.suggesting import suggest
 from memgc_core.engine.touching import touch
 from memgc_core.errors import StateError, UsageError
 from memgc_core.records import MemoryRecord, Problem
-from memgc_core.report import Report, records_in
+from memgc_core.report import Flag, Report, records_in
 from memgc_core.review import Review, unattended
 from memgc_core.scopes import Scoping
 from memgc_core.settings import DecayConfig, DedupConfig, Settings
@@ -177,6 +179,13 @@ class MemGC:
         touch(self._committer, found, self.now())
         return [record.id for record in found]
 
+    def suggest(self, id: str, reason: str, replacement: str | None = None) -> Flag:
+        """Ask a person to remove a memory, or to give it another text. The store is not changed."""
+        (record,), records = self._found_among_all([id])
+        decided = Decided(self._state.decisions.all(records), [record])
+        scoping = Scoping(self.settings.scope_fields)
+        return suggest(self._committer, scoping, decided, record, reason, replacement)
+
     # Pins and rejections
 
     def pin(self, ids: Iterable[str]) -> Outcome:
@@ -250,6 +259,7 @@ class MemGC:
             self.now(),
             (stored.all if with_staged else stored.settled)(reading.every_record()),
             self._state.journal.forgotten(),
+            self._state.suggestions.all(),
         )
 
     def _usage(self) -> Usage:

@@ -10,6 +10,7 @@ HealthPart = Literal["freshness", "uniqueness", "utility"]
 KINDS: dict[str, HealthPart] = {
     "secret": "utility",
     "injection": "utility",
+    "suggested": "freshness",
     "dead-reference": "freshness",
     "junk": "utility",
     "routine": "uniqueness",

@@ -85,7 +85,8 @@ def key_of(finding: Finding) -> str:
             return f"{CONTRADICTION}:{sorted((finding.older, finding.newer))}"
         case _:
             part = f"@{finding.span[0]}" if finding.span else ""
-            return f"{finding.kind}:{finding.record.id}{part}"
+            variant = f"#{finding.variant}" if finding.variant else ""
+            return f"{finding.kind}:{finding.record.id}{part}{variant}"
 
 
 def decide(

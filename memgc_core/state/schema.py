@@ -7,6 +7,12 @@ import sqlite3
 
 FORMAT_VERSION = 2
 
+_SUGGESTIONS = """
+CREATE TABLE suggestions (
+    store TEXT NOT NULL, memory TEXT NOT NULL, variant TEXT NOT NULL, body BLOB NOT NULL,
+    PRIMARY KEY (store, memory, variant)
+) WITHOUT ROWID"""
+
 SCHEMA = f"""
 CREATE TABLE commits (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -49,6 +55,7 @@ CREATE TABLE recalls (
     restated INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (store, memory)
 ) WITHOUT ROWID;
+{_SUGGESTIONS};
 PRAGMA user_version = {FORMAT_VERSION};
 """
 
@@ -59,6 +66,7 @@ _STEPS_FROM = {
         "ALTER TABLE recalls ADD written_last INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE recalls ADD accessed_before INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE recalls ADD restated INTEGER NOT NULL DEFAULT 0",
+        _SUGGESTIONS,
     ),
 }
 

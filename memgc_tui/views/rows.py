@@ -41,6 +41,7 @@ _COLUMNS = {"contradictions": "conf  older / newer", "memories": "  age  uses  m
 _MEANINGS = {
     "secret": "keys and passwords",
     "injection": "orders that work against you",
+    "suggested": "asked for by an agent",
     "dead-reference": "names what is gone",
     "junk": "says nothing worth keeping",
     "routine": "one line, over and over",

@@ -62,3 +62,10 @@ def test_the_first_write_migrates_and_keeps_the_recalls(folder):
     with closing(sqlite3.connect(folder / ".memgc" / "state.sqlite3")) as connection:
         assert connection.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,)
     assert b"pruned_scopes" not in state_of(folder)
+
+
+def test_a_suggestion_can_be_the_first_write(folder):
+    gc = MemGC.open(folder / "memories.json", now=NOW)
+    gc.suggest("x", "No longer so")
+    assert [flag.id for flag in gc.scan().flags if flag.kind == "suggested"] == ["x"]
+    assert ids(gc.undo().restored) == ["b", "stale"]

@@ -64,6 +64,35 @@ def touch(options: Options, ids: Ids = None, json: Json = False) -> None:
         memories.show_touched(Output.results(), touched, missing)
 
 
+def suggest(
+    options: Options,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="ID REASON", help="The memory's id, and why it should change."),
+    ] = None,
+    replacement: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Its whole new text. With none, it would go.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Ask a person to remove or reword a memory.
+
+    The store is not changed. The suggestion waits in reports and in memgc-tui.
+
+    Example: memgc suggest memories.json m1 "Dana has moved" --replacement "Dana lives in Lima"
+    """
+    what = "an id and a reason, in quotes if it has spaces"
+    if not words or len(words) != 2:
+        raise UsageError(f"Name the store, then {what}.")
+    some([*words, replacement or ""], what)
+    with options.open() as gc:
+        flag = gc.suggest(words[0], words[1], replacement)
+    if json:
+        as_json.suggested(Output.results(), flag)
+    else:
+        memories.show_suggested(Output.results(), options, flag)
+
+
 def pin(options: Options, ids: Ids = None, json: Json = False) -> None:
     """Keep memories from ever being proposed for removal.
 

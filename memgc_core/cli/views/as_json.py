@@ -15,7 +15,7 @@ from memgc_core.decisions import PINNED
 from memgc_core.display import shown
 from memgc_core.flags.secrets import mask
 from memgc_core.records import MemoryRecord
-from memgc_core.report import Report
+from memgc_core.report import Flag, Report
 from memgc_core.report_json import report_document, shown_problems, tokens_saved
 
 if TYPE_CHECKING:
@@ -143,6 +143,11 @@ def check(out: Output, result: "Check") -> None:
         _memory(m.record) | {"kind": m.kind, "reason": shown(m.reason)} for m in result.matches
     ]
     out.json({"verdict": result.verdict, "safeToSkip": result.safe_to_skip, "matches": matches})
+
+
+def suggested(out: Output, flag: Flag) -> None:
+    replacement = flag.replacement and mask(flag.replacement)
+    out.json({"id": flag.id, "reason": shown(flag.reason), "replacement": replacement})
 
 
 def pin_changes(out: Output, key: str, outcome: Outcome) -> None:

@@ -17,6 +17,7 @@ from memgc_core.cli.views.common import (
 from memgc_core.commit.plan import Outcome
 from memgc_core.decisions import CHOSEN, MANUAL, PINNED, RESTORED
 from memgc_core.display import age, counted, shown
+from memgc_core.report import Flag
 from memgc_core.times import to_datetime
 
 if TYPE_CHECKING:
@@ -79,6 +80,14 @@ def show_touched(out: Output, touched: list[str], missing: list[str]) -> None:
         warnings.line(Span("Warning: ", "yellow"), f"no memory has the id '{shown(id)}'.")
     show_rest(warnings, len(missing) - LISTED)
     out.line(f"Recorded a recall of {counted(len(touched), 'memory')}.")
+
+
+def show_suggested(out: Output, options: Options, flag: Flag) -> None:
+    change = "removing this memory" if flag.removes else "a new text for this memory"
+    out.line(Span(f"Suggested {change}.", "bold green"), " The store has not changed.")
+    show_records(out, [("", flag.record)])
+    out.line()
+    out.step("A person decides in", options.command("memgc-tui"))
 
 
 def show_pinned(out: Output, options: Options, outcome: Outcome) -> None:

@@ -6,7 +6,7 @@ Every displayed line comes through here, so the searches load only once a text m
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from memgc_core.flags.secrets.words import pattern
@@ -35,6 +35,14 @@ def secret_spans(text: str) -> list[tuple[int, int]]:
 def mask(text: str) -> str:
     """The text for display. The mask tells nothing of a secret, not even its length."""
     return _replace(text, MASK, _find(text))
+
+
+def mask_known(text: str, records: Iterable[MemoryRecord]) -> str:
+    """`mask`, for a text that may quote these records' secrets without their labels."""
+    lines = {line.strip() for r in records for v in secret_values(r) for line in v.splitlines()}
+    for line in sorted(filter(None, lines), key=len, reverse=True):
+        text = text.replace(line, MASK)
+    return mask(text)
 
 
 def redact(text: str) -> str:
