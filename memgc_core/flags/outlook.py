@@ -88,9 +88,11 @@ class Outlook:
             return False
         if not is_limit and not self._says("leads_to_day", before):
             return False
-        if self._says("intends", before) or self._says("is_bound_to", before):
-            return True
         last_day = self._mention.last_day(written)
+        # The day of writing itself mostly dates the statement.
+        is_intended = self._says("intends", before) and (is_limit or last_day != written)
+        if is_intended or self._says("is_bound_to", before):
+            return True
         was_to_come = bool(written and last_day and last_day > written)
         return was_to_come and (is_limit or self._says("occasion", before))
 

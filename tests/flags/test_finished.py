@@ -69,6 +69,8 @@ def test_only_a_later_entry_of_the_same_scope_closes_it(matter, outcome):
         ("Ines plans to sell her kayak", "Omar sold his kayak"),
         ("Ines plans to sell her kayak", "Ines repaired her kayak"),
         ("Lesson: the cache fails on empty keys", "Fixed the cache on empty keys"),
+        ("TODO: add a dark theme", "Added billing, exports, dark icons, a theme file and alerts"),
+        ("TODO: complete the Welsh translation", "Completed an initial Welsh translation"),
         ("TODO: set up the search index", "Added a colour field to the search index"),
     ],
 )
@@ -145,6 +147,16 @@ def test_a_newer_plan_overtakes_an_older_one_as_one_decision(tmp_path, heading):
     first, second = flags.values()
     assert first.group == second.group is not None
     assert 'newer "Next steps" (memory/2026-06-27.md:5)' in first.reason
+
+
+def test_one_subjects_plan_does_not_overtake_anothers(tmp_path):
+    plan = "# Plan\n\n## Next steps ({})\n\n- {}\n"
+    files = {
+        "MEMORY.md": "- Shop\n",
+        "boat.md": plan.format("2026-06-24", "Sand the hull"),
+        "garden.md": plan.format("2026-06-27", "Sow the beans"),
+    }
+    assert not in_files(tmp_path, files)
 
 
 @pytest.mark.parametrize(

@@ -189,6 +189,7 @@ def test_a_replacement_is_not_flagged_in_its_turn(text):
         "As of 2026-03-02, the staging server is currently down",
         "2026-03-02: will ship the patch tomorrow",
         "On March 2, 2026, Ines said that she is moving next month",
+        "Omar is hopeful as he is building his career on March 2, 2026",
         "The dashboard is showing today's sales",
         "The Today tab is missing its badge",
         "The report command is ignoring --today",

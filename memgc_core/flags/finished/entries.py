@@ -52,6 +52,8 @@ class Outcome:
 
     note: Note
     words: frozenset[str]
+    gist: frozenset[str]
+    """The words of its first sentence."""
     tickets: frozenset[str]
     verbs: frozenset[str]
     """The stems of its verbs in the past tense."""
@@ -163,8 +165,8 @@ def _outcome(note: Note, wanted_verbs: set[str], book: Notebook) -> Outcome | No
         return None
     drops = bool(book.find("dropping", headline))
     fixes = _reports("fixing", note.text[:_SUMMARY], book)
-    words = _stems(note.text[:_SUMMARY], book)
-    return Outcome(note, words, _tickets(note, headline), verbs, closes, fixes, drops)
+    gist, rest = _stems(headline, book), _stems(note.text[len(headline) : _SUMMARY], book)
+    return Outcome(note, gist | rest, gist, _tickets(note, headline), verbs, closes, fixes, drops)
 
 
 def _reports(pattern: str, text: str, book: Notebook) -> bool:

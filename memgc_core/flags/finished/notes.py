@@ -22,6 +22,7 @@ _HAS_SECTIONS = re.compile(r"^#{1,6} ", re.MULTILINE)
 _HAS_BOXES = re.compile(r"^\s*[-*+] \[[ xX]\]", re.MULTILINE)
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 _ORNAMENT = re.compile(r"^(?:\[[ x]\]|\d{1,2}[.)] |[^\w\"'`])+")
+_DAY_IN_NAME = re.compile(r"(\d{4})[-_](\d\d)[-_](\d\d)")
 _STAMP = re.compile(r"\[?\d{4}-\d\d-\d\d(?:[ t]\d\d:[\d:]+z?)?\]?\W+")
 
 
@@ -138,6 +139,10 @@ class Notebook:
     def age(self, note: Note) -> int | None:
         return (self.today - note.day).days if note.day else None
 
+    def day_of_log(self, path: str) -> date | None:
+        """The day in a file's name, which makes the file one page of a log."""
+        return self._day_in(_DAY_IN_NAME.sub(r" \1-\2-\3 ", path))
+
     def is_knowledge(self, note: Note) -> bool:
         """Whether it is a lesson, a decision or a rule, which outlives the work that led to it."""
         return bool(self.find("knowledge", note.text)) or self.is_titled(
@@ -190,7 +195,7 @@ class Notebook:
         if written := record.asserted_at:
             return to_datetime(written).date()
         path = record.place.path if record.place else ""
-        return (self._file_days.get(path) or self._day_in(path.replace("_", " "))) if path else None
+        return (self._file_days.get(path) or self.day_of_log(path)) if path else None
 
     def _first_day(self, text: str) -> date | None:
         dated = (time for time in read_times(text, self.lexicon) if time.when is When.DATED)

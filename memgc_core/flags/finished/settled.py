@@ -71,9 +71,15 @@ class _Index:
             return 0
         share = self._weigh(shared) / self._weigh(matter.words)
         if matter.kind is Matter.Kind.PLAN:
-            return 0.75 if share >= 0.75 and matter.names <= outcome.words else 0
+            is_same = matter.names <= outcome.gist and share >= 0.75
+            return 0.75 if is_same else 0
         if outcome.closes and _in_one_sitting(matter.note, outcome.note):
             return 0.9 if share >= 0.75 else 0.75 if share >= 0.25 else 0
+        # Further apart, each must be mostly about the other.
+        common = self._weigh(matter.words & outcome.gist)
+        if common < 0.35 * self._weigh(outcome.gist - outcome.verbs):
+            return 0
+        share = common / self._weigh(matter.words)
         return 0.85 if share >= 0.9 else 0.7 if share >= 0.7 else 0
 
     def _weigh(self, words: frozenset[str]) -> float:

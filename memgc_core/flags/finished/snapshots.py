@@ -54,9 +54,13 @@ def _section_of(note: Note, book: Notebook) -> _Section | None:
     for depth in range(len(headings), max(len(headings) - 2, len(headings) > 1), -1):
         if named := book.find("snapshot_heading", book.title(headings[depth - 1])):
             # A status also lists standing facts, such as versions and addresses.
-            if named["status"] and not book.find("state_of_work", note.text):
+            if named["status"] and not book.find("state_of_work", f"{note.text} {named[0]}"):
                 return None
-            return _Section(note.scope, named["status"] or "plan", home, headings[:depth])
+            # The pages of a log follow each other, but other files each have their own subject.
+            subject = "" if book.day_of_log(note.path) else note.path
+            return _Section(
+                note.scope, f"{named['status'] or 'plan'} {subject}", home, headings[:depth]
+            )
     return None
 
 
