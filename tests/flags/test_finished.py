@@ -235,3 +235,16 @@ def test_a_reason_masks_a_secret_in_the_entry_that_it_names():
     fix = 'Fixed the mailer login error, password is "tr0ub4dor&3x"'
     (flag,) = finished(memory("Mailer login error", 5, "a"), memory(fix, 3, "b"))
     assert "tr0ub4dor" not in flag.reason
+
+
+def test_a_topic_file_loses_only_its_finished_lines_and_undo_brings_them_back(tmp_path):
+    top = "---\nname: Boat\ndescription: the boat\ntype: project\n---\n\nIt is a Folkboat.\n\n"
+    tasks = "## Tasks\n\n- [x] Sand the hull\n- [ ] Oil the tiller\n- [x] Oil the tiller\n"
+    text = f"{top}## Next steps (2026-01-02)\n\n- Buy rope\n- Ring the yard\n\n{tasks}"
+    gc = open_files(tmp_path, {"MEMORY.md": "- [Boat](boat.md) - the boat\n", "boat.md": text})
+    review = gc.review()
+    review.approve(flag for flag in review.report.flags if flag.kind == "finished")
+    review.commit()
+    assert (tmp_path / "boat.md").read_text() == f"{top}## Tasks\n\n- [x] Oil the tiller\n"
+    gc.undo()
+    assert (tmp_path / "boat.md").read_text() == text

@@ -25,9 +25,13 @@ def find_finished(evidence: Evidence) -> Iterable[Flag]:
     book = Notebook(evidence)
     settled = list(find_settled(book))
     # The entry that shows a task to be done must outlive that task.
-    witnesses = {flag.witness.id for flag in settled if flag.witness}
-    spent = (f for f in chain(find_marked(book), find_passing(book)) if f.id not in witnesses)
-    flags: dict[tuple[str, tuple[int, int] | None], Flag] = {}
-    for flag in chain(find_snapshots(book), settled, spent):
-        flags.setdefault((flag.id, flag.span), flag)
-    return sorted(flags.values(), key=lambda flag: flag.span or (0, 0))
+    witnesses = {(note.record.id, note.part.start) for _, note in settled}
+    spent = (f for f in chain(find_marked(book), find_passing(book)) if _spot(f) not in witnesses)
+    flags: dict[tuple[str, int], Flag] = {}
+    for flag in chain(find_snapshots(book), (flag for flag, _ in settled), spent):
+        flags.setdefault(_spot(flag), flag)
+    return sorted(flags.values(), key=_spot)
+
+
+def _spot(flag: Flag) -> tuple[str, int]:
+    return flag.id, flag.span[0] if flag.span else 0

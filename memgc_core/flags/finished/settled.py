@@ -15,7 +15,8 @@ _SITTING_MS = 3_600_000
 """A problem and a fix that are written within this time need fewer words in common."""
 
 
-def find_settled(book: Notebook) -> Iterator[Flag]:
+def find_settled(book: Notebook) -> Iterator[tuple[Flag, Note]]:
+    """Each flag, with the note that closes its matter."""
     matters = read_matters(book)
     for scope, outcomes in read_outcomes(matters, book).items():
         index = _Index(outcomes, matters[scope])
@@ -24,7 +25,7 @@ def find_settled(book: Notebook) -> Iterator[Flag]:
                 witness, strength = found
                 entry = f"{quoted(witness.part.text)}{witness.whereabouts}"
                 reason = f"is {matter.kind.value} that another entry closes: {entry}"
-                yield matter.note.flag(reason, strength, witness=witness.record)
+                yield matter.note.flag(reason, strength, witness=witness.record), witness
 
 
 class _Index:
@@ -117,6 +118,8 @@ def _may_follow(matter: Matter, later: Note) -> bool:
         return (note.day, times[0] or 0) < (later.day, times[1] or 0)
     if not (note.record.place and later.record.place):
         return note.record is later.record and note.part.start < later.part.start
+    if matter.kind is Matter.Kind.TASK and (note.home, note.headings) == (later.home, later.headings):
+        return True  # In one list, a tick may stand above its task or below it.
     if note.day or matter.kind is not Matter.Kind.TASK:
         # A problem is often told in order to explain the fix that stands beside it.
         is_apart = note.headings != later.headings or not note.path

@@ -34,7 +34,9 @@ def find_snapshots(book: Notebook) -> Iterator[Flag]:
     for (section, day), notes in sections.items():
         if found := _overtaken(section, notes[0], *newest[section[:2]], book):
             reason, strength, witness = found
-            title = f"{quoted(section.headings[-1])}{f' of {day}' if day else ''}"
+            title = quoted(section.headings[-1])
+            if day and str(day) not in title:
+                title += f" of {day}"
             key = "\n".join(("snapshot", section.home, str(day), *section.headings))
             going = [note for note in notes if not book.is_knowledge(note)]
             group = Group(key, title) if len(going) > 1 else None
