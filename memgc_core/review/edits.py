@@ -1,5 +1,6 @@
 """Joins the edits that several decisions make to one memory."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from os.path import commonprefix
@@ -7,6 +8,8 @@ from typing import NamedTuple
 
 from memgc_core.commit.plan import Edit, Skipped
 from memgc_core.review.decision import Decision
+
+_BARE_HEADING = re.compile(r"^((#{1,6}) [^\n]*\S)(?:\s*\Z|\s*\n(?=#{1,6} )(?!\2#))", re.MULTILINE)
 
 
 class _Splice(NamedTuple):
@@ -36,8 +39,20 @@ def combined_edits(decisions: Iterable[Decision]) -> tuple[list[Edit], list[Skip
             elif any(old.text for old in clashes):
                 skipped.append(Skipped(record, "another edit changes the same words"))
         text = own[0].text or "" if len(own) == 1 else _applied(record.content, taken)
+        if all(decision.is_repair for decision in own):
+            text = _without_emptied_headings(record.content, text)
         edits.append(Edit(record, text))
     return edits, skipped
+
+
+def _without_emptied_headings(old: str, new: str) -> str:
+    """A heading inside a memory goes with the last of its lines."""
+    were_bare = {heading[1] for heading in _BARE_HEADING.finditer(old)}
+    while True:
+        shorter = _BARE_HEADING.sub(lambda bare: bare[0] if bare[1] in were_bare else "", new)
+        if shorter == new or not shorter.strip():
+            return new
+        new = shorter.strip()
 
 
 def _splice(old: str, new: str) -> _Splice:

@@ -118,7 +118,10 @@ def _may_follow(matter: Matter, later: Note) -> bool:
         return (note.day, times[0] or 0) < (later.day, times[1] or 0)
     if not (note.record.place and later.record.place):
         return note.record is later.record and note.part.start < later.part.start
-    if matter.kind is Matter.Kind.TASK and (note.home, note.headings) == (later.home, later.headings):
+    if matter.kind is Matter.Kind.TASK and (note.home, note.headings) == (
+        later.home,
+        later.headings,
+    ):
         return True  # In one list, a tick may stand above its task or below it.
     if note.day or matter.kind is not Matter.Kind.TASK:
         # A problem is often told in order to explain the fix that stands beside it.
