@@ -21,7 +21,6 @@ PASSING_DAYS = 28
 """How long a note of what someone is doing right now is believed."""
 _LONGEST = 1_000
 """In characters. One stale sentence does not make a whole document outdated."""
-_TELLING = frozenset(When) - {When.BEHIND, When.CLOCK, When.RECURRING}
 
 
 def find_outdated(evidence: Evidence) -> Iterator[Flag]:
@@ -37,39 +36,41 @@ def outdated_flag(record: MemoryRecord, now: int, lexicon: Lexicon) -> Flag | No
         return None
     written, today = to_datetime(moment).date() if moment else None, to_datetime(now).date()
     mentions = read_times(text, lexicon)
-    ahead = [
-        (day, mention)
-        for mention in mentions
-        if mention.when in _TELLING - {When.NOW} and (day := mention.last_day(written))
-    ]
-    if not all(_is_over(mention, day, today) for day, mention in ahead):
+    over = _times_over(text, mentions, written, today, lexicon)
+    dates = (mention for mention in mentions if mention.when is When.DATED)
+    if not over or any(Outlook(given, text, lexicon).dates_the_statement() for given in dates):
         return None
-    outlooks = {m.start: Outlook(m, text, lexicon) for m in mentions if m.when in _TELLING}
-    over = [
-        (day, mention)
-        for day, mention in ahead
-        if outlooks[mention.start].looks_ahead(written) and _words(mention, text) in mask(text)
-    ]
-    if over:
-        day, mention = max(over, key=lambda found: found[0])
-    elif written and (today - written).days >= PASSING_DAYS:
-        states = (
-            m for m in mentions if m.when is When.NOW and outlooks[m.start].is_passing_state()
-        )
-        if not (state := next(states, None)):
-            return None
-        day, mention = written, state
-    else:
-        return None
-    if any(outlook.dates_the_statement() for outlook in outlooks.values()):
-        return None
+    day, mention = max(over, key=lambda found: found[0])
     phrase = mention.value if mention.when is When.NOW else _words(mention, text)
     ago = f"{(today - day).days} days ago"
     reason = f"{day} was {ago}" if phrase == str(day) else f'"{phrase}" meant {day}, {ago}'
     if not written or mention.when is When.DATED:
         return Flag(record, "outdated", reason, strength=0.8)
-    relative = (mention for _, mention in over if mention.when is not When.DATED)
+    relative = (mention for _, mention in over if mention.when not in (When.DATED, When.NOW))
     return Flag(record, "outdated", reason, with_absolute_dates(text, relative, written, lexicon))
+
+
+def _times_over(
+    text: str, mentions: list[Mention], written: date | None, today: date, lexicon: Lexicon
+) -> list[tuple[date, Mention]]:
+    """What the text expected and is now over, each with its day. Nothing, if any time is not."""
+    days = [
+        (day, mention)
+        for mention in mentions
+        if mention.when not in (When.NOW, When.BEHIND) and (day := mention.last_day(written))
+    ]
+    if not all(_is_over(mention, day, today) for day, mention in days):
+        return []
+    expected = [
+        (day, mention)
+        for day, mention in days
+        if Outlook(mention, text, lexicon).looks_ahead(written)
+        and _words(mention, text) in mask(text)
+    ]
+    if expected or not written or (today - written).days < PASSING_DAYS:
+        return expected
+    nows = (mention for mention in mentions if mention.when is When.NOW)
+    return [(written, now) for now in nows if Outlook(now, text, lexicon).is_passing_state()]
 
 
 def _words(mention: Mention, text: str) -> str:

@@ -8,10 +8,13 @@ from enum import Enum
 from memgc_core.flags.finished.marked import CHECK_MARK, OPEN_BOX, TICK
 from memgc_core.flags.finished.notes import Note, Notebook
 from memgc_core.text.phrases import sentences
+from memgc_core.text.prefilter import Rows
 from memgc_core.text.tokens import Form, Kind
 
 _LONGEST = 1_000
 """In characters. A longer note is more than a task or a problem."""
+_PLAN_WORDS = 6
+"""A person's plan with more to it than this is never reported back in the same words."""
 _SUMMARY = 300
 """In characters. An outcome says within these what it is about."""
 _HEADLINE = re.compile(r".{0,200}?(?=[.!](?:\s|$)|\n(?! *[a-z])|$)|.{200}", re.DOTALL)
@@ -80,24 +83,45 @@ def read_outcomes(matters: dict[int, list[Matter]], book: Notebook) -> dict[int,
     """The outcomes of each scope that has an open matter."""
     if not matters:
         return {}
-    prefilter, lexicon = book.evidence.prefilter, book.lexicon
     verbs = {scope: {matter.verb for matter in found} - {""} for scope, found in matters.items()}
-    any_verbs = set().union(*verbs.values())
-    is_past = lexicon.pattern("past_word").search
-
-    def is_a_verb_done(word: str) -> bool:
-        tokens = lexicon.split(word) if is_past(word) or word.lower() in lexicon.lists.forms else ()
-        return any(token.form is Form.PAST and token.stem in any_verbs for token in tokens)
-
-    rows = book.holding("done_words", "fixed_words", "dropped_words") | prefilter.matching(
-        _DONE_SIGN
-    )
-    rows |= book.opening_with("made_words") | prefilter.any_word(is_a_verb_done)
+    rows = book.holding("done_words", "fixed_words", "dropped_words")
+    rows |= book.evidence.prefilter.matching(_DONE_SIGN) | book.opening_with("made_words")
     outcomes = defaultdict(list)
-    for note in book.notes(rows, or_under="done_heading"):
+    for note in book.notes(rows | _telling_of(matters, book), or_under="done_heading"):
         if note.scope in matters and (outcome := _outcome(note, verbs[note.scope], book)):
             outcomes[note.scope].append(outcome)
     return outcomes
+
+
+def _telling_of(matters: dict[int, list[Matter]], book: Notebook) -> Rows:
+    """Rows with a matter's verb in the past tense, and with the longest of its other words."""
+    split, corpus = book.lexicon.split, book.evidence.corpus
+    clues: defaultdict[tuple[int, str], set[str]] = defaultdict(set)
+    for scope, found in matters.items():
+        for matter in found:
+            if matter.verb and matter.words:
+                others = sorted(matter.words - matter.names or matter.words)
+                clues[scope, matter.verb].add(max(others, key=len))
+    done = _past_forms({verb for _, verb in clues}, book)
+    rows = book.evidence.prefilter.any_word(done.__contains__)
+    for row in rows.nonzero()[0].tolist():
+        words, scope = corpus.texts[row].split(), int(corpus.scopes[row])
+        wanted = list(filter(None, (clues.get((scope, done[w])) for w in done.keys() & words)))
+        stems = {token.stem for word in words for token in split(word)} if wanted else set()
+        rows[row] = not all(clue.isdisjoint(stems) for clue in wanted)
+    return rows
+
+
+def _past_forms(verbs: set[str], book: Notebook) -> dict[str, str]:
+    """The store's words that are a past tense of one of these stems, each with its stem."""
+    lexicon, is_regular = book.lexicon, book.lexicon.pattern("past_word").search
+    return {
+        word: token.stem
+        for word in (book.evidence.corpus.words.vocabulary if verbs else ())
+        if is_regular(word) or word.lower().rstrip(".,") in lexicon.lists.forms
+        for token in lexicon.split(word)
+        if token.form is Form.PAST and token.stem in verbs
+    }
 
 
 def _matter(note: Note, book: Notebook) -> Matter | None:
@@ -131,7 +155,7 @@ def _matter(note: Note, book: Notebook) -> Matter | None:
         matter.is_making = bool(book.find("making", doing[0].text))
         matter.is_check = bool(book.find("checking", doing[0].text))
     if kind is Matter.Kind.PLAN:
-        if not matter.verb:
+        if not matter.verb or len(matter.words) > _PLAN_WORDS:
             return None  # "Going to the coast" and "plans to be" name nothing to do.
         tokens = book.lexicon.tokens(note.part.text)
         matter.names = matter.words.intersection(token.stem for token in tokens if token.capital)
