@@ -5,6 +5,7 @@ the last byte of the repaint that it causes, so it includes saving the decision.
 """
 
 import fcntl
+import json
 import os
 import pty
 import select
@@ -17,6 +18,7 @@ import termios
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date, timedelta
 from pathlib import Path
 
 from benchmarks.generate import NOW, write_store
@@ -91,8 +93,8 @@ def first_paint(store: Path) -> float:
         return (time.perf_counter() - start) * 1000
 
 
-def key_presses(terminal: Terminal) -> Iterator[tuple[str, float, int]]:
-    for pane, name in (("4", "expired"), ("2", "duplicates"), ("3", "contradictions")):
+def key_presses(terminal: Terminal, panes: dict[str, str]) -> Iterator[tuple[str, float, int]]:
+    for pane, name in panes.items():
         terminal.press(f"5{pane}")
         # In turn, as `y` stays on a row that is blocked, and pressing it again saves nothing.
         presses = [(terminal.press("j"), terminal.press("y")) for _ in range(PRESSES)]
@@ -129,15 +131,33 @@ def bulk_decisions(terminal: Terminal) -> Iterator[tuple[str, float, int]]:
     yield "Approve all expired, median", statistics.median(shown), 200
 
 
+def as_daily_notes(store: Path) -> Path:
+    """A workspace beside the store with the same texts, 500 to a note."""
+    texts = [" ".join(record["content"].split()) for record in json.loads(store.read_bytes())]
+    notes = store.parent / "workspace/memory"
+    notes.mkdir(parents=True)
+    (notes.parent / "MEMORY.md").write_text("# Memory\n", "utf-8")
+    for day, start in enumerate(range(0, len(texts), 500)):
+        bullets = "".join(f"- {text}\n" for text in texts[start : start + 500])
+        (notes / f"{date(2025, 1, 1) + timedelta(day)}.md").write_text(bullets, "utf-8")
+    return notes.parent
+
+
 def measure(store: Path) -> Iterator[tuple[str, float, int]]:
     yield "First paint, median", statistics.median(first_paint(store) for _ in range(STARTS)), 500
     with running([*_COMMAND, store]) as terminal:
         terminal.wait_for("decided")
         terminal.settle()
-        yield from key_presses(terminal)
+        yield from key_presses(terminal, {"4": "expired", "2": "duplicates", "3": "contradictions"})
         yield from pane_changes(terminal)
         yield from filters(terminal)
         yield from bulk_decisions(terminal)
+    with running([*_COMMAND, as_daily_notes(store)]) as terminal:
+        terminal.wait_for("decided")
+        terminal.settle()
+        yield from key_presses(terminal, {"2": "Markdown duplicates", "6": "the view by file"})
+        times = [terminal.press("f") for _ in range(PRESSES // 2)]
+        yield "To the file and back, p95", statistics.quantiles(times, n=20)[-1], 30
 
 
 def main(size: int = SIZE) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-from memgc_core.flags.secrets import mask, mask_field
+from memgc_core.flags.secrets import MASK, mask, mask_field
 from memgc_core.records import MemoryRecord
 
 # Unicode's format and default-ignorable characters: all that draw nothing or reorder a line.
@@ -55,6 +55,19 @@ def location(record: MemoryRecord, span: tuple[int, int] | None = None) -> str:
         return ""
     lines = (span and record.lines_of(*span)) or record.place.lines
     return f"{record.place.path}:{lines[0]}"
+
+
+def masks_in(text: str) -> list[tuple[int, int]]:
+    """Where `shown` has put a mask in place of a secret."""
+    return [match.span() for match in re.finditer(MASK, text)]
+
+
+def differing_words(text: str, other: str, word_lists: str | None) -> list[tuple[int, int]]:
+    """The spans of `text` that `other` lacks. `word_lists` is the setting of that name."""
+    from memgc_core.text.highlight import differences
+    from memgc_core.text.lexicon import load_lexicon
+
+    return [] if text == other else list(differences(text, other, load_lexicon(word_lists))[0])
 
 
 def masked_fields(fields: Mapping[str, object]) -> dict[str, str]:

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 
 from memgc_core import MemoryRecord
 from memgc_core.stores.adapter import AdapterStore, MemoryAdapter
-from memgc_core.stores.base import Store
 
 T = TypeVar("T")
 
@@ -54,7 +53,7 @@ def collector_held_back() -> Iterator[Callable[[], None]]:
 
 
 @contextmanager
-def usable_from_jobs(store: Store, on_main_thread: Callable[..., Any]) -> Iterator[None]:
+def usable_from_jobs(store: object, on_main_thread: Callable[..., Any]) -> Iterator[None]:
     """Lets jobs use a custom adapter that holds a connection made on the main thread."""
     if not isinstance(store, AdapterStore):
         yield

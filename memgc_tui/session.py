@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from threading import Lock
 
 from memgc_core import MemGC, MemgcError, UsageError
-from memgc_core.analysis.batches import collector_paused
-from memgc_core.analysis.inputs import Progress
+from memgc_core.engine import Progress, collector_paused
 from memgc_tui.view_model.model import ViewModel
 
 

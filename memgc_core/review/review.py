@@ -41,6 +41,12 @@ from memgc_core.times import now_ms
 Step = dict[str, Decision | None]
 
 
+def require_fit_text(text: str) -> None:
+    """Raises `UsageError` unless a memory can have this text."""
+    if not text.strip() or len(text) > MAX_MEMORY_CHARS:
+        raise UsageError(f"A memory must have 1 to {MAX_MEMORY_CHARS:,} characters.")
+
+
 class Review:
     """Decisions on one report. Undecided means kept, and the store changes only in `commit`.
 
@@ -244,8 +250,7 @@ class Review:
     def edit(self, record: MemoryRecord, text: str) -> int:
         if not self.can_edit:
             raise UsageError("Text in this store cannot be edited: its vector would be left stale.")
-        if not text.strip() or len(text) > MAX_MEMORY_CHARS:
-            raise UsageError(f"A memory must have 1 to {MAX_MEMORY_CHARS:,} characters.")
+        require_fit_text(text)
         key = f"{EDITED}:{record.id}"
         edit = Decision(key, EDITED, "reject", keep=(record,), text=text)
         return self._step({key: None if text == record.content else edit})

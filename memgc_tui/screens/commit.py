@@ -14,6 +14,7 @@ from textual.widgets import Static
 
 from memgc_core import MemgcError, MemoryRecord
 from memgc_core.display import counted, visible
+from memgc_core.report import reading_order
 from memgc_core.review import DUPLICATE, EXPIRED, MANUAL, Plan, Preview
 from memgc_tui.jobs import in_thread
 from memgc_tui.keys import bind
@@ -132,7 +133,7 @@ class CommitDialog(Ask):
             return [], []
         records = {change.record.id: change.record for change in self._changes.items}
         warnings = [line(note).plain for note in preview.notes] + [
-            f"Stays, as {line(why).plain}: {located(records[id], records[id].content, 60).plain}"
+            f"Stays, as {line(why).plain}: {located(records[id], 80).plain}"
             for id, why in preview.refused.items()
             if id in records
         ]
@@ -152,8 +153,8 @@ def _headline(warnings: list[str]) -> Content:
 
 def _folded(whole: _Line, width: int) -> list[_Line]:
     text, style = whole
-    if len(text) <= width // 2 or (len(text) <= width and text.isascii()):
-        return [whole]
+    if text[:1] == " " or len(text) <= (width if text.isascii() else width // 2):
+        return [_Line(text[: width + 3], style)]  # Of an unchanged line, the start is enough.
     text = text if len(text) <= _LONGEST_DIFF_LINE else text[:_LONGEST_DIFF_LINE] + "…"
     return [_Line(text[0] + piece, style) for piece in chop_cells(text[1:], max(width - 1, 8))]
 
@@ -184,7 +185,8 @@ def _summary(plan: Plan) -> Content:
 
 def _changes(plan: Plan) -> list[_Change]:
     # What a person judged comes before what a rule did, as it is likelier to be a slip.
-    removals = sorted(plan.removals, key=lambda r: (r.kind in (DUPLICATE, EXPIRED), r.kind))
+    removals = sorted(plan.removals, key=lambda r: reading_order(r.record))
+    removals.sort(key=lambda r: (r.kind in (DUPLICATE, EXPIRED), r.kind))
     return [
         *(_Change(State.BLOCKED, "stays", s.record, s.record.content) for s in plan.blocked),
         *(_Change(State.EDIT, "new text", edit.record, edit.text) for edit in plan.edits),
@@ -198,7 +200,7 @@ def _draw_change(change: _Change, width: int) -> Content:
     start = Content.assemble(
         (f"{change.state:<8}", STATE_STYLES[change.state]), (f"{change.why:<15}", MUTED)
     )
-    return start + located(change.record, change.text, width - start.cell_length)
+    return start + located(change.record, width - start.cell_length, change.text)
 
 
 def _draw_line(diff_line: _Line, width: int) -> Content:

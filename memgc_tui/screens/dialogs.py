@@ -13,8 +13,8 @@ from textual.widget import Widget
 from textual.widgets import Button, Static
 
 from memgc_core import MemgcError
-from memgc_core.analysis.inputs import Progress
 from memgc_core.display import counted
+from memgc_core.engine import Progress
 from memgc_core.review import Outcome
 from memgc_tui.jobs import AbandonedError, in_thread
 from memgc_tui.keys import bind

@@ -14,7 +14,7 @@ from textual.widgets import TextArea
 
 from memgc_core import UsageError
 from memgc_core.display import visible
-from memgc_core.limits import MAX_MEMORY_CHARS
+from memgc_core.review import require_fit_text
 from memgc_tui.keys import bind
 from memgc_tui.screens.dialogs import Dialog
 from memgc_tui.views.bars import key_bar
@@ -49,11 +49,12 @@ class EditDialog(Dialog[str]):
 
     def _save(self) -> None:
         text = self._area.text
-        if text.strip() and len(text) <= MAX_MEMORY_CHARS:
-            self.close(self._text if text == self._spelt else text)
+        try:
+            require_fit_text(text)
+        except UsageError as error:
+            self.query_one(".dialog").border_subtitle = line(str(error))
         else:
-            limit = f"A memory needs 1 to {MAX_MEMORY_CHARS:,} characters"
-            self.query_one(".dialog").border_subtitle = line(limit)
+            self.close(self._text if text == self._spelt else text)
 
 
 def editor_command() -> str:

@@ -10,8 +10,8 @@ from textual.widgets import Static
 
 from memgc_core import MemgcError
 from memgc_core.display import age, counted
+from memgc_core.engine import Commit, Entry
 from memgc_core.review import EDITED, Outcome, Purged
-from memgc_core.state.journal import Commit, Entry
 from memgc_core.times import to_datetime
 from memgc_tui.jobs import in_thread
 from memgc_tui.keys import bind
@@ -179,7 +179,7 @@ def _draw_entry(entry: Entry, width: int) -> Content:
     if entry.reverted:
         word, style = "restored", GOOD
     start = Content.assemble((f"{word:<9}", style), line(f"{entry.kind:<15}", MUTED))
-    return start + located(entry.record, entry.record.content, width - start.cell_length)
+    return start + located(entry.record, width - start.cell_length)
 
 
 def _trend(commits: list[Commit], width: int) -> Content:

@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from memgc_core.engine.keeping import KeptMemory
+from memgc_core.engine import KeptMemory
 from memgc_core.review import CHOSEN, MANUAL, PINNED, RESTORED
 from memgc_tui.keys import bind
 from memgc_tui.screens.page import StorePage
@@ -62,4 +62,4 @@ def _draw(kept: KeptMemory, width: int) -> Content:
     word = ("pinned  ", ACCENT) if kept.kind == PINNED else ("kept    ", GOOD)
     why = _WHY.get(kept.kind, f"rejected: {kept.kind}")
     start = Content.assemble(word, line(f"{why:<25}", MUTED))
-    return start + located(kept.record, kept.record.content, width - start.cell_length)
+    return start + located(kept.record, width - start.cell_length)

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import cast
 
 from memgc_core import MemoryRecord
-from memgc_core.analysis.batches import collector_paused
+from memgc_core.display import location
+from memgc_core.engine import collector_paused
 from memgc_core.report import Cluster, Contradiction, records_in
 from memgc_core.review import Review
 from memgc_tui.view_model import pane_kinds
@@ -41,6 +42,7 @@ class ViewModel:
         if any(map(file_of, records)):
             self.files = FilesPane(records, review, index, self.findings)
             self.panes.append(self.files)
+        self.widest_place = _widest_place(records)
         self.pane = self._before_files = self._first_pane()
         self.query = Query()
         self.revealed: str | None = None
@@ -159,3 +161,9 @@ class ViewModel:
         change = self.review.take_change()
         for pane in self.panes:
             pane.follow(change)
+
+
+def _widest_place(records: list[MemoryRecord]) -> int:
+    """The width of the longest file name with its line, or else of the longest entity's name."""
+    names = (location(r).rpartition("/")[2] or r.scope for r in records if r.place or r.scope)
+    return max(map(len, names), default=0)

@@ -1,11 +1,12 @@
 """The lists: four of findings, one of all memories, and one of the files with both."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import groupby
 
 from memgc_core import MemoryRecord
-from memgc_core.report import Contradiction, Expiry, Flag
+from memgc_core.report import Contradiction, Expiry, Flag, reading_order
 from memgc_core.review import Change, Effect, Review, kind_of
 from memgc_tui.view_model import pane_kinds
 from memgc_tui.view_model.cursor import Cursor
@@ -253,7 +254,9 @@ class FilesPane(Pane):
 
     def row_of(self, target: Target) -> int | None:
         """The row of this finding, or failing that the first one of its memory."""
-        rows = [n for n, own in enumerate(self._targets) if own.record.id == target.record.id]
+        place, key = reading_order(target.record), lambda own: reading_order(own.record)
+        first, end = (find(self._targets, place, key=key) for find in (bisect_left, bisect_right))
+        rows = range(first, end)
         exact = (row for row in rows if self._targets[row].finding is target.finding)
         return next(exact, rows[0] if rows else None)
 

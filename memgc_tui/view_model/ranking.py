@@ -1,8 +1,7 @@
 """The kinds into which a pane's rows fall, and the order in which they are first shown."""
 
 from collections.abc import Sequence
-from functools import cache, reduce
-from operator import or_
+from functools import cache
 
 from memgc_core.report import Cluster, Contradiction, Expiry, Hold
 from memgc_tui.view_model.items import GroupRow, Proposal, is_notice, targets_of
@@ -26,15 +25,6 @@ def kind_of_row(row: Proposal) -> str:
             return _held_for(row.hold)
         case _:
             return row.kind
-
-
-def holds_of(row: Proposal) -> Hold:
-    """Every reason for which an expiry, or some member of a cluster, is held."""
-    if isinstance(row, GroupRow):
-        return reduce(or_, set(map(holds_of, row.findings)))
-    if isinstance(row, Cluster):
-        return reduce(or_, {member.hold for member in row.members})
-    return row.hold if isinstance(row, Expiry) else Hold.NONE
 
 
 def strength_of(row: Proposal) -> float:

@@ -7,7 +7,6 @@ from textual.content import Content, Span
 
 from memgc_core import MemoryRecord, display
 from memgc_core.display import counted
-from memgc_core.flags.secrets import MASK
 from memgc_core.review import Effect, Review
 from memgc_tui.view_model.states import STATE_OF_EFFECT
 from memgc_tui.views.text import (
@@ -32,6 +31,8 @@ from memgc_tui.views.text import (
 
 _MAX_FIELDS = 12
 _COMPARED_BEYOND = 200
+
+_differing = lru_cache(maxsize=256)(display.differing_words)
 
 
 @dataclass(frozen=True)
@@ -106,17 +107,8 @@ def _text(card: Card, review: Review, width: int) -> list[Content]:
 
 def marked(text: str, other: str, review: Review) -> Content:
     """A masked text, with the words that the other lacks marked."""
-    spans = _differing(text, other, review.settings.word_lists)
-    content = Content(text, [Span(start, end, DIFFERENT) for start, end in spans])
-    return content.highlight_regex(MASK, style=BAD) if MASK in text else content
-
-
-@lru_cache(maxsize=256)
-def _differing(text: str, other: str, word_lists: str | None) -> list[tuple[int, int]]:
-    from memgc_core.text.highlight import differences
-    from memgc_core.text.lexicon import load_lexicon
-
-    return [] if text == other else list(differences(text, other, load_lexicon(word_lists))[0])
+    spans = [Span(*span, DIFFERENT) for span in _differing(text, other, review.settings.word_lists)]
+    return Content(text, spans + [Span(*span, BAD) for span in display.masks_in(text)])
 
 
 def _usage(record: MemoryRecord, review: Review) -> list[Content]:
@@ -132,8 +124,6 @@ def _usage(record: MemoryRecord, review: Review) -> list[Content]:
     if uses != 0 and record.last_accessed_at is not None:
         idle = display.age(now - record.last_accessed_at)
         facts.append("used just now" if idle == "now" else f"used {idle} ago")
-    if not facts and not display.location(record):
-        facts.append("age and usage unknown")
     return [Content.styled(fact, MUTED) for fact in facts]
 
 

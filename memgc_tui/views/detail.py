@@ -11,7 +11,7 @@ from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Flag
 from memgc_core.review import Effect, kind_of
 from memgc_tui.view_model.items import GroupRow, Item, Proposal, is_notice
 from memgc_tui.view_model.model import MEMBERS_PER_PAGE, ViewModel
-from memgc_tui.view_model.ranking import holds_of, kind_of_row
+from memgc_tui.view_model.ranking import kind_of_row
 from memgc_tui.view_model.states import STATE_OF_EFFECT, State
 from memgc_tui.views import group
 from memgc_tui.views.cards import Card, draw
@@ -216,9 +216,7 @@ class Typesetter:
             mark = Content.styled(
                 "  -" if state is State.OPEN else f"  {state}", STATE_STYLES[state]
             )
-            lines.append(
-                Content.assemble(mark, " ", located(record, record.content, self._column - 8))
-            )
+            lines.append(Content.assemble(mark, " ", located(record, self._column - 8)))
         if hidden := len(copies) - len(lines) + 1:
             lines.append(Content.styled(f"  and {hidden:,} more", MUTED))
         return [clipped(text, self._column) for text in lines]
@@ -249,7 +247,9 @@ class Typesetter:
         if card.max_lines:
             card = replace(card, max_lines=max(3, self._height // 3))
         if isinstance(finding, Flag):
-            card = replace(card, span=finding.span)
+            # It has no curve, so its text gets the room.
+            room = max(3, (self._height - 7) // (2 if finding.witness else 1))
+            card = replace(card, span=finding.span, max_lines=card.max_lines and min(room, 12))
             if finding.replacement is not None and not card.revealed:
                 body = before_and_after(finding, self._review, self._width - 2, card.max_lines)
                 card = replace(card, body=body)
@@ -335,10 +335,7 @@ def _proposal_of(flag: Flag) -> str:
 def _why(finding: Proposal) -> str:
     """Why it is safe or held, where the finding's own reason does not say."""
     if isinstance(finding, Cluster):
-        holds = holds_of(finding)
-        # With one member, its own reason follows in full.
-        held = f"Held: {', '.join(holds.words)}." if finding.members[1:] else ""
-        return held if holds else "The others add nothing to it."
+        return "The others add nothing to it." if finding.safe else ""
     return "Nothing protects it." if isinstance(finding, Expiry) and finding.safe else ""
 
 

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from memgc_core.health import Health
+from memgc_core.engine import Health
 from memgc_tui.views.text import BAD, FAINT, GOOD, MUTED, WARN, padded, spread
 
 _PARTS = {

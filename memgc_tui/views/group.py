@@ -17,6 +17,7 @@ from memgc_tui.views.text import (
     located,
     part_of,
     place,
+    place_column,
     sentence,
     wrapped,
 )
@@ -33,7 +34,7 @@ def staying(group: GroupRow, width: int, room: int) -> list[Content]:
     heading = Content.assemble(
         ("Stays", f"bold {GOOD}"), (f" · {counted(len(records), 'entry')}{more}", MUTED)
     )
-    return [heading, *("  " + located(r, r.content, width - 2) for r in records[:room])]
+    return [heading, *("  " + located(r, width - 2) for r in records[:room])]
 
 
 def going(target: Target, review: Review, width: int, *, pointed: bool) -> Content:
@@ -42,7 +43,8 @@ def going(target: Target, review: Review, width: int, *, pointed: bool) -> Conte
         ("┃ " if pointed else "  ", KEY), (f"{state:<5} ", STATE_STYLES[state])
     )
     text = part_of(target.record.content, target.span)
-    return start + located(target.record, text, width - start.cell_length, span=target.span)
+    start += place_column(target, width - start.cell_length)
+    return start + excerpt(text, width - start.cell_length)
 
 
 def about(target: Target, width: int, *, opened: bool) -> list[Content]:

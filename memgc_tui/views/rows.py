@@ -18,14 +18,12 @@ from memgc_tui.views.text import (
     PLACE,
     STATE_STYLES,
     WARN,
-    clipped,
     excerpt,
     excerpts_apart,
     line,
-    located,
     padded,
     part_of,
-    place,
+    place_column,
     with_keys,
 )
 
@@ -66,7 +64,8 @@ class PaneRows:
     def __init__(self, model: ViewModel, pane: Pane) -> None:
         self._review, self._pane = model.review, pane
         self._in_files = model.files is not None
-        columns = "" if self._in_files else _COLUMNS.get(pane.kind.name, "")
+        self._widest_place = model.widest_place
+        columns = "" if self._widest_place else _COLUMNS.get(pane.kind.name, "")
         self.heading = columns and f"      {columns}"
 
     def __len__(self) -> int:
@@ -130,21 +129,21 @@ class PaneRows:
 
     def _summary(self, item: Item, position: int, width: int, style: str) -> Content:
         review = self._review
-        if isinstance(item, Contradiction):
-            return _both_sides(item, review, width)
+        target = self._pane.target_at(position)
         if isinstance(item, Cluster):
             decision = review.decision_on(item)
             record = survivor = (decision and decision.chosen) or item.survivor
             if self._in_files:
                 record = next(r for r in records_in(item) if r.id != survivor.id)
-            return located(record, review.text_of(record), width, style)
-        target = self._pane.target_at(position)
-        text = (
-            f"×{len(item.targets):,} {item.title}"
-            if isinstance(item, GroupRow)
-            else self._text(target)
-        )
-        return located(target.record, text, width, style, target.span)
+            target = Target(record)
+        where = place_column(target, width, self._widest_place)
+        width -= where.cell_length
+        if isinstance(item, Contradiction):
+            return where + _both_sides(item, review, width)
+        if isinstance(item, GroupRow):
+            size = Content.styled(f" ×{len(item.targets):,}", f"bold {WARN}")
+            return where + excerpt(item.title, width - size.cell_length, style) + size
+        return where + excerpt(self._text(target), width, style)
 
     def _in_context(self, target: Target, width: int, state: State) -> Content:
         """The heading above names the file, so the row gives only the line."""
@@ -173,15 +172,13 @@ def progress_of(pane: Pane) -> str:
 
 def _both_sides(pair: Contradiction, review: Review, width: int) -> Content:
     sides = pair.older_side[0], pair.newer_side[0]
-    where = place(sides[0], None, width // 3)
-    where = where + " " if where else where
-    half = (width - where.cell_length - 3) // 2
+    half = (width - 3) // 2
     texts = excerpts_apart(review.text_of(sides[0]), review.text_of(sides[1]), half)
     older, newer = (
         text.stylize(f"strike {MUTED}") if review.effect_on(side.id) is Effect.PRUNE else text
         for side, text in zip(sides, texts, strict=True)
     )
-    return clipped(Content.assemble(where, padded(older, half), (" / ", MUTED), newer), width)
+    return Content.assemble(padded(older, half), (" / ", MUTED), newer)
 
 
 def _since(moment: int | None, now: int) -> str:

@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from memgc_core import MemoryRecord, display
+from memgc_tui.view_model.items import Target
 from memgc_tui.view_model.states import State
 
 MUTED = "$foreground-muted"
@@ -36,7 +37,7 @@ STATE_STYLES = {
 BLANK = Content()
 
 _FURTHEST_DIFFERENCE = 400
-_PLACE_COLUMN = 24
+_USUAL_PLACE = 24
 # Terminals disagree on the width of joined emoji, which breaks borders. Apart, they agree.
 _EMOJI_GLUE = re.compile("\ufe0f|\u200d(?=[\u2600-\u27bf\U0001f300-\U0001faff])")
 
@@ -63,18 +64,18 @@ def place(record: MemoryRecord, span: tuple[int, int] | None, width: int) -> Con
     return tail(line(where, PLACE), width)
 
 
-def located(
-    record: MemoryRecord,
-    text: str,
-    width: int,
-    style: str = "",
-    span: tuple[int, int] | None = None,
-) -> Content:
-    """One line of a list: where a memory is, if it is in a file, and the start of a text."""
-    where = place(record, span, max(width * 2 // 5, 12))
-    if where:
-        where = padded(where, max(where.cell_length, min(width // 3, _PLACE_COLUMN))) + " "
-    return where + excerpt(text, width - where.cell_length, style)
+def place_column(target: Target, width: int, widest: int = _USUAL_PLACE) -> Content:
+    """The start of a list's line: "file:line", or else an entity's name, in a fixed width."""
+    record, span, _ = target
+    column = min(widest, max(width * 2 // 5, 12))
+    where = place(record, span, column) or line(record.scope, PLACE)
+    return padded(where, column) + " " if where and widest else BLANK
+
+
+def located(record: MemoryRecord, width: int, text: str | None = None) -> Content:
+    """One line of a list: where a memory is, and the start of its text."""
+    where = place_column(Target(record), width)
+    return where + excerpt(record.content if text is None else text, width - where.cell_length)
 
 
 def part_of(text: str, span: tuple[int, int] | None) -> str:

@@ -105,7 +105,7 @@ async def test_a_topic_is_found_by_its_description_and_has_an_age(tmp_path):
         await person.filter("zephyr-glazes")
         assert "1 shown" in person.sees
         assert "3d old" in person.sees
-        assert "age and usage unknown" not in person.sees
+        assert "expires in" in person.sees
 
 
 async def test_a_link_that_would_break_stops_a_yes_typed_ahead(tmp_path):
