@@ -29,6 +29,8 @@ class Hold(EnumFlag):
     MASS_EXPIRY = auto()
     REPEAT = auto()
     SIMILAR = auto()
+    CONTAINED = auto()
+    REWORDED = auto()
 
     @property
     def words(self) -> list[str]:
@@ -44,6 +46,8 @@ _HOLD_WORDS = {
     Hold.MASS_EXPIRY: "mass expiry",
     Hold.REPEAT: "repeat",
     Hold.SIMILAR: "similar",
+    Hold.CONTAINED: "contained",
+    Hold.REWORDED: "reworded",
 }
 
 

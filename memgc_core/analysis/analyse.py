@@ -1,6 +1,7 @@
 """The whole analysis of some complete scopes."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -46,7 +47,8 @@ def analyse(
     is_large = len(table) >= _SECOND_CORE_RECORDS and inputs.settings.jobs != 1
     with in_background(conflicts_and_flags, wanted=is_large) as result:
         progress("Finding duplicates", 0.25)
-        groups = _groups(table, statements, judge, lexicon, inputs)
+        blocks = Blocks(table, statements)
+        groups, restated = _groups(table, statements, judge, blocks, lexicon, inputs)
         progress("Finding contradictions", 0.6)
         conflicts, flags = result()
 
@@ -54,8 +56,12 @@ def analyse(
     disputes = Disputes(table, statements, conflicts)
     surroundings = Surroundings(table, statements, inputs)
     duplicates = Duplicates(table, statements, disputes, surroundings, inputs)
-    blocks = Blocks(table, statements)
-    duplicates.judge(blocks.rearranged(groups))
+    duplicates.judge(groups)
+    if "content" in inputs.writable:
+        at = table.index_of
+        flags += [
+            f for f in restated if f.witness and not disputes.between(at(f.id), at(f.witness.id))
+        ]
     expiries = Expiries(table, inputs)
     expired = expiries.findings(duplicates, disputes.sides(), surroundings.named())
     secret_ids = {flag.id for flag in flags if flag.kind == "secret"}
@@ -95,13 +101,22 @@ def analyse(
 
 
 def _groups(
-    table: Table, statements: Statements, judge: Judge, lexicon: Lexicon, inputs: Inputs
-) -> list[Group]:
+    table: Table,
+    statements: Statements,
+    judge: Judge,
+    blocks: Blocks,
+    lexicon: Lexicon,
+    inputs: Inputs,
+) -> tuple[list[Group], list[Flag]]:
     # Imported here, so that the half second that scikit-learn takes overlaps the background work.
+    from memgc_core.analysis.rewordings import Rewordings
     from memgc_core.analysis.similarity import SimilarityIndex
+    from memgc_core.analysis.similarity.coverage import shared_words
 
     index = SimilarityIndex(table.corpus, lexicon.terms, inputs.settings.dedup.similarity_threshold)
-    return Clustering(table, statements, judge, index).groups()
+    groups = blocks.rearranged(Clustering(table, statements, judge, index).groups())
+    rewordings = Rewordings(table, statements, lexicon, groups, blocks.originals())
+    return rewordings.groups([partial(shared_words, lexicon=lexicon)]), rewordings.flags
 
 
 def _flags(table: Table, inputs: Inputs) -> list[Flag]:

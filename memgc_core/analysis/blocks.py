@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from itertools import compress, product
+from itertools import product
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from memgc_core.analysis.clustering import Group as Lookalikes
-from memgc_core.analysis.clustering import Likeness
+from memgc_core.analysis.clustering import Likeness, Match
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.table import Table
 from memgc_core.display import counted, location
@@ -60,15 +60,17 @@ class Blocks:
         paired = {*copies, *(copy for found in copies.values() for copy in found)}
         untouchable = paired.union(*(paste.original for paste in self._pastes))
         rearranged = [
-            Lookalikes(original, dict.fromkeys(found, Likeness.COPY), [1.0] * len(found))
+            Lookalikes(original, dict.fromkeys(found, Match(Likeness.COPY)))
             for original, found in copies.items()
         ]
         for group in (group for group in groups if group.survivor not in paired):
-            stays = [index not in untouchable for index in group.members]
-            members = dict(compress(group.members.items(), stays))
-            similarities = list(compress(group.similarities, stays))
-            rearranged.append(group._replace(members=members, similarities=similarities))
+            members = {i: match for i, match in group.members.items() if i not in untouchable}
+            rearranged.append(group._replace(members=members))
         return rearranged
+
+    def originals(self) -> set[int]:
+        """The entries of the copies that stay. Their clusters hold only what was pasted."""
+        return {index for paste in self._pastes for index in paste.original}
 
     def grouped(self, clusters: list[Cluster]) -> list[Cluster]:
         """The clusters, with one `Group` for those of a paste, or of pastes of one original."""

@@ -1,16 +1,14 @@
 """Which records repeat which survivor. Whether they are safe to remove is decided afterwards."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import Enum, auto
-from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.table import Table
-from memgc_core.text.candidates import Pairs
 from memgc_core.text.judge import Judge, Overlap
 
 if TYPE_CHECKING:
@@ -25,38 +23,41 @@ class Likeness(Enum):
     COPY = auto()
     """The same text, as `text.same` defines it."""
     SIMILAR = auto()
+    CONTAINED = auto()
+    """The survivor says all of it, and more."""
+    REWORDED = auto()
+    """The survivor says much of it, by a looser test than for `SIMILAR`."""
+
+
+class Match(NamedTuple):
+    likeness: Likeness
+    similarity: float = 1.0
+    cause: str = ""
+    """What it shares with the survivor or adds to it, if that is known."""
 
 
 class Group(NamedTuple):
     """Record indexes. Each member is matched to the survivor itself, so groups never chain."""
 
     survivor: int
-    members: dict[int, Likeness]
-    similarities: list[float]
+    members: dict[int, Match]
 
 
 class Clustering:
     """Greedy clustering: the best survivor still free takes every free record that repeats it."""
 
     def __init__(
-        self,
-        table: Table,
-        statements: Statements,
-        judge: Judge,
-        index: "SimilarityIndex",
-        vouched: Iterable[Pairs] = (),
+        self, table: Table, statements: Statements, judge: Judge, index: "SimilarityIndex"
     ) -> None:
-        """Pairs come from the cosine index, from the judge's paraphrases, and from `vouched`.
-
-        A vouched pair of rows counts as alike, as if its cosine had reached the threshold.
-        """
+        """Pairs come from the cosine index and from the judge's paraphrases."""
         self._table, self._judge, self._index = table, judge, index
-        self._statement_of = statements.of_row
+        self._statements, self._statement_of = statements, statements.of_row
         self._free = np.ones(len(table.corpus), bool)
-        self._proposed: defaultdict[int, dict[int, bool]] = defaultdict(dict)
-        for pairs, is_alike in [(judge.paraphrases(), False), *((p, True) for p in vouched)]:
-            for a, b in zip(*(statements.of_row[rows].tolist() for rows in pairs), strict=True):
-                self._proposed[a][b] = self._proposed[b][a] = is_alike
+        self._proposed: defaultdict[int, set[int]] = defaultdict(set)
+        sides = (statements.of_row[rows].tolist() for rows in judge.paraphrases())
+        for a, b in zip(*sides, strict=True):
+            self._proposed[a].add(b)
+            self._proposed[b].add(a)
         self._matched = np.zeros(len(table.corpus), bool)
         self._matched[index.matched()] = True
         involved = statements.sizes > 1
@@ -72,24 +73,44 @@ class Clustering:
         reworded, cosines = own != survivors, np.ones(len(own))
         cosines[reworded] = self._index.cosines(own[reworded], survivors[reworded])
         each = iter(cosines.round(3).tolist())
-        return [Group(s, members, list(islice(each, len(members)))) for s, members in found]
+        return [
+            Group(survivor, {i: Match(likeness, next(each)) for i, likeness in members.items()})
+            for survivor, members in found
+        ]
 
     def _gather(self) -> Iterator[tuple[int, dict[int, Likeness]]]:
         pinned = set(np.flatnonzero(self._table.pinned).tolist())
+        contained: set[int] = set()
         for statement in list(self._waiting):
             if statement not in self._waiting:
                 continue
             survivor, *copies = self._take(statement)
             members = {index: Likeness.COPY for index in copies if index not in pinned}
-            for other in self._overlapping(statement, self._table.rows.item(survivor)):
-                records = self._waiting[other]
-                if records[0] in pinned:
-                    continue
-                # One with copies of its own stays a cluster, in which they are safe to remove.
-                if len(records) == 1:
+            row = self._table.rows.item(survivor)
+            others = [
+                o for o in self._overlapping(statement, row) if self._waiting[o][0] not in pinned
+            ]
+            if not copies and any(self._yields_to(survivor, self._waiting[o][0]) for o in others):
+                self._waiting[statement], self._free[row] = [survivor], True
+                contained.add(statement)
+                continue
+            # One with copies of its own stays a cluster, in which they are safe to remove.
+            for other in (other for other in others if len(self._waiting[other]) == 1):
+                if other not in contained:
                     members |= dict.fromkeys(self._take(other), Likeness.SIMILAR)
+                elif self._yields_to(self._waiting[other][0], survivor):
+                    members |= dict.fromkeys(self._take(other), Likeness.CONTAINED)
             if members:
                 yield survivor, members
+
+    def _yields_to(self, index: int, other: int) -> bool:
+        """Whether a similar record contains this one, which counts for more than being accessed."""
+        records, row_of = self._table.records, self._table.rows.item
+        return (
+            len(records[other].content) > len(records[index].content)
+            and self._judge.has_more(row_of(other), row_of(index))
+            and self._statements.are_peers(index, other)
+        )
 
     def _take(self, statement: int) -> list[int]:
         records = self._waiting.pop(statement)
@@ -104,7 +125,7 @@ class Clustering:
             return
         alike = sorted(alike, key=lambda neighbour: -neighbour[1])
         candidates = [(other, True) for other, _ in alike]
-        candidates += sorted(self._proposed.get(statement, {}).items())
+        candidates += [(other, False) for other in sorted(self._proposed.get(statement, ()))]
         seen, distinct = set(), 0
         for other_row, is_alike in candidates:
             other = self._statement_of.item(other_row)

@@ -7,7 +7,7 @@ from operator import or_
 
 import numpy as np
 
-from memgc_core.analysis.clustering import Group, Likeness
+from memgc_core.analysis.clustering import Group, Likeness, Match
 from memgc_core.analysis.contradictions import Disputes
 from memgc_core.analysis.duplicate_safety import DuplicateSafety, Objection
 from memgc_core.analysis.inputs import Inputs
@@ -19,7 +19,14 @@ from memgc_core.fields import is_retired
 from memgc_core.records import OCCASION_MS, encode
 from memgc_core.report import Cluster, Hold, Member, Relation
 
-_MAY_SAY_MORE = Objection(Hold.SIMILAR, "its wording differs, so it may say something else")
+_OF_WORDING = {
+    Likeness.SIMILAR: Objection(Hold.SIMILAR, "its wording differs, so it may say something else"),
+    Likeness.CONTAINED: Objection(Hold.CONTAINED, "the longer text may mean something narrower"),
+    Likeness.REWORDED: Objection(Hold.REWORDED, "it may say something that the survivor does not"),
+}
+_BY_FULLNESS = Hold.CONTAINED | Hold.REWORDED
+_MAY_DIFFER = Hold.SIMILAR | _BY_FULLNESS
+_COPY = Match(Likeness.COPY)
 _DISPUTED = Objection(Hold.PROTECTED, "it is one side of a contradiction")
 _MAY_BE_LATEST = Objection(Hold.REPEAT, "it may be the last word in a contradiction")
 _OUTLIVES_RETIRED = Objection(Hold.PROTECTED, "it is in force, and the survivor is not")
@@ -51,7 +58,9 @@ class Duplicates:
     def judge(self, groups: Iterable[Group]) -> None:
         found = [part for group in groups for part in self._parts_of(group) if part[1]]
         rules = self._statements.deciding_rules(
-            [survivor for survivor, _ in found], [next(iter(members)) for _, members in found]
+            [survivor for survivor, _ in found],
+            [next(iter(members)) for _, members in found],
+            [bool(next(iter(members.values())).hold & _BY_FULLNESS) for _, members in found],
         )
         self.clusters = [
             Cluster(self._table.records[survivor], tuple(members.values()), rule)
@@ -60,19 +69,19 @@ class Duplicates:
 
     def _parts_of(self, group: Group) -> Iterator[tuple[int, dict[int, Member]]]:
         """The group's cluster, and one for each set of held copies that are safe together."""
-        similarities = dict(zip(group.members, group.similarities, strict=True))
+        copies = {i for i, match in group.members.items() if match.likeness is Likeness.COPY}
         objections = {
-            index: self._objections(index, group.survivor, is_copy=likeness is Likeness.COPY)
-            for index, likeness in group.members.items()
-            if likeness is Likeness.COPY or not self._disputes.between(index, group.survivor)
+            index: self._objections(index, group.survivor, match.likeness)
+            for index, match in group.members.items()
+            if index in copies or not self._disputes.between(index, group.survivor)
         }
-        held = [i for i, found in objections.items() if found and group.members[i] is Likeness.COPY]
+        held = [index for index, found in objections.items() if found and index in copies]
         for first, *rest in self._lookalike_sets(held) if len(held) > 1 else ():
-            if safe := [i for i in rest if not self._objections(i, first, is_copy=True)]:
+            if safe := [i for i in rest if not self._objections(i, first, Likeness.COPY)]:
                 for index in (first, *safe):
                     del objections[index]
                 yield first, self._members(first, {index: [] for index in safe}, {})
-        yield group.survivor, self._members(group.survivor, objections, similarities)
+        yield group.survivor, self._members(group.survivor, objections, group.members)
 
     def _lookalike_sets(self, copies: list[int]) -> Iterable[list[int]]:
         """Copies that share their fields, passage and, unless they are standing, quarter hour."""
@@ -85,15 +94,15 @@ class Duplicates:
             sets[fields, record.context, record.place, moment].append(index)
         return sets.values()
 
-    def _objections(self, index: int, survivor_index: int, *, is_copy: bool) -> list[Objection]:
+    def _objections(self, index: int, survivor_index: int, likeness: Likeness) -> list[Objection]:
         table = self._table
         record, survivor = table.records[index], table.records[survivor_index]
-        if is_copy:
+        if likeness is Likeness.COPY:
             against = self._safety.objections(record, survivor)
             if not against and self._disputes.order_is_unknown(index):
                 against.append(_MAY_BE_LATEST)
         else:
-            against = [_MAY_SAY_MORE]
+            against = [_OF_WORDING[likeness]]
             if difference := self._safety.difference(record, survivor):
                 against.append(Objection(Hold.SIMILAR, difference))
             if self._disputes.involves(index):
@@ -107,27 +116,29 @@ class Duplicates:
         return against
 
     def _members(
-        self, survivor_index: int, objections: Objections, similarities: dict[int, float]
+        self, survivor_index: int, objections: Objections, matches: dict[int, Match]
     ) -> dict[int, Member]:
         table, members = self._table, {}
         survivor, statement_of = table.records[survivor_index], self._statements.of_record.item
         for index, against in objections.items():
             record = table.records[index]
             hold, why_held = _summed(tuple(against))
-            self.differs[index] = Hold.SIMILAR in hold
+            self.differs[index] = bool(hold & _MAY_DIFFER)
             if table.decided.rejects(DUPLICATE, record.id, survivor.id):
                 self.rejected += 1
                 continue
             relation: Relation = "same"
-            if record.content == survivor.content:
+            match = matches.get(index, _COPY)
+            if match.likeness is Likeness.CONTAINED:
+                relation, cause = "contained", match.cause or "The survivor has all of its words."
+            elif record.content == survivor.content:
                 cause = "The same text as the survivor."
             elif statement_of(index) == statement_of(survivor_index):
                 cause = "The same text as the survivor, but for spelling."
             else:
-                relation, cause = "similar", "Says much the same as the survivor."
+                relation, cause = "similar", match.cause or "Says much the same as the survivor."
             self.survivor_of[index], self.safe[index] = survivor_index, not against
-            similarity = similarities.get(index, 1.0)
-            members[index] = Member(record, hold, cause, why_held, relation, similarity)
+            members[index] = Member(record, hold, cause, why_held, relation, match.similarity)
         return members
 
 

@@ -19,6 +19,8 @@ _SURVIVOR_RULES = (
     "comes first",
     "lowest id",
 )
+_USAGE_RULE = _SURVIVOR_RULES.index("most accessed")
+_FULLNESS_RULE = _SURVIVOR_RULES.index("fullest text")
 
 
 class Statements:
@@ -44,10 +46,22 @@ class Statements:
             groups.setdefault(statement, []).append(index)
         return groups
 
-    def deciding_rules(self, survivors: list[int], runners_up: list[int]) -> list[str]:
+    def fullest_first(self, indexes: NDArray[np.intp], sizes: Floats) -> NDArray[np.intp]:
+        """The order of some records by the survivor rule, with `sizes` before the most accessed."""
+        merits = np.insert(self._merits(indexes), _USAGE_RULE, sizes, axis=0)
+        return np.lexsort(-merits[::-1])
+
+    def are_peers(self, index: int, other: int) -> bool:
+        """Whether two records tie in all that comes before the most accessed."""
+        return not np.diff(self._merits(np.array([index, other]))[:_USAGE_RULE]).any()
+
+    def deciding_rules(
+        self, survivors: list[int], runners_up: list[int], by_fullness: list[bool]
+    ) -> list[str]:
         """For each pair of records, the part of the survivor rule that decided between them."""
         differs = self._merits(np.array(survivors, int)) != self._merits(np.array(runners_up, int))
         first = np.vstack([differs, np.ones(len(survivors), bool)]).argmax(axis=0)
+        first[np.array(by_fullness, bool) & (first >= _USAGE_RULE)] = _FULLNESS_RULE
         return [_SURVIVOR_RULES[rule] for rule in first.tolist()]
 
     def _merits(self, indexes: NDArray[np.intp]) -> Floats:

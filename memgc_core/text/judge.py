@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from memgc_core.text.candidates import Candidates, Pairs, distinct_pairs, rows_by_words
 from memgc_core.text.compare.clashes import Clash, Sentence, find_clash
+from memgc_core.text.compare.coverage import adds_only
 from memgc_core.text.compare.likeness import Wording, are_different_facts, say_the_same
 from memgc_core.text.corpus import Corpus
 from memgc_core.text.lexicon import Lexicon
@@ -73,6 +74,10 @@ class Judge:
         a, b = self._wording(keep), self._wording(other)
         similar = not are_different_facts(a, b) if alike else say_the_same(a, b)
         return Overlap.SIMILAR if similar else Overlap.DISTINCT
+
+    def has_more(self, row: int, other: int) -> bool:
+        """Whether the first of two similar rows has every word of the other, and more."""
+        return adds_only(self._wording(row), self._wording(other))
 
     def conflicts(self, asserted: NDArray[np.float64]) -> list[Conflict]:
         """Each sentence with the newest that contradicts it, among the rows that label a meaning.

@@ -52,8 +52,8 @@ def test_a_scope_is_the_same_in_either_case_and_place(shelf):
     assert ids(store.gc().prune().pruned) == ["b"]
 
 
-def test_a_member_that_says_more_is_held_until_included(shelf):
-    store = shelf(memory("a", LONG, count=5), memory("b", LONG + " in winter"))
+def test_a_similar_member_is_held_until_included(shelf):
+    store = shelf(memory("a", LONG + " in winter", count=5), memory("b", LONG))
     assert members(store.gc().scan())["b"].hold == Hold.SIMILAR
     assert store.gc().prune(force=True).pruned == []
     assert ids(store.gc().prune(include=["similar"]).pruned) == ["b"]

@@ -33,7 +33,7 @@ class Vectors:
     def __init__(self, terms: Tokens[str], scopes: Ints) -> None:
         self._vocabulary = terms.vocabulary
         self._scope_sizes = np.bincount(scopes)
-        counts, self._labels = _count_features(terms, scopes)
+        counts, self._labels = count_features(terms, scopes)
         del terms
         # Any fixed order is correct, and 16 bits are sorted in linear time.
         rarity = np.minimum(np.diff(counts.indptr), 0xFFFF).astype(np.uint16)
@@ -46,7 +46,7 @@ class Vectors:
         """How many rows have each feature."""
         self.scope_size: Ints = self._scope_sizes.astype(np.int32)[scopes]
         """How many rows the scope of each row has."""
-        self._idf = _smooth_idf(self.frequency, self.scope_size[counts.indices[counts.indptr[:-1]]])
+        self._idf = smooth_idf(self.frequency, self.scope_size[counts.indices[counts.indptr[:-1]]])
         counts = counts.tocsr()
         self.matrix: csr_array = _weigh(counts, self._idf)
         self.lengths: Ints = np.diff(self.matrix.indptr)
@@ -95,7 +95,7 @@ class Vectors:
         places = np.searchsorted(self._labels[:-1], labels)
         known = self._labels[places] == labels
         features = self._feature_of_label[places]
-        idf = _smooth_idf(self.frequency[features] * known, self._scope_sizes[[scope]])
+        idf = smooth_idf(self.frequency[features] * known, self._scope_sizes[[scope]])
         weights = idf * list(counts.values())
         weights = weights[known] / np.linalg.norm(weights)
         order = np.argsort(features[known])
@@ -106,7 +106,7 @@ class Vectors:
         return {term: number for number, term in enumerate(self._vocabulary)}
 
 
-def _count_features(terms: Tokens[str], scopes: Ints) -> tuple[csc_array, Ints]:
+def count_features(terms: Tokens[str], scopes: Ints) -> tuple[csc_array, Ints]:
     """Counts by row and feature, and the features' ascending labels: term * scopes + scope."""
     scope_count = int(scopes.max(initial=0)) + 1
     counts = csr_array(
@@ -130,7 +130,7 @@ def _count_features(terms: Tokens[str], scopes: Ints) -> tuple[csc_array, Ints]:
     return csc_array(columns, shape=(len(scopes), len(starts))), labels
 
 
-def _smooth_idf(frequency: Ints, scope_size: Ints) -> Floats:
+def smooth_idf(frequency: Ints, scope_size: Ints) -> Floats:
     """scikit-learn's formula. Its own `fit` knows only one collection size."""
     return np.asarray(np.log((scope_size + 1) / (frequency + 1)) + 1)
 

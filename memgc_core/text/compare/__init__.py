@@ -6,4 +6,7 @@ slots      frames that take one value, such as "X's Y is"
 rules/     each way in which two claims clash
 clashes    the contradiction between two sentences, if any
 likeness   whether two texts say the same, or are different facts
+passage    a text as terms
+entailment whether one claim can stand for another
+coverage   whether a fuller text contains another, or rewords it
 """

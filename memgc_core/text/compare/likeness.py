@@ -1,6 +1,7 @@
 """Whether two texts say the same, or are shown to be different facts. Neither is ever safe."""
 
 from functools import cached_property
+from typing import Self
 
 from memgc_core.text.compare import guards
 from memgc_core.text.compare.gist import (
@@ -37,7 +38,7 @@ class Wording:
         }
 
     @classmethod
-    def of(cls, text: str, lexicon: Lexicon) -> "Wording":
+    def of(cls, text: str, lexicon: Lexicon) -> Self:
         return cls([Sentence(s.split(), lexicon) for s in sentences(text, lexicon)], lexicon)
 
     @cached_property
@@ -88,6 +89,11 @@ def are_different_facts(a: Wording, b: Wording) -> bool:
         return bool(count_denials([added]))
     aligned = Alignment(a.words, b.words)
     return _has_word_replaced(aligned, a.lexicon) or _differ(a, b, aligned)
+
+
+def differ_in_roles(a: Gist, b: Gist) -> bool:
+    """Whether two claims differ in who does what."""
+    return bool(swapped(a, b)) or _have_other_subjects(a, b) or _go_other_ways(a, b)
 
 
 def _inserted_word(a: Wording, b: Wording) -> Token | None:
@@ -200,11 +206,7 @@ def _differ(a: Wording, b: Wording, aligned: Alignment) -> bool:
             continue
         if guards.differ_in_time(mine, theirs) or guards.differ_in_mood(mine, theirs):
             return True
-        if (
-            swapped(mine, theirs)
-            or _have_other_subjects(mine, theirs)
-            or _go_other_ways(mine, theirs)
-        ):
+        if differ_in_roles(mine, theirs):
             return True
         if (mine.denials + theirs.denials) % 2 and mine.words.keys() == theirs.words.keys():
             return True
