@@ -218,6 +218,7 @@ def test_what_passes_is_flagged_once_it_has_passed(text, kind):
     "text",
     [
         "Today is 1 May, the day on which Ines opened her shop",
+        "Today is May 1 " + "May " * 80 + "repeated",
         "The current time zone is Lisbon",
         "Never leave a branch 5 commits behind",
         "Fixing bikes is something that he loves",
