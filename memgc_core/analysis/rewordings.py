@@ -11,6 +11,7 @@ from memgc_core.analysis.similarity.coverage import Leads, Proposer
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.table import Table
 from memgc_core.display import location
+from memgc_core.flags.finished.marked import OPEN_BOX
 from memgc_core.flags.parts import parts_of
 from memgc_core.flags.rule import flag_to_remove
 from memgc_core.flags.secrets import secret_spans
@@ -93,7 +94,10 @@ class Rewordings:
             return False
         if index in (self._relied_on if unit in self._parts else self._groups):
             return False
-        if self._corpus.texts[unit].endswith(":"):  # It leads into what follows.
+        text, other_text = self._corpus.texts[unit], self._corpus.texts[other]
+        if text.endswith(":"):  # It leads into what follows.
+            return False
+        if OPEN_BOX.match(text) and not OPEN_BOX.match(other_text):  # A mention is no task.
             return False
         if other not in self._parts and keeper in (
             self._long if unit in self._parts else self._cut

@@ -95,6 +95,7 @@ def test_no_script_takes_them(shelf, texts):
         ("Ilkka teaches pottery", "Ilkka teaches pottery if the college pays"),
         ("I keep bees", "My brother keeps bees on the roof"),
         ("Ilkka owes Oona money", "Oona owes Ilkka money for the ferry tickets"),
+        ("[ ] Label the glaze jars", "Label the glaze jars and the clay bins"),
         ("Likes jazz", "Likes Finnish folk jazz"),
         ("Oona sells coffee", "Oona sells coffee grinders online"),
         ("Never restart the kiln", "Never restart the kiln in frost"),
