@@ -13,6 +13,7 @@ from memgc_core.analysis.contradictions import Disputes
 from memgc_core.analysis.duplicates import Duplicates
 from memgc_core.analysis.expiry import Expiries
 from memgc_core.analysis.inputs import Inputs, Progress, no_progress
+from memgc_core.analysis.routine import routine_records, routine_rows, without_routine
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.surroundings import Surroundings
 from memgc_core.analysis.table import Table
@@ -42,7 +43,9 @@ def analyse(
     statements = Statements(table, judge.meanings())
 
     def conflicts_and_flags() -> tuple[list[Conflict], list[Flag]]:
-        return judge.conflicts(statements.asserted[statements.of_row]), _flags(table, inputs)
+        flags = _flags(table, inputs)
+        routine = routine_rows(table, statements, flags)
+        return judge.conflicts(statements.asserted[statements.of_row], routine), flags
 
     is_large = len(table) >= _SECOND_CORE_RECORDS and inputs.settings.jobs != 1
     with in_background(conflicts_and_flags, wanted=is_large) as result:
@@ -53,6 +56,7 @@ def analyse(
         conflicts, flags = result()
 
     progress("Scoring", 0.9)
+    groups = without_routine(groups, routine_records(table, flags))
     disputes = Disputes(table, statements, conflicts)
     surroundings = Surroundings(table, statements, inputs)
     duplicates = Duplicates(table, statements, disputes, surroundings, inputs)
@@ -130,6 +134,7 @@ def _flags(table: Table, inputs: Inputs) -> list[Flag]:
         scope_keys=table.scope_keys,
         prefilter=Prefilter(table.corpus.words),
         repairs=inputs.repairs,
+        repository=inputs.repository,
         lexicon=load_lexicon(inputs.settings.word_lists),
     )
     flags = find_flags(evidence)

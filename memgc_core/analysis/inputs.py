@@ -6,6 +6,7 @@ import msgspec
 
 from memgc_core.decisions import StoredDecision
 from memgc_core.flags.suggested import Suggestion
+from memgc_core.repository.facts import Repository
 from memgc_core.settings import Settings
 from memgc_core.stores.base import LoadLimit, Repair
 
@@ -30,5 +31,6 @@ class Inputs(msgspec.Struct, frozen=True):
     """The ids that something other than a record points at, such as an edge."""
     overflows: list[LoadLimit] = []
     repairs: list[Repair] = []
+    repository: Repository | None = None
     writable: frozenset[str] = frozenset()
     """The attributes in which a survivor can take over from its duplicates."""

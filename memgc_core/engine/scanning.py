@@ -16,10 +16,13 @@ from memgc_core.analysis.inputs import Inputs, Progress
 from memgc_core.errors import UsageError
 from memgc_core.records import MemoryRecord, Problem
 from memgc_core.report import Report
+from memgc_core.repository.facts import Repository
+from memgc_core.repository.reading import read_repository
 from memgc_core.scopes import Scoping, label
 from memgc_core.settings import Settings
 from memgc_core.state.recalls import Usage
 from memgc_core.stores.base import LoadLimit, Repair, Store
+from memgc_core.stores.files.store import FileStore
 
 
 class Reading:
@@ -85,13 +88,18 @@ class Reading:
         )
 
     def analyse(self, inputs: Inputs, progress: Progress) -> Report:
-        inputs = self.completed(inputs)
+        inputs = replace(self.completed(inputs), repository=self._repository())
         with collector_paused():
             if self._ids:
                 parts = analyse_batches(pack(self._ids), self._fetch, inputs, progress)
             else:
                 parts = analyse_batches(pack(self.scopes), list, inputs, progress)
             return Report.combine(inputs.now, parts, self.problems)
+
+    def _repository(self) -> Repository | None:
+        if not isinstance(self._store, FileStore):
+            return None
+        return read_repository(self._store.folder, (record.content for record in self.records()))
 
     def _keep_only_ids(self) -> None:
         for key, records in self.scopes.items():

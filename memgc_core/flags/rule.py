@@ -15,6 +15,7 @@ if TYPE_CHECKING:  # Masking imports this module, and must not wait for NumPy.
 
     from memgc_core.flags.parts import Part
     from memgc_core.records import MemoryRecord
+    from memgc_core.repository.facts import Repository
     from memgc_core.stores.base import LoadLimit, Repair
     from memgc_core.text.corpus import Corpus
     from memgc_core.text.lexicon import Lexicon
@@ -37,6 +38,7 @@ class Evidence:
     prefilter: Prefilter
     lexicon: Lexicon
     repairs: Sequence[Repair] = ()
+    repository: Repository | None = None
 
     def positions(self, rows: Rows) -> list[int]:
         """The records whose text is in one of these rows."""

@@ -7,7 +7,9 @@ from memgc_core.flags.injection import find_injections
 from memgc_core.flags.junk import find_junk
 from memgc_core.flags.outdated import find_outdated
 from memgc_core.flags.overflow import OverflowRule
+from memgc_core.flags.references.finder import find_dead_references
 from memgc_core.flags.relearned import RelearnedRule
+from memgc_core.flags.routine.finder import find_routine
 from memgc_core.flags.rule import Evidence, Finder
 from memgc_core.flags.secrets.rule import SecretRule
 from memgc_core.report import Flag
@@ -20,6 +22,8 @@ FINDERS: list[Finder] = [
     find_outdated,
     RelearnedRule,
     OverflowRule,
+    find_dead_references,
+    find_routine,
 ]
 
 

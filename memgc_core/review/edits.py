@@ -29,7 +29,8 @@ def combined_edits(decisions: Iterable[Decision]) -> tuple[list[Edit], list[Skip
     edits, skipped = [], []
     for own in by_id.values():
         record, taken = own[0].keep[0], list[_Splice]()
-        splices = [(d.is_repair, _splice(record.content, d.text or "")) for d in own]
+        content = record.content.strip()  # Or each cut would also seem to change the ends.
+        splices = [(d.is_repair, _splice(content, (d.text or "").strip())) for d in own]
         for _, new in sorted(splices, key=lambda s: (s[0], s[1].start - s[1].end, s[1].start)):
             clashes = [old for old in taken if new.start < old.end and old.start < new.end]
             if not clashes:
@@ -38,7 +39,7 @@ def combined_edits(decisions: Iterable[Decision]) -> tuple[list[Edit], list[Skip
                 taken.append(new)  # Two cuts that meet are one wider cut.
             elif any(old.text for old in clashes):
                 skipped.append(Skipped(record, "another edit changes the same words"))
-        text = own[0].text or "" if len(own) == 1 else _applied(record.content, taken)
+        text = own[0].text or "" if len(own) == 1 else _applied(content, taken)
         if all(decision.is_repair for decision in own):
             text = _without_emptied_headings(record.content, text)
         edits.append(Edit(record, text))

@@ -79,7 +79,9 @@ class Judge:
         """Whether the first of two similar rows has every word of the other, and more."""
         return adds_only(self._wording(row), self._wording(other))
 
-    def conflicts(self, asserted: NDArray[np.float64]) -> list[Conflict]:
+    def conflicts(
+        self, asserted: NDArray[np.float64], left_out: NDArray[np.bool_] | None = None
+    ) -> list[Conflict]:
         """Each sentence with the newest that contradicts it, among the rows that label a meaning.
 
         `asserted` is when each row's meaning was last asserted, or NaN. Ties go by row.
@@ -87,6 +89,8 @@ class Judge:
         rows = self._candidates.sentences.rows
         rank = np.empty(len(asserted), np.int64)
         rank[np.argsort(np.fmax(asserted, -np.inf), kind="stable")] = np.arange(len(rank))
+        if left_out is not None:
+            rank[left_out] = -1
         ages = np.where(self._meanings == np.arange(len(rank)), rank, -1)[rows]
         older, newer = self._candidates.rivals(ages)
         newest_first = np.lexsort((newer, -ages[newer], older))
