@@ -49,6 +49,9 @@ JUNK = {
         "No memorable facts were found in this conversation. Please provide more context.",
         "Unable to extract facts from the input",
         "It looks like the transcript is empty, so I cannot summarize anything.",
+        "Nothing to save.",
+        "There doesn't appear to be anything worth remembering here.",
+        "You haven't included the transcript yet.",
         "This chat holds no durable insights.",
     ],
     "filler": [
@@ -203,6 +206,11 @@ FACTS = [
     "User wants the assistant to ask questions first",
     "User agreed with Tomas to use Postgres",
     "Backups are essential",
+    "Small changes are better",
+    "Big picture first",
+    "Chat is disabled",
+    "No agent memory across messages",
+    "(Add more only when asked)",
     "Migrations are tricky",
     "No session data is stored",
     "The installer asks for confirmation",
@@ -213,6 +221,12 @@ FACTS = [
     "System: Debian 12",
     # Tastes and facts about a person.
     "Values creativity",
+    "Shows empathy",
+    "Makes plans ahead",
+    "User asks many questions",
+    "User shares photos via Signal",
+    "User agreed to the plan",
+    "Joy is her best friend",
     "Loves adventure",
     "Is a kind person",
     "Okay with working evenings",
@@ -298,7 +312,7 @@ def test_a_fact_about_the_other_speaker_stays(text):
     assert [flag.id for flag in flags] == ["1", "2"]
 
 
-@pytest.mark.parametrize("text", ["3 March 2025", "Has been a big success", "**Staging**"])
+@pytest.mark.parametrize("text", ["3 March 2025", "Has been a big success", "**Staging**", "None"])
 def test_a_heading_gives_a_fragment_its_meaning(text):
     assert junk_in(text)
     assert not junk_in(text, place=under("Launch"))

@@ -31,7 +31,7 @@ _STAGED = Junk("is a pipeline's staged candidate", 0.95, group="Staged candidate
 _REFUSAL = Junk("is an extractor's refusal, not a fact", 0.95)
 
 _BY_LAYOUT: list[tuple[Callable[[str, Lexicon], bool], Junk]] = [
-    (residue.matches("dummy_text"), Junk("is a placeholder", 0.85)),
+    (residue.matches("dummy_text"), Junk("is a placeholder", 0.9, True)),
     (residue.matches("unfilled"), Junk("is a template that was never filled in", 0.9)),
     (residue.matches("session_header"), SESSION_HEADER),
     (residue.matches("trace"), Junk("is residue from the agent's pipeline", 0.95)),

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from memgc_core.flags.junk.talk import MOST_CONCRETE, MOST_CONCRETE_IN_EXCHANGE, SOCIABLE
+from memgc_core.flags.junk.talk import JUDGING, MOST_CONCRETE, MOST_CONCRETE_IN_EXCHANGE, SOCIABLE
 from memgc_core.flags.junk.wording import ACTS, DATE_PARTS, is_concrete, is_name
 from memgc_core.flags.rule import Evidence
 from memgc_core.text.prefilter import Rows
@@ -12,7 +12,7 @@ from memgc_core.text.tokens import Token, classes_of
 _STUB_WORDS = 2
 _OPENING_WORDS = 5
 _MOST_NAMES = 3
-_NOT_COUNTED = DATE_PARTS | {"extracting", "extractor_word", "storing", "chat_word"}
+_NOT_COUNTED = DATE_PARTS | {"extracted", "extracting", "extractor_word", "storing", "chat_word"}
 
 
 def suspects(evidence: Evidence) -> Rows:
@@ -46,23 +46,17 @@ def _by_wording(evidence: Evidence) -> Rows:
     acts |= (count("within", "condition", first=1) > 0) & (count("month", "number") > 0)
     addresses = (names > 1) | (count("listener", "second_person") > 0)
     is_general = (count("concrete", first=3) == concrete) & (names <= 1)
+    is_general &= count("self", "third_person") == 0
     is_talk = (
         (acts & (concrete <= np.where(addresses | (courtesies > 0), MOST_CONCRETE, 1)))
         | ((count("the_talk", "snapshot") > 0) & (concrete <= MOST_CONCRETE))
         | ((courtesies >= 2) & (concrete <= MOST_CONCRETE_IN_EXCHANGE))
-        | (
-            is_general
-            & (
-                count("praising", "weighty", "ranking", "abstraction", "emotion", "first_person")
-                > 0
-            )
-        )
-        | ((concrete + names <= 3) & (concrete <= (names > 0)))
+        | (is_general & (count(*JUDGING, "weighty", "ranking", "first_person") > 0))
+        | ((names <= 2) & (concrete <= (count("future") > 0)))
     )
-    is_own_affair = count("first_person", first=1) > 0
+    is_own_affair = (count("first_person", first=1) > 0) & (count("second_person") == 0)
     is_chat = (count("interjection", "question_mark") > 0) & (concrete + names <= 1)
     is_chat |= (count("lacking", "emotion", "praising") > 0) & (concrete + names == 0)
-    is_own_affair &= count("second_person") == 0
     rows: Rows = (is_talk & ~is_own_affair) | is_chat
     return rows & (names <= np.maximum(_MOST_NAMES, 2 * courtesies))
 

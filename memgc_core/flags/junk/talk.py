@@ -14,7 +14,7 @@ MOST_CONCRETE_IN_EXCHANGE = 5
 SOCIABLE = frozenset({"courtesy", "goodwill"})
 _LISTENER = frozenset({"listener", "role"})
 _FINITE = frozenset({"copula", "auxiliary", "perfect", "generalizing"})
-_JUDGING = frozenset({"praising", "emotion", "abstraction", "goodwill"})
+JUDGING = frozenset({"praising", "emotion", "abstraction", "goodwill"})
 _LONG_REMARK = 6
 """In words. A shorter belief in something abstract is what a person values: "Values freedom"."""
 
@@ -35,6 +35,7 @@ def may_be_knowledge(text: Wording) -> bool:
         or (text.has("kin") and text.has("owner"))
         or (text.has("answer_style") and bool(text.act) and not text.partners)
         or _passes_on_an_order(text)
+        or _tells_a_trait(text)
     )
 
 
@@ -42,7 +43,8 @@ def is_courtesy(text: Wording) -> bool:
     """One speaker thanks, greets or cheers the other: "User thanked Mira for the tip"."""
     hands_over_goodwill = "goodwill" in classes_of(text.predicate[1:4])
     if "courtesy" in text.act:
-        is_kind = _addresses(text) or hands_over_goodwill or not text.concrete
+        is_bare = not text.concrete and "infinitive" not in classes_of(text.predicate[1:2])
+        is_kind = _addresses(text) or hands_over_goodwill or is_bare
     else:
         is_kind = bool(text.act & {"conveying", "remarking"}) and hands_over_goodwill
         is_kind &= _addresses(text) or _weight(text) <= 1
@@ -100,7 +102,7 @@ def is_about_the_talk(text: Wording) -> bool:
     if "snapshot" in opening and text.act & {"conveying", "remarking"}:
         return _weight(text) <= MOST_CONCRETE and not _goes_on_to_news(text)
     if any("snapshot" in word.classes and word.form is Form.PLAIN for word in text.words[1:4]):
-        return len(text.concrete) <= 1 and not (text.names or text.is_order)
+        return (is_past or text.has("perfect")) and len(text.concrete) <= 1 and not text.names
     if "the_talk" not in opening or text.names - text.partners:
         return False
     if text.has_speaker and is_past:
@@ -110,7 +112,7 @@ def is_about_the_talk(text: Wording) -> bool:
 
 def is_empty_remark(text: Wording) -> bool:
     """A speaker said or felt something about nothing in particular: "Ivo stressed the journey"."""
-    if not text.act & ACTS or text.has("liking") or text.names - text.partners:
+    if not text.act & ACTS - {"courtesy"} or text.has("liking") or text.names - text.partners:
         return False
     if text.act & {"remarking", "conveying"}:
         is_gushing = classes_of(text.predicate[1:4]) & {"emotion", "weighty"}
@@ -135,7 +137,7 @@ def is_platitude(text: Wording) -> bool:
     # "Backups are essential" is a rule and "Upgrades are hard" a lesson; "Life is hard" is neither.
     if classes_of(said) & {"weighty", "ranking"}:
         return not _besides(text, "commonplace")
-    is_judged = bool(classes_of(said) & _JUDGING) or text.has("first_person")
+    is_judged = bool(classes_of(said) & JUDGING) or text.has("first_person")
     return is_judged and len(text.concrete) <= (2 if len(subject) <= 3 else 0)
 
 
@@ -145,12 +147,12 @@ def is_fragment(text: Wording) -> bool:
         return False
     if text.has("taste", "negation") or "self" in text.words[0].classes:
         return "pointing" in text.words[-1].classes
-    # "Is a kind person" and "Values freedom" describe somebody.
-    describes = text.has_speaker or (
-        text.words[0].classes & {"copula", "stance", "perfect"} and not text.has("past")
-    )
-    has_placeholder = classes_of(text.predicate) & {"pointing", "anybody", "second_person"}
-    return bool(has_placeholder) or (not describes and len(text.words) > 2)
+    placeholders = {"pointing", "anybody", "second_person"}
+    if any(w.classes & placeholders and "third_person" not in w.classes for w in text.predicate):
+        return True
+    # In the present tense it may be a trait or a motto: "Is a kind person", "Big picture first".
+    is_event = text.has("past", "future") or any(word.form is Form.PAST for word in text.words)
+    return is_event and not text.has_speaker and len(text.words) > 2
 
 
 def is_bare_date(text: Wording) -> bool:
@@ -163,7 +165,9 @@ def is_refusal(text: Wording) -> bool:
     """An extractor says that it lacks input or findings: "There are no facts to save"."""
     if not (text.has("lacking") and text.has("negation", "extractor_word")):
         return False
-    about_extracting = {word.lemma for word in text.words if "extracting" in word.classes}
+    signs = {word.lemma for word in text.words if word.classes & {"extracted", "extracting"}}
+    if "lacking" in text.words[0].classes and text.has("infinitive"):
+        signs.add(text.words[0].lemma)  # "Nothing to save"
     is_rule = text.has("ruling", "duty", "condition") or "liking" in text.act or text.is_order
     # "No session data is stored" tells how a system works.
     describes = any(
@@ -172,8 +176,12 @@ def is_refusal(text: Wording) -> bool:
         and "storing" in second.classes
         for first, second in _near_pairs(text.words)
     )
-    is_particular = text.names or _besides(text, "extracting", "extractor_word", "storing")
-    return len(about_extracting) >= 2 and not (is_rule or describes or is_particular)
+    is_particular = text.names or _besides(
+        text, "extracted", "extracting", "extractor_word", "storing"
+    )
+    return (
+        len(signs) >= 2 and text.has("extracting") and not (is_rule or describes or is_particular)
+    )
 
 
 def is_chat(text: Wording) -> bool:
@@ -230,6 +238,13 @@ def _passes_on_an_order(text: Wording) -> bool:
     is_cheering = text.partners or (text.names and not text.concrete)
     is_request = text.act & {"querying", "remarking", "courtesy"} or text.has("listener")
     return tells and bool(is_request) and not is_cheering
+
+
+def _tells_a_trait(text: Wording) -> bool:
+    """Whether it says in the present tense how someone behaves to anyone: "Shows empathy"."""
+    if "behaving" not in text.act or text.predicate[0].form is not Form.S:
+        return False
+    return not _addresses(text) or ("snapshot" in text.classes and not text.partners)
 
 
 def _near_pairs(words: list[Token]) -> list[tuple[Token, Token]]:

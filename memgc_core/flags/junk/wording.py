@@ -5,6 +5,7 @@ knows, in any language, counts against a text's being junk.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import dropwhile, pairwise
 
 from memgc_core.text.lexicon import Lexicon
@@ -43,7 +44,7 @@ def is_concrete(token: Token) -> bool:
     return bool(token.stem) and _VAGUE.isdisjoint(token.classes)
 
 
-@dataclass(slots=True)
+@dataclass
 class Wording:
     text: str
     words: list[Token]
@@ -61,14 +62,14 @@ class Wording:
     partners: frozenset[str]
     """Those of its names that are known to be a party to the conversation."""
 
-    @property
+    @cached_property
     def act(self) -> frozenset[str]:
         """The classes of what the speaker does or feels. An order's bare verb has none."""
-        if not self.predicate or self.is_order:
+        if not self.predicate or self.is_order or "copula" in classes_of(self.predicate[1:2]):
             return frozenset()
         return self.predicate[0].classes
 
-    @property
+    @cached_property
     def is_order(self) -> bool:
         """Whether it opens with a bare verb or a ban, as a standing order does."""
         words = list(dropwhile(lambda t: t.classes & {"adverb", "filler"}, self.words))
