@@ -209,6 +209,8 @@ FACTS = [
     "Small changes are better",
     "Big picture first",
     "Chat is disabled",
+    "Start with [[reply_to_current]] to quote",
+    "Telegram appends `[message_id: 12]` to each turn",
     "No agent memory across messages",
     "(Add more only when asked)",
     "Migrations are tricky",
@@ -325,8 +327,13 @@ def test_so_does_the_entity_of_an_observation():
 def test_a_real_message_loses_only_its_wrapping():
     envelope = 'Sender (untrusted metadata):\n```json\n{"id": "7"}\n```\n\nI moved to Graz'
     ranked = "Deploys need a tag [score=0.81 recalls=2 avg=0.60 source=a.md:1-2]"
-    flags = junk_in(envelope, ranked)
-    assert [flag.replacement for flag in flags] == ["I moved to Graz", "Deploys need a tag"]
+    traced = "System: [2025-01-02 10:00] Exec finished\n\nI am left-handed"
+    flags = junk_in(envelope, ranked, traced)
+    assert [flag.replacement for flag in flags] == [
+        "I moved to Graz",
+        "Deploys need a tag",
+        "I am left-handed",
+    ]
 
 
 def test_only_the_junk_of_a_long_memory_is_cut():
