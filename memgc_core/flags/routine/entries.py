@@ -102,8 +102,8 @@ class Reader:
         trouble = self._pattern("trouble")
         if trouble.search(lowered) and trouble.search(self._pattern("no_trouble").sub("", lowered)):
             return True
-        is_short = any(int(part) < int(whole) for part, whole in _FRACTION.findall(lowered))
-        return is_short and bool(self._pattern("passing").search(lowered))
+        falls_short = any(int(part) < int(whole) for part, whole in _FRACTION.findall(lowered))
+        return falls_short and bool(self._pattern("counts_good").search(lowered))
 
     def _moment(self, part: Part, values: tuple[str, ...]) -> Moment:
         """By the entry's own words, then its headings, then its record."""

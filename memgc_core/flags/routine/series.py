@@ -8,9 +8,10 @@ from memgc_core.flags.routine.entries import Entry
 from memgc_core.report import reading_order
 
 MIN_RUNS = 3
-# How many words an entry may have that no other run has, and never more than half of its own.
-_MAX_NEW_IN_SECTION = 3
+# How many words an entry may have that do not recur, and never more than half of its own.
+_MAX_NEW_IN_SECTION = 2
 _MAX_NEW_IN_REPORT = 25
+_RECURRING_SHARE = 0.25
 _USUAL_SHARE = 0.75
 """Where this share of a template's lines have the same count, a line with another is news."""
 
@@ -118,7 +119,9 @@ def _without_news(alike: list[Entry]) -> list[Entry]:
 def _by_section(alike: list[Entry], runs: list[Section]) -> tuple[list[Entry], list[Entry]]:
     if len(set(runs)) < MIN_RUNS:
         return [], []
-    familiar = _familiar(alike, runs, _MAX_NEW_IN_SECTION)
+    # In a long log nearly any word is in two runs, so there it must be in a share of them.
+    recurrence = max(MIN_RUNS, round(_RECURRING_SHARE * len(set(runs))))
+    familiar = _familiar(alike, runs, recurrence, _MAX_NEW_IN_SECTION)
     older = [e for e in alike if e in familiar or (e.template.is_short and e.template.is_all_clear)]
     return older, [entry for entry, run in zip(alike, runs, strict=True) if run == runs[-1]]
 
@@ -134,18 +137,20 @@ def _opening_of(entry: Entry) -> Hashable:
 
 
 def _by_opening(alike: list[Entry]) -> tuple[list[Entry], list[Entry]]:
-    familiar = _familiar(alike, [entry.moment for entry in alike], _MAX_NEW_IN_REPORT)
+    familiar = _familiar(alike, [entry.moment for entry in alike], 2, _MAX_NEW_IN_REPORT)
     older = [entry for entry in alike if entry in familiar]
-    return (older, _last_run(alike)) if len(older) >= MIN_RUNS and _varies(older) else ([], [])
+    return (older, _last_run(alike)) if len(older) > MIN_RUNS and _varies(older) else ([], [])
 
 
-def _familiar(alike: list[Entry], runs: Sequence[Hashable], max_new: int) -> set[Entry]:
-    """The entries that say little which other runs do not."""
+def _familiar(
+    alike: list[Entry], runs: Sequence[Hashable], recurrence: int, max_new: int
+) -> set[Entry]:
+    """The entries whose words are mostly in at least `recurrence` runs."""
     stems_of: defaultdict[Hashable, set[str]] = defaultdict(set)
     for entry, run in zip(alike, runs, strict=True):
         stems_of[run] |= entry.template.stems
     counts = Counter(stem for stems in stems_of.values() for stem in stems)
-    common = {stem for stem, count in counts.items() if count >= 2}
+    common = {stem for stem, count in counts.items() if count >= recurrence}
 
     def is_familiar(stems: frozenset[str]) -> bool:
         return bool(stems) and len(stems - common) <= min(max_new, len(stems) // 2)
