@@ -99,7 +99,7 @@ class Reader:
 
     def is_trouble(self, text: str) -> bool:
         lowered = in_place(text)
-        trouble = self._pattern("trouble")
+        trouble = self._pattern("routine_trouble")
         if trouble.search(lowered) and trouble.search(self._pattern("no_trouble").sub("", lowered)):
             return True
         falls_short = any(int(part) < int(whole) for part, whole in _FRACTION.findall(lowered))
