@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
-_MAY_HOLD_PATH = re.compile(r"/|\.\w")
-_MAY_HOLD_SCRIPT = re.compile(r"(?:pm|yarn|bun|make|just) ")
+_EXTENSION = re.compile(r"\.[^\W\d]")
 _CANDIDATE = re.compile(
     r"\w[\w+.-]{0,20}://\S+"  # A URL, matched only to be passed over.
     r"|\]\((?P<link>[^\s()#?:<>]+)(?=[)#? ])"
@@ -40,12 +39,20 @@ class Reference(NamedTuple):
 
 def references_in(text: str) -> Iterator[Reference]:
     """Whatever has the form of one, "and/or" included. Only a repository can tell which are."""
-    for match in _CANDIDATE.finditer(text) if _MAY_HOLD_PATH.search(text) else ():
+    for match in _CANDIDATE.finditer(text) if "/" in text or _EXTENSION.search(text) else ():
         if match["link"]:
             yield Reference(*match.span("link"), unquote(match["link"]), "link")
         elif (path := match["path"]) and _SHAPED_LIKE_PATH.search(path):
             start = match.start()
             is_run = _RUNS_NEXT_WORD.search(text, max(0, start - 10), start)
             yield Reference(start, match.end(), path, "command" if is_run else "path")
-    for match in _SCRIPT.finditer(text) if _MAY_HOLD_SCRIPT.search(text) else ():
+    for match in _SCRIPT.finditer(text) if _may_hold_script(text) else ():
         yield Reference(*match.span("name"), match["name"], "script", match["runner"] or "npm")
+
+
+def _may_hold_script(text: str) -> bool:
+    """Many times quicker than the pattern, and most texts fail it."""
+    if "npm " in text or "yarn " in text or "bun " in text:
+        return True
+    is_code = "`" in text or "\n" in text or "$ " in text or "&& " in text
+    return ("make " in text or "just " in text) and (is_code or text[:5] in ("make ", "just "))

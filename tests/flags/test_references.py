@@ -216,7 +216,7 @@ def drop_object(root, name):
 def test_a_missing_blob_loses_only_the_renames_that_need_it(root):
     drop_object(root, "HEAD~2:src/tides.py")
     assert flags_of(root, "See lib/a.py")[0].replacement == "See core/lib2/a.py"
-    assert flags_of(root, "See src/tides.py")[0].reason.startswith("src/tides.py left")
+    assert flags_of(root, "See src/tides.py")[0].reason.startswith('"src/tides.py" left')
 
 
 @pytest.mark.parametrize("fault", ["no git", "empty", "damaged", "no tree", "shallow"])

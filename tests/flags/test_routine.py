@@ -164,6 +164,7 @@ def test_log_sections_go_across_daily_files_and_undo_brings_them_back(tmp_path):
     "frame",
     [
         "## Changelog\n" + "- 2026-06-0{n}: build passed\n" * 5,
+        "## Audit log\n" + "- 2026-06-0{n} 10:00 sync passed\n" * 5,
         "## Rollout\n" + "{n}. Sync passed for {n}0% of traffic\n" * 5,
         "| Day | Check |\n|---|---|\n" + "| 2026-06-0{n} | heartbeat ok |\n" * 5,
     ],

@@ -102,9 +102,9 @@ def _flag(record: MemoryRecord, start: int, dead: Sequence[Dead]) -> Flag:
 
 def _describe(dead: Dead) -> str:
     reference, gone = dead.reference, dead.gone
-    name = f'the {reference.runner} script "{gone.name}"' if reference.runner else gone.name
+    name = f'{"the script " if reference.runner else ""}"{reference.target}"'
     if dead.respelled:
-        return f"{name} is now {gone.successor}"
+        return f'{name} is now "{gone.successor}"'
     return f"{name} left the repository on {gone.day}"
 
 

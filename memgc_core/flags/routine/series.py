@@ -98,8 +98,8 @@ def _template_of(entry: Entry) -> Hashable:
 
 
 def _subject(entry: Entry) -> str:
-    """With no time to show a log, the same words under two headings are about two things."""
-    return "" if any(entry.moment) else entry.part.record.context
+    """With no stamp to show a log, the same words under two headings are about two things."""
+    return "" if entry.moment.clock or entry.template.is_all_clear else entry.part.record.context
 
 
 def _without_news(alike: list[Entry]) -> list[Entry]:
@@ -122,7 +122,13 @@ def _by_section(alike: list[Entry], runs: list[Section]) -> tuple[list[Entry], l
     # In a long log nearly any word is in two runs, so there it must be in a share of them.
     recurrence = max(MIN_RUNS, round(_RECURRING_SHARE * len(set(runs))))
     familiar = _familiar(alike, runs, recurrence, _MAX_NEW_IN_SECTION)
-    older = [e for e in alike if e in familiar or (e.template.is_short and e.template.is_all_clear)]
+
+    def can_go(entry: Entry) -> bool:
+        template = entry.template
+        is_report = template.chore or template.is_done or template.slots
+        return bool(is_report and entry in familiar) or (template.is_short and template.is_all_clear)
+
+    older = list(filter(can_go, alike))
     return older, [entry for entry, run in zip(alike, runs, strict=True) if run == runs[-1]]
 
 
