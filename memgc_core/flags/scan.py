@@ -31,6 +31,10 @@ def find_flags(evidence: Evidence) -> list[Flag]:
     """The flags of each finder in turn, in order of id."""
     finders = FINDERS if evidence.records else ()
     flags = [flag for find in finders for flag in sorted(find(evidence), key=attrgetter("id"))]
+    # A routine series is one decision, which also settles that its latest entry stays.
+    routine = [flag for flag in flags if flag.kind == "routine" and flag.removes]
+    logged = {record.id for flag in routine for record in (flag.record, flag.witness) if record}
+    flags = [f for f in flags if f.kind not in ("finished", "outdated") or f.id not in logged]
     # A finished note goes whole, so its date needs no second decision.
     finished = {flag.id for flag in flags if flag.kind == "finished" and flag.removes}
     return [flag for flag in flags if flag.kind != "outdated" or flag.id not in finished]

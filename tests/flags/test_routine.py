@@ -5,6 +5,7 @@ import pytest
 
 from memgc_core import MemGC
 from memgc_core.flags.routine.finder import find_routine
+from memgc_core.flags.scan import find_flags
 from tests.flags.helpers import evidence, memory
 
 ROUTINE = {
@@ -199,3 +200,10 @@ def test_routine_is_not_reported_again_as_clashes_or_look_alikes(tmp_path):
     report = MemGC.open(path).scan()
     assert [flag.kind for flag in report.flags] == ["routine"] * 7
     assert (report.contradictions, report.duplicates) == ([], [])
+
+
+def test_routine_is_not_reported_again_as_outdated():
+    texts = [f"Tomorrow's backup check at 06:1{n} is ready" for n in range(4)]
+    records = [memory(text, 120, id=text) for text in texts]
+    assert [flag.kind for flag in find_flags(evidence(records[:1]))] == ["outdated"]
+    assert [flag.kind for flag in find_flags(evidence(records))] == ["routine"] * 3

@@ -126,7 +126,9 @@ def _by_section(alike: list[Entry], runs: list[Section]) -> tuple[list[Entry], l
     def can_go(entry: Entry) -> bool:
         template = entry.template
         is_report = template.chore or template.is_done or template.slots
-        return bool(is_report and entry in familiar) or (template.is_short and template.is_all_clear)
+        return bool(is_report and entry in familiar) or (
+            template.is_short and template.is_all_clear
+        )
 
     older = list(filter(can_go, alike))
     return older, [entry for entry, run in zip(alike, runs, strict=True) if run == runs[-1]]
