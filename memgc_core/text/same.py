@@ -83,7 +83,7 @@ def fixed_words(word: str, lexicon: Lexicon) -> list[str]:
 
 
 def _without_stop(text: str, lexicon: Lexicon) -> str:
-    """The stop stays after an abbreviation, and after a path or a pattern, of which it may be part."""
+    """The stop stays after an abbreviation, a path or a pattern, of which it may be part."""
     if not _FINAL_STOP.search(text):
         return text
     last = lexicon.split(text.split()[-1])
