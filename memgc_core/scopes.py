@@ -26,6 +26,10 @@ class Scoping:
     def is_field(self, name: str) -> bool:
         return name in self._field_named
 
+    def name_of(self, spelling: str) -> str:
+        """A field's name in a scope, however it is spelt."""
+        return self._field_named.get(spelling, spelling)
+
     def scope_of(self, record: MemoryRecord) -> Scope:
         pairs = {("scope", record.scope)}
         for fields in (record.extra, record.metadata):
@@ -44,7 +48,7 @@ class Scoping:
     def is_wanted(self, key: str) -> bool:
         """Whether the scope matches every `field=value`, or bare value, that the user asked for."""
         names = set()
-        for field, value in _pairs(key):
+        for field, value in pairs_in(key):
             names |= {value, *(f"{spelling}={value}" for spelling in _spellings(field))}
         return names.issuperset(self._wanted)
 
@@ -78,17 +82,17 @@ class Scoping:
 
 def label(key: str) -> str:
     return ", ".join(
-        value if name in ("scope", "tag") else f"{name}={value}" for name, value in _pairs(key)
+        value if name in ("scope", "tag") else f"{name}={value}" for name, value in pairs_in(key)
     )
 
 
 def scope_fields_in(key: str) -> dict[str, str]:
     """A scope's fields by name. Several values of one are joined by commas."""
-    pairs = _pairs(key)
+    pairs = pairs_in(key)
     return {name: ", ".join(value for n, value in pairs if n == name) for name, _ in pairs}
 
 
-def _pairs(key: str) -> Scope:
+def pairs_in(key: str) -> Scope:
     return msgspec.json.decode(key, type=Scope)
 
 

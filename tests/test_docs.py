@@ -157,13 +157,16 @@ def danas(tmp_path):
 
 
 def test_the_agent_recipe_skips_a_duplicate_and_records_recalls(danas, tmp_path, capsys):
-    (tmp_path / "recipe.py").write_text(block("automation.md", "python"))
+    (tmp_path / "recipe.py").write_text(block("agents.md", "python"))
     recipe = runpy.run_path("recipe.py")
 
     assert not recipe["worth_saving"]("User lives in Oslo.", "dana")
     assert recipe["worth_saving"]("User lives in Oslo.", "omar")
     assert recipe["worth_saving"]("User lives in Lima", "dana")
     assert capsys.readouterr().out == "Clashes with: ['home']\n"
+    assert not recipe["worth_saving"]("Okay, thanks!", "dana")
+    recipe["after_saving"]("pet", "User has a parrot", "omar")
+    assert not recipe["worth_saving"]("User has a parrot", "omar")
     recipe["after_recall"]([{"id": "home"}])
     assert read(danas)["home"]["accessCount"] == 3
 
@@ -174,7 +177,7 @@ def test_the_shell_hook_recipe_does_the_same(danas):
         worth_saving "User plays the oboe" dana; echo $?
         after_recall home
     """
-    output = subprocess.check_output(["bash", "-c", block("automation.md", "bash") + use])
+    output = subprocess.check_output(["bash", "-c", block("agents.md", "bash") + use])
 
     assert output.split()[:2] == [b"1", b"0"]
     assert read(danas)["home"]["accessCount"] == 2

@@ -30,10 +30,11 @@ from memgc_core.state.journal import Commit, Entry
 from memgc_core.state.recalls import Usage
 from memgc_core.stores.adapter import MemoryAdapter, as_store
 from memgc_core.stores.base import Store
+from memgc_core.stores.files.writing import file_version
 from memgc_core.times import now_ms, parse_time
 
 if TYPE_CHECKING:
-    from memgc_core.analysis.checker import Check, Checker
+    from memgc_core.engine.checking import Check, Checker
 
 Time = int | float | str | datetime
 FilePath = str | os.PathLike[str]
@@ -84,6 +85,11 @@ class MemGC:
 
     def now(self) -> int:
         return self._now or now_ms()
+
+    def version(self) -> object:
+        """A cheap token that differs once the store or its state has changed; `None` if unknown."""
+        store = self.store.version()
+        return None if store is None else (store, file_version(self._state.database.path))
 
     def close(self) -> None:
         self.store.close()
@@ -163,11 +169,16 @@ class MemGC:
     # Stopping rot at write time
 
     def checker(self) -> "Checker":
-        """An index of the store as it is now, to hold open and check many new texts against."""
-        from memgc_core.analysis.checker import Checker
+        """The store held open, to check many new texts against. It can follow later writes."""
+        from memgc_core.engine.checking import Checker
 
-        reading = self._read()
-        return Checker(list(reading.records()), reading.completed(self._inputs(reading)), self.now)
+        def load() -> tuple[dict[str, list[MemoryRecord]], Inputs]:
+            # Every scope, since the one that is wanted may have no memory yet.
+            settings = replace(self.settings, scope=())
+            reading = Reading(self.store, settings, self._usage(), no_progress, whole=True)
+            return reading.scopes, reading.completed(self._inputs(reading))
+
+        return Checker(self.settings, load, self.version, self.now)
 
     def check(self, text: str, **scope: Any) -> "Check":
         """Whether a text is new, a duplicate or a contradiction: `check(text, user_id="dana")`."""

@@ -14,11 +14,10 @@ from scipy.sparse import csr_array, triu
 
 from memgc_core.text.corpus import Corpus, Tokens
 from memgc_core.text.lexicon import Lexicon
-from memgc_core.text.phrases import ends_sentence, line_breaks, sentences
+from memgc_core.text.phrases import ends_sentence, line_breaks
 from memgc_core.text.topics import (
     MOST_NAMES,
     Profile,
-    Topics,
     share_all_but_one,
     share_enough,
     topics_of,
@@ -142,24 +141,6 @@ class Candidates:
         )
         keep = is_alone[a] & is_alone[b] & is_close
         return rows[a[keep]], rows[b[keep]]
-
-    def rows_near(self, text: str, scope: int) -> list[int]:
-        """The rows of a scope that share most with some sentence of a new text."""
-        rows: set[int] = set()
-        for sentence in sentences(text, self._lexicon):
-            topics = Topics.of(sentence.split(), self._lexicon)
-            ids = [self._term_ids[term] for term in topics.terms if term in self._term_ids]
-            near, shared = np.unique(self._by_term[ids].indices, return_counts=True)
-            keep = share_enough(shared, topics.profile, self._profiles(near))
-            keep &= self.sentences.scopes[near] == scope
-            closeness = shared[keep] / np.maximum(topics.profile.size, self._sizes[near[keep]])
-            closest = near[keep][np.argsort(-closeness, kind="stable")[:MOST_PARTNERS]]
-            rows.update(self.sentences.rows[closest].tolist())
-        return sorted(rows)
-
-    @cached_property
-    def _by_term(self) -> csr_array:
-        return self._terms.T.tocsr()
 
     def _first_topics(self, width: int) -> csr_array:
         topics, has_topic = self._topics, np.diff(self._topics.offsets) > 0

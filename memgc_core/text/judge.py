@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from memgc_core.text.candidates import Candidates, Pairs, distinct_pairs, rows_by_words
 from memgc_core.text.compare.clashes import Clash, Sentence, find_clash
 from memgc_core.text.compare.coverage import adds_only
-from memgc_core.text.compare.likeness import Wording, are_different_facts, say_the_same
+from memgc_core.text.compare.likeness import Wording, are_similar
 from memgc_core.text.corpus import Corpus
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.same import canonical, fixed_words
@@ -54,7 +54,7 @@ class Judge:
         """Pairs of meanings that may say the same in other words. `overlap` decides."""
         pairs = [
             (row, other)
-            for parts_of in (self._topic_stems, _letters)
+            for parts_of in (self._topic_stems, letters_of)
             for rows in rows_by_words(self._corpus, parts_of)
             for place, row in enumerate(rows)
             for other in rows[: min(place, _MOST_REORDERINGS)]
@@ -71,8 +71,7 @@ class Judge:
         """
         if self._meanings.item(keep) == self._meanings.item(other):
             return Overlap.SAME
-        a, b = self._wording(keep), self._wording(other)
-        similar = not are_different_facts(a, b) if alike else say_the_same(a, b)
+        similar = are_similar(self._wording(keep), self._wording(other), alike)
         return Overlap.SIMILAR if similar else Overlap.DISTINCT
 
     def has_more(self, row: int, other: int) -> bool:
@@ -109,10 +108,6 @@ class Judge:
                 best[pair] = clash
         return [Conflict(*pair, x.kind, x.confidence, x.reason) for pair, x in best.items()]
 
-    def candidates_for(self, text: str, scope: int) -> list[int]:
-        """A few rows of the scope that a new text might repeat or contradict."""
-        return self._candidates.rows_near(text, scope)
-
     @cached_property
     def _candidates(self) -> Candidates:
         return Candidates(self._corpus, self._lexicon)
@@ -142,6 +137,6 @@ class Judge:
         return Wording(list(map(self._sentence, range(first, end))), self._lexicon)
 
 
-def _letters(word: str) -> list[str]:
+def letters_of(word: str) -> list[str]:
     """So that texts meet which differ only in case, marks and spacing."""
     return list(filter(str.isalnum, word.lower()))

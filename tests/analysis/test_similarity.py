@@ -91,23 +91,6 @@ def test_neighbours_are_those_of_brute_force(seed, monkeypatch):
     assert np.allclose(index.cosines(a, b), cosines[a, b], rtol=0, atol=1e-9)
 
 
-@pytest.mark.parametrize("seed", range(28))
-def test_a_new_text_finds_what_brute_force_finds(seed):
-    rng = random.Random(seed)
-    texts, scopes = random_store(rng)
-    threshold = THRESHOLDS[seed % len(THRESHOLDS)]
-    index = index_of(texts, scopes, threshold)
-    for row in rng.sample(range(len(texts)), 15):
-        text = texts[row] + rng.choice(["", " w0", " w4 w30", " unheard"])
-        rows = [other for other in range(len(texts)) if scopes[other] == scopes[row]]
-        vocabulary = {"unheard", *terms_in(" ".join([text, *texts]))}
-        vectorizer = TfidfVectorizer(analyzer=terms_in, vocabulary=vocabulary)
-        vectors = vectorizer.fit_transform(texts[other] for other in rows)
-        cosines = np.zeros(len(texts))
-        cosines[rows] = (vectors @ vectorizer.transform([text]).T).toarray().ravel()
-        assert_same(index.similar_to(text, scopes[row]), cosines, cosines >= threshold - 1e-11)
-
-
 @pytest.mark.parametrize("seed", range(5))
 def test_a_scope_is_unmoved_by_other_scopes(seed):
     rng = random.Random(seed)
@@ -127,14 +110,7 @@ def test_stores_with_nothing_to_compare(texts):
     index = index_of(texts)
     assert index.matched().tolist() == []
     assert index.cosines([], []).tolist() == []
-    assert index.similar_to("coffee", 0) == index.similar_to("-", 0) == []
     assert all(index.neighbours(row, everyone(texts)) == [] for row in range(len(texts)))
-
-
-def test_a_new_text_matches_only_in_its_scope():
-    index = index_of(["likes tea", "likes tea", "owns cats"], [0, 2, 3])
-    found = [index.similar_to("Likes tea", scope) for scope in range(-1, 5)]
-    assert found == [[], [(0, 1.0)], [], [(1, 1.0)], [], []]
 
 
 @pytest.mark.parametrize("shared_words", [6, 60])

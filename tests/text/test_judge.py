@@ -59,21 +59,8 @@ def test_a_scope_is_judged_as_if_it_were_alone():
     assert sorted(c for c in moved if c.older >= 0) == sorted(alone)
 
 
-def test_the_check_of_a_new_text_finds_what_a_scan_would():
-    olders = [older for _, older, _ in CLASHES]
-    judge = judge_of(olders + olders, [*range(len(olders)), *[len(olders)] * len(olders)])
-    for scope, (_, _, newer) in enumerate(CLASHES):
-        assert judge.candidates_for(newer, scope) == [scope], newer
-
-
-def test_a_check_offers_few_of_many_rivals():
-    judge = judge_of([f"Ivo lives in Town{n}" for n in range(1_000)])
-    assert 0 < len(judge.candidates_for("Ivo lives in Graz", 0)) < 50
-
-
 def test_an_empty_corpus_has_no_findings():
     assert conflicts_in([]) == []
-    assert judge_of([]).candidates_for("Ivo keeps bees", 0) == []
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -1,7 +1,7 @@
 """Proposes texts whose words are mostly in another text. Rare words count for more."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
@@ -35,9 +35,16 @@ Proposer = Callable[[Corpus], Leads]
 """A source of leads. Those of one scope must not depend on any other scope."""
 
 
+def shares_enough(shared: Any, total: Any, size: Any, other_size: Any) -> Any:
+    """Whether another text has enough of a text's `total` weight. Takes numbers or arrays."""
+    ratio = other_size / size
+    needed = np.interp(size, _SIZES, _NEEDED) + _PER_DOUBLING * np.log2(np.fmax(ratio, 1))
+    return (shared >= np.fmin(needed, 1) * total) & (size > 1) & (ratio <= _LONGEST_RATIO)
+
+
 def shared_words(corpus: Corpus, lexicon: Lexicon) -> Leads:
     terms = corpus.words.expand(lambda word: terms_of(word, lexicon))
-    by_feature, _ = count_features(terms, corpus.scopes)
+    by_feature = count_features(terms, corpus.scopes)
     by_feature.data = np.ones(by_feature.nnz, np.int32)
     frequency = np.diff(by_feature.indptr)
     scope_size = np.bincount(corpus.scopes)[
@@ -50,10 +57,7 @@ def shared_words(corpus: Corpus, lexicon: Lexicon) -> Leads:
     sizes, totals = np.diff(matrix.indptr), np.maximum(matrix @ weights, 1)
 
     def is_enough(a: Ints, b: Ints, shared: Ints) -> Ints:
-        ratio = sizes[b] / sizes[a]
-        needed = np.interp(sizes[a], _SIZES, _NEEDED) + _PER_DOUBLING * np.log2(np.fmax(ratio, 1))
-        enough = shared >= np.fmin(needed, 1) * totals[a]
-        return np.flatnonzero(enough & (a != b) & (sizes[a] > 1) & (ratio <= _LONGEST_RATIO))
+        return np.flatnonzero(shares_enough(shared, totals[a], sizes[a], sizes[b]) & (a != b))
 
     def leads(a: Ints, b: Ints) -> Leads:
         shared = matrix[a].multiply(matrix[b]) @ weights

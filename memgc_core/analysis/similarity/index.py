@@ -8,7 +8,7 @@ import numpy as np
 from memgc_core.analysis.similarity.arrays import Floats, Ints, Mask
 from memgc_core.analysis.similarity.candidates import Candidates
 from memgc_core.analysis.similarity.pairs import Pairs
-from memgc_core.analysis.similarity.postings import Postings, Prefixes
+from memgc_core.analysis.similarity.postings import Prefixes
 from memgc_core.analysis.similarity.vectors import Vectors
 from memgc_core.text.corpus import Corpus
 
@@ -17,8 +17,7 @@ class SimilarityIndex:
     """Exact TF-IDF neighbours: rows of one scope whose cosine is at or above `threshold`.
 
     `terms_of` gives the terms of one raw word. Each scope has its own IDF, and a text with no
-    terms matches nothing. The search for pairs and the lookup for new texts are each built when
-    first needed.
+    terms matches nothing. The search for pairs is made when it is first needed.
     """
 
     def __init__(
@@ -26,7 +25,6 @@ class SimilarityIndex:
     ) -> None:
         if not 0 < threshold <= 1:
             raise ValueError(f"The threshold must be above 0 and at most 1, not {threshold}.")
-        self._terms_of = terms_of
         self._threshold = threshold
         self._vectors = Vectors(corpus.words.expand(terms_of), corpus.scopes)
         self._prefixes = cache(partial(Prefixes, self._vectors, threshold))
@@ -52,14 +50,6 @@ class SimilarityIndex:
         """The cosine of rows `a[i]` and `b[i]`, for each `i`."""
         return self._vectors.cosines(np.asarray(a, np.intp), np.asarray(b, np.intp))
 
-    def similar_to(self, text: str, scope: int) -> list[tuple[int, float]]:
-        """The neighbours of a new text in `scope`, with their cosines, in row order."""
-        terms = (term for word in text.split() for term in self._terms_of(word))
-        features, weights = self._vectors.of_new_text(terms, scope)
-        if not len(features):
-            return []
-        return self._alike(features, weights, self._postings.candidates_for(features, weights))
-
     def _alike(self, features: Ints, weights: Floats, rows: Ints) -> list[tuple[int, float]]:
         cosines = self._vectors.cosines_with(features, weights, rows)
         alike = cosines >= self._threshold
@@ -78,7 +68,3 @@ class SimilarityIndex:
         # A memoryview gives plain Python numbers, several times faster than an array does.
         pairs = self._pairs
         return pairs.crowded.data, pairs.offsets.data, pairs.others.data, pairs.cosines.data
-
-    @cached_property
-    def _postings(self) -> Postings:
-        return Postings(self._prefixes())

@@ -18,8 +18,6 @@ from memgc_core.analysis.similarity.arrays import (
     in_threads,
     mass_before,
     offsets_of,
-    ranges,
-    starts_run,
 )
 from memgc_core.analysis.similarity.vectors import Vectors
 
@@ -79,28 +77,3 @@ class Postings:
         b = products.indices[likely]
         kept = products.data[likely] + np.maximum(rests[a], rests[b]) >= self._needed
         return a[kept], b[kept]
-
-    def candidates_for(self, features: Ints, weights: Floats) -> Ints:
-        """The candidates for one vector, in row order."""
-        features, weights, _, rest = self._prefixes.cut(
-            features, weights, np.array([0, len(features)])
-        )
-        rows, products = self._products(features, weights)
-        kept = products + np.maximum(self._prefixes.rests[rows], rest) >= self._needed
-        return np.compress(kept, rows)
-
-    def _products(self, features: Ints, weights: Floats) -> tuple[Ints, Floats]:
-        """The rows whose prefix meets this one, and the products of the two."""
-        lists = self._by_feature
-        starts, stops = lists.indptr[features], lists.indptr[features + 1]
-        if 8 * (stops - starts).sum() > lists.shape[1]:
-            # With this many postings, a slot for every row is cheaper than sorting them.
-            products = weights @ lists[features]
-            rows = np.flatnonzero(products)
-            return rows, products[rows]
-        entries = ranges(starts, stops - starts)
-        order = np.argsort(lists.indices[entries], kind="stable")
-        rows = lists.indices[entries[order]]
-        products = (lists.data[entries] * np.repeat(weights, stops - starts))[order]
-        firsts = np.flatnonzero(starts_run(rows))
-        return rows[firsts], np.add.reduceat(products, firsts)

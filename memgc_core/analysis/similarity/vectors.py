@@ -1,9 +1,5 @@
 """TF-IDF unit vectors, with the rarest terms of each first."""
 
-from collections import Counter
-from collections.abc import Iterable
-from functools import cached_property
-
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 from sklearn.feature_extraction.text import TfidfTransformer
@@ -31,20 +27,16 @@ class Vectors:
     """
 
     def __init__(self, terms: Tokens[str], scopes: Ints) -> None:
-        self._vocabulary = terms.vocabulary
-        self._scope_sizes = np.bincount(scopes)
-        counts, self._labels = count_features(terms, scopes)
+        counts = count_features(terms, scopes)
         del terms
         # Any fixed order is correct, and 16 bits are sorted in linear time.
         rarity = np.minimum(np.diff(counts.indptr), 0xFFFF).astype(np.uint16)
         order = np.argsort(rarity, kind="stable").astype(np.int32)
-        self._feature_of_label = np.empty_like(order)
-        self._feature_of_label[order] = np.arange(len(order), dtype=np.int32)
         counts = counts[:, order]
 
         self.frequency: Ints = np.diff(counts.indptr)
         """How many rows have each feature."""
-        self.scope_size: Ints = self._scope_sizes.astype(np.int32)[scopes]
+        self.scope_size: Ints = np.bincount(scopes).astype(np.int32)[scopes]
         """How many rows the scope of each row has."""
         self._idf = smooth_idf(self.frequency, self.scope_size[counts.indices[counts.indptr[:-1]]])
         counts = counts.tocsr()
@@ -82,32 +74,9 @@ class Vectors:
             cosines[part] = np.bincount(owners, products, part.stop - part.start)
         return cosines.round(_DIGITS)
 
-    def of_new_text(self, terms: Iterable[str], scope: int) -> tuple[Ints, Floats]:
-        """The features and weights of a text that is not a row, under its scope's present IDF.
 
-        A term that the scope lacks has no feature, but counts in the norm as the rarest of all.
-        """
-        if not 0 <= scope < len(self._scope_sizes) or not len(self._labels):
-            return np.empty(0, np.int32), np.empty(0)
-        counts = Counter(terms)
-        term_ids = np.array([self._term_ids.get(term, -1) for term in counts], np.int64)
-        labels = term_ids * len(self._scope_sizes) + scope
-        places = np.searchsorted(self._labels[:-1], labels)
-        known = self._labels[places] == labels
-        features = self._feature_of_label[places]
-        idf = smooth_idf(self.frequency[features] * known, self._scope_sizes[[scope]])
-        weights = idf * list(counts.values())
-        weights = weights[known] / np.linalg.norm(weights)
-        order = np.argsort(features[known])
-        return features[known][order], weights[order]
-
-    @cached_property
-    def _term_ids(self) -> dict[str, int]:
-        return {term: number for number, term in enumerate(self._vocabulary)}
-
-
-def count_features(terms: Tokens[str], scopes: Ints) -> tuple[csc_array, Ints]:
-    """Counts by row and feature, and the features' ascending labels: term * scopes + scope."""
+def count_features(terms: Tokens[str], scopes: Ints) -> csc_array:
+    """Counts by row and feature."""
     scope_count = int(scopes.max(initial=0)) + 1
     counts = csr_array(
         (np.ones(len(terms.ids), np.float32), terms.ids, terms.offsets.astype(np.int32)),
@@ -118,16 +87,13 @@ def count_features(terms: Tokens[str], scopes: Ints) -> tuple[csc_array, Ints]:
     counts = (counts[by_scope] if scope_count > 1 else counts).tocsc()
     counts.sum_duplicates()
     if scope_count == 1:
-        return counts, np.arange(len(terms.vocabulary))
+        return counts
     entry_scopes = scopes[by_scope][counts.indices]
     opens_feature = starts_run(entry_scopes)
     opens_feature[counts.indptr[:-1]] = True
     starts = np.flatnonzero(opens_feature).astype(np.int32)
-    features_of_term = np.diff(np.searchsorted(starts, counts.indptr))
-    labels = np.repeat(np.arange(len(terms.vocabulary)) * scope_count, features_of_term)
-    labels += entry_scopes[starts]
     columns = (counts.data, by_scope[counts.indices], np.append(starts, np.int32(counts.nnz)))
-    return csc_array(columns, shape=(len(scopes), len(starts))), labels
+    return csc_array(columns, shape=(len(scopes), len(starts)))
 
 
 def smooth_idf(frequency: Ints, scope_size: Ints) -> Floats:

@@ -2,10 +2,9 @@
 
 import sys
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-from msgspec.structs import replace
 
 from memgc_core.cli.commands.arguments import Ids, Json, one, some
 from memgc_core.cli.gates import Gates
@@ -16,11 +15,7 @@ from memgc_core.cli.views import as_json, memories
 from memgc_core.errors import UsageError
 from memgc_core.limits import MAX_MEMORY_CHARS
 
-if TYPE_CHECKING:
-    from memgc_core.analysis.checker import Check
-    from memgc_core.engine import MemGC
-
-_CHECK_KINDS = ("duplicate", "similar", "contradiction")
+_CHECK_KINDS = ("duplicate", "similar", "contradiction", "secret", "injection", "junk")
 
 
 def check(
@@ -36,7 +31,7 @@ def check(
 ) -> None:
     """Tell if a text is new, a duplicate or a contradiction.
 
-    Here --scope names the scope that the new memory would have.
+    It also reports secrets and junk. Here --scope names the scope that the new memory would have.
 
     Example: memgc check memories.json "User lives in Oslo" --scope user_id=dana
     """
@@ -44,9 +39,9 @@ def check(
     if new == "-":
         new = _read_stdin()
     with options.open() as gc, progress_bar("Indexing"):
-        result = _check_in_scope(gc, new)
+        result = gc.check(new)
     (as_json.check if json else memories.show_check)(Output.results(), result)
-    gates.judge(Counter(match.kind for match in result.matches))
+    gates.judge(Counter([*(m.kind for m in result.matches), *(f.kind for f in result.flags)]))
 
 
 def touch(options: Options, ids: Ids = None, json: Json = False) -> None:
@@ -166,17 +161,3 @@ def _read_stdin() -> str:
         return sys.stdin.read(MAX_MEMORY_CHARS + 2).removeprefix("\ufeff").removesuffix("\n")
     except UnicodeDecodeError as error:
         raise UsageError(f"The text on stdin is not {error.encoding}.") from None
-
-
-def _check_in_scope(gc: "MemGC", text: str) -> "Check":
-    """`field=value` names a scope that may be new. A bare value picks one that the store has."""
-    from memgc_core.scopes import Scoping
-
-    pairs = [item.partition("=") for item in gc.settings.scope]
-    scoping = Scoping(gc.settings.scope_fields)
-    if all(
-        equals and (name in ("scope", "tag") or scoping.is_field(name)) for name, equals, _ in pairs
-    ):
-        whole = gc.with_settings(replace(gc.settings, scope=()))
-        return whole.check(text, **{name: value for name, _, value in pairs})
-    return gc.check(text)

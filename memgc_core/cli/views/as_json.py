@@ -19,7 +19,7 @@ from memgc_core.report import Flag, Report
 from memgc_core.report_json import report_document, shown_problems, tokens_saved
 
 if TYPE_CHECKING:
-    from memgc_core.analysis.checker import Check
+    from memgc_core.engine.checking import Check
     from memgc_core.engine.explanation import Explanation
     from memgc_core.engine.keeping import KeptMemory
     from memgc_core.review.unattended import PruneResult
@@ -142,7 +142,9 @@ def check(out: Output, result: "Check") -> None:
     matches = [
         _memory(m.record) | {"kind": m.kind, "reason": shown(m.reason)} for m in result.matches
     ]
-    out.json({"verdict": result.verdict, "safeToSkip": result.safe_to_skip, "matches": matches})
+    flags = [{"kind": flag.kind, "reason": shown(flag.reason)} for flag in result.flags]
+    verdict = {"verdict": result.verdict, "safeToSkip": result.safe_to_skip}
+    out.json(verdict | {"matches": matches, "flags": flags})
 
 
 def suggested(out: Output, flag: Flag) -> None:

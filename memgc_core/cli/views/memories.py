@@ -21,7 +21,7 @@ from memgc_core.report import Flag
 from memgc_core.times import to_datetime
 
 if TYPE_CHECKING:
-    from memgc_core.analysis.checker import Check
+    from memgc_core.engine.checking import Check
     from memgc_core.engine.explanation import Explanation
     from memgc_core.engine.keeping import KeptMemory
 
@@ -72,6 +72,8 @@ def show_check(out: Output, check: "Check") -> None:
     for match in check.matches:
         show_record(out, match.record, width)
         out.prose(shown(match.reason), "dim", indent=4)
+    for flag in check.flags:
+        out.line(Span(flag.kind.title(), "bold red"), f": it {shown(flag.reason)}.")
 
 
 def show_touched(out: Output, touched: list[str], missing: list[str]) -> None:

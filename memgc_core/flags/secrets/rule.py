@@ -13,6 +13,7 @@ from memgc_core.flags.secrets import HINT, mask, secret_spans, secrets_in
 from memgc_core.flags.secrets.fields import kind_of_field
 
 if TYPE_CHECKING:
+    from memgc_core.records import MemoryRecord
     from memgc_core.text.prefilter import Prefilter
 
 # Most values in fields are ids, times and short names, and one pass in C sets those aside.
@@ -29,11 +30,15 @@ class SecretRule(Rule):
         return found
 
     def judge(self, position: int) -> str | None:
-        whats = dict.fromkeys(
-            f"{what} in its field '{mask(field)}'" if field else what
-            for field, what in secrets_in(self.evidence.records[position])
-        )
-        return f"holds {' and '.join(whats)}" if whats else None
+        return secret_reason(self.evidence.records[position])
+
+
+def secret_reason(record: MemoryRecord) -> str | None:
+    whats = dict.fromkeys(
+        f"{what} in its field '{mask(field)}'" if field else what
+        for field, what in secrets_in(record)
+    )
+    return f"holds {' and '.join(whats)}" if whats else None
 
 
 def _suspect_holders(holders: list[Any]) -> set[int]:

@@ -91,6 +91,11 @@ def are_different_facts(a: Wording, b: Wording) -> bool:
     return _has_word_replaced(aligned, a.lexicon) or _differ(a, b, aligned)
 
 
+def are_similar(a: Wording, b: Wording, alike: bool) -> bool:
+    """`alike` says that something else vouches for the pair, such as its TF-IDF cosine."""
+    return not are_different_facts(a, b) if alike else say_the_same(a, b)
+
+
 def differ_in_roles(a: Gist, b: Gist) -> bool:
     """Whether two claims differ in who does what."""
     return bool(swapped(a, b)) or _have_other_subjects(a, b) or _go_other_ways(a, b)
