@@ -8,7 +8,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from memgc_tui import themes
-from memgc_tui.demo import open_demo
+from memgc_tui.demo import Demo
 from screenshots.render import picture
 from tests.tui.driving import reviewing
 
@@ -19,17 +19,20 @@ class Scene(NamedTuple):
     keys: str
     size: tuple[int, int] = (120, 36)
     theme: str = themes.DARK.name
+    demo: Demo = Demo.PROJECT
 
 
 SCENES = {
-    "review": Scene("a 3 j y y y k k k 2 g"),
-    "expired": Scene("y y y n G"),
-    "contradiction": Scene("a 3 j y y y"),
-    "secret": Scene("a 4"),
-    "commit": Scene("a 3 j y y 4 R j y y c"),
-    "history": Scene("a c y h tab"),
-    "light": Scene("a 3 j y y y", theme=themes.LIGHT.name),
-    "small": Scene("a 3 j y y y", (80, 24)),
+    "review": Scene("R s y y y"),
+    "group": Scene("2 enter j"),
+    "files": Scene("2 y 1 f j j j"),
+    "secret": Scene(""),
+    "commit": Scene("R s Y y 2 Y y c"),
+    "expired": Scene("4 y y y n G", demo=Demo.MEMORIES),
+    "contradiction": Scene("a 3 j y y y", demo=Demo.MEMORIES),
+    "history": Scene("a c y h tab", demo=Demo.MEMORIES),
+    "light": Scene("a 3 j y y y", theme=themes.LIGHT.name, demo=Demo.MEMORIES),
+    "small": Scene("R s y y y", (80, 24)),
 }
 # The keys before each frame, and how many tenths of a second it stays.
 FILM = [
@@ -53,8 +56,7 @@ FILM = [
 
 async def play(scene: Scene, steps: list[str], zoom: float) -> list[Image.Image]:
     with tempfile.TemporaryDirectory() as folder:
-        gc = open_demo(Path(folder))
-        async with reviewing(gc, scene.size, demo=True) as person:
+        async with reviewing(scene.demo.open(Path(folder)), scene.size) as person:
             person.app.theme = scene.theme
             frames = []
             for keys in steps:

@@ -110,6 +110,7 @@ class CommitDialog(Ask):
     def close(self, result: str | None = None) -> None:
         if result and not self._is_checked:
             self._is_accepted = True
+            self._warnings.update(line("It commits once it is checked. esc cancels.", MUTED))
         else:
             super().close(result)
 

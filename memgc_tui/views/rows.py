@@ -129,13 +129,14 @@ class PaneRows:
 
     def _summary(self, item: Item, position: int, width: int, style: str) -> Content:
         review = self._review
-        target = self._pane.target_at(position)
         if isinstance(item, Cluster):
             decision = review.decision_on(item)
             record = survivor = (decision and decision.chosen) or item.survivor
             if self._in_files:
                 record = next(r for r in records_in(item) if r.id != survivor.id)
             target = Target(record)
+        else:
+            target = self._pane.target_at(position)
         where = place_column(target, width, self._widest_place)
         width -= where.cell_length
         if isinstance(item, Contradiction):
