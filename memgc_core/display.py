@@ -91,6 +91,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural}"
 
 
+def sentence(text: str) -> str:
+    """With a full stop and an opening capital, unless it opens with a path or other such name."""
+    is_word = text.partition(" ")[0].rstrip(",:").isalpha()
+    text = text[:1].upper() + text[1:] if is_word else text
+    return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
 def age(ms_ago: float) -> str:
     """A time span in its largest whole unit: "412d", "5h", "12m", or "now"."""
     return next((f"{int(ms_ago // ms)}{unit}" for unit, ms in _AGE_UNITS if ms_ago >= ms), "now")

@@ -175,9 +175,9 @@ class FindingsPane(Pane):
             self._keys[row] = key = self.review.key_of(finding)
             if not isinstance(finding, Expiry):
                 self._rows_with_key.setdefault(key, []).append(row)
-            # A finding on one memory also shows what other decisions do to that memory.
-            if isinstance(finding, (Expiry, Flag)):
-                self._rows_with_id.setdefault(finding.record.id, []).append(row)
+        targets = targets_of(proposal)
+        for target in targets:
+            self._rows_with_id.setdefault(target.record.id, []).append(row)
         records = memories_in(proposal)
         ids = dict.fromkeys(record.id for record in records)
         self._ids.update(ids)
@@ -185,8 +185,8 @@ class FindingsPane(Pane):
         self._entries.texts.append("\n".join([*map(index.texts.__getitem__, ids), *title]))
         self._entries.facets.append("".join({index.facets[id] for id in ids}) + self._own[row])
         # A survivor's file does not count, or a filter on it would prune from other files.
-        if records[0].place and not isinstance(proposal, Contradiction):
-            records = [target.record for target in targets_of(proposal)]
+        if not isinstance(proposal, Contradiction):
+            records = [target.record for target in targets]
         self._entries.files.append("\n".join(set(map(file_of, records))))
 
     def _state(self, row: int) -> State:

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from memgc_core.report import Cluster, Expiry, Finding, Flag
 from memgc_core.review import Decision, Effect, Review
+from memgc_tui.view_model.items import targets_of
 
 
 class State(StrEnum):
@@ -34,7 +35,11 @@ STATE_OF_EFFECT = {
 def state_of(finding: Finding, decision: Decision | None, review: Review) -> State:
     if isinstance(finding, (Expiry, Flag)):
         return _state_of_single(finding, decision, review)
-    if decision is None or decision.answer == "open":
+    if decision is None:
+        # With nothing left for it to remove, there is nothing to decide.
+        effects = (review.effect_on(target.record.id) for target in targets_of(finding))
+        return State.PRUNE if all(effect is Effect.PRUNE for effect in effects) else State.OPEN
+    if decision.answer == "open":
         return State.OPEN
     if decision.answer == "reject":
         return State.KEEP

@@ -6,10 +6,10 @@ from textual.content import Content
 from textual.geometry import Region
 
 from memgc_core import MemoryRecord
-from memgc_core.display import counted
+from memgc_core.display import counted, sentence
 from memgc_core.report import Cluster, Contradiction, Expiry, Finding, Flag
 from memgc_core.review import Effect, kind_of
-from memgc_tui.view_model.items import GroupRow, Item, Proposal, is_notice
+from memgc_tui.view_model.items import GroupRow, Item, Proposal, findings_in, is_notice
 from memgc_tui.view_model.model import MEMBERS_PER_PAGE, ViewModel
 from memgc_tui.view_model.ranking import kind_of_row
 from memgc_tui.view_model.states import STATE_OF_EFFECT, State
@@ -29,7 +29,6 @@ from memgc_tui.views.text import (
     has_secret,
     line,
     located,
-    sentence,
     side_by_side,
     spread,
     with_keys,
@@ -234,6 +233,8 @@ class Typesetter:
             State.NOTED: "noted",
             State.BLOCKED: "approved, but blocked",
         }[state]
+        if state is State.PRUNE and not any(map(self._review.decision_on, findings_in([finding]))):
+            answer = "goes by another decision"
         kind = "" if isinstance(finding, Expiry | Contradiction) else kind_of_row(finding)
         title = dotted([line(proposal, "bold"), line(kind, MUTED)])
         badge = _SAFE if finding.safe else _NOTICE if is_notice(finding) else _HELD

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from memgc_core.display import counted
+from memgc_core.display import counted, sentence
 from memgc_core.report import Cluster, Flag
 from memgc_core.review import Review
 from memgc_tui.view_model.items import GroupRow, Target
@@ -18,7 +18,6 @@ from memgc_tui.views.text import (
     part_of,
     place,
     place_column,
-    sentence,
     wrapped,
 )
 

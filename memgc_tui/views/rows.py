@@ -98,7 +98,8 @@ class PaneRows:
         if state is State.OPEN and isinstance(item, MemoryRecord):
             word = "pin" if self._review.is_pinned(item) else ""
         elif state is State.PRUNE and isinstance(item, Cluster) and not self._in_files:
-            word = "MERGE"  # The text beside it is the survivor's, which stays.
+            # The text beside it is the survivor's, which stays.
+            word = "MERGE" if self._review.decision_on(item) else "done"
         start = Content.styled(f"{word:<5} ", STATE_STYLES[state])
         style = MUTED if state is State.PRUNE else ""
         if isinstance(self._pane, FilesPane):

@@ -87,10 +87,6 @@ def has_secret(text: str) -> bool:
     return _shown(text, True) != _EMOJI_GLUE.sub("", display.visible(text, multiline=True))
 
 
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?", "!")) else ".")
-
-
 def tail(content: Content, width: int) -> Content:
     """Shortened from its start, since the end of a path says most."""
     if len(content) <= width:

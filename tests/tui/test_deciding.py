@@ -223,3 +223,12 @@ async def test_the_cursor_is_in_view_after_coming_back_to_a_pane(shelf, size):
         await person.press("1", "5")
         assert any("▸" in line and nonsense(99) in line for line in person.lines)
         assert person.sees == before
+
+
+async def test_a_row_that_other_decisions_have_emptied_does_not_wait(shelf):
+    async with reviewing(shelf(*cluster()).gc()) as person:
+        await person.press("5", "j", "y", "y", "2")
+        assert "Duplicates  1/1 decided" in person.sees
+        assert "goes by another decision" in person.sees
+        await person.press("u")
+        assert "Duplicates  0/1 decided" in person.sees

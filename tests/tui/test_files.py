@@ -138,9 +138,14 @@ def test_the_demo_project_has_real_commits_with_or_without_git(tmp_path, monkeyp
         monkeypatch.setenv("PATH", str(tmp_path))
     gc = Demo.PROJECT.open(tmp_path)
     report = gc.scan()
+    kinds = {flag.kind for flag in report.flags}
 
     assert (tmp_path / "tidewatch/.git").exists() is has_git
     assert any(cluster.group for cluster in report.duplicates)
+    assert {"secret", "injection", "junk", "routine", "finished", "outdated"} <= kinds
+    assert any("gauges/reader.py" in (f.replacement or "") for f in report.flags) is has_git
+    assert any(cluster.safe for cluster in report.duplicates)
+    assert report.contradictions
     assert not report.problems
     assert [commit.removed for commit in gc.history()] == [1, 1]
     assert len(gc.undo().restored) == 1

@@ -3,6 +3,7 @@
 import pytest
 
 from memgc_core import MemGC
+from memgc_core.display import sentence
 from tests.memories import NOW, bystanders, memory
 from tests.tui.driving import reviewing
 from tests.tui.stores import PASSWORD, gone, secret
@@ -28,6 +29,11 @@ async def test_a_replacement_shows_before_and_after_and_is_committed_as_an_edit(
         assert "Not committed: 1 to edit." in person.sees
         await person.press("c", "y")
     assert store.records()["dentist"]["content"] == flag.replacement
+
+
+def test_a_reason_that_opens_with_a_path_keeps_its_spelling():
+    assert sentence("src/a.py left the repository") == "src/a.py left the repository."
+    assert sentence("holds a key") == "Holds a key."
 
 
 async def test_a_memory_with_a_replacement_can_be_removed_instead(shelf):

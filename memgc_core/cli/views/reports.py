@@ -9,7 +9,7 @@ from operator import attrgetter
 from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output, Span
 from memgc_core.cli.views.common import id_width, show_context, show_record, store_name
-from memgc_core.display import counted, shown
+from memgc_core.display import counted, sentence, shown
 from memgc_core.report import (
     Cluster,
     Contradiction,
@@ -173,7 +173,7 @@ def _show_flags(out: Output, kind: str, flags: list[Flag]) -> None:
         for flag, following in zip_longest(together, together[1:]):
             show_record(out, flag.record, width, _HELD, span=flag.span)
             if following is None or following.reason != flag.reason:
-                _show_reason(out, "", flag.reason[:1].upper() + flag.reason[1:])
+                _show_reason(out, "", sentence(flag.reason))
 
 
 def _show_ending(out: Output, options: Options, report: Report, *, listed: bool) -> None:
