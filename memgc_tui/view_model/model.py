@@ -11,10 +11,9 @@ from memgc_core.review import Review
 from memgc_tui.view_model import pane_kinds
 from memgc_tui.view_model.items import GroupRow, Item, Target, rows_of, targets_of
 from memgc_tui.view_model.panes import FilesPane, FindingsPane, MemoriesPane, Pane
-from memgc_tui.view_model.ranking import strength_of
+from memgc_tui.view_model.ranking import has_strong
 from memgc_tui.view_model.search import Query, SearchIndex, file_of
 
-_STRONG = 0.8
 MEMBERS_PER_PAGE = 8
 
 Place = tuple[Pane, int | None]
@@ -51,8 +50,8 @@ class ViewModel:
         review.prepare()
 
     def _first_pane(self) -> Pane:
-        """The first that opens with a strong finding, or else with any row."""
-        strong = (p for p in self.findings if p.items and strength_of(p.proposals[0]) >= _STRONG)
+        """The first with a strong finding, or else with any row."""
+        strong = (pane for pane in self.findings if has_strong(pane.proposals))
         return next(strong, None) or next(filter(len, self.panes), self.panes[-1])
 
     def take_over(self, earlier: "ViewModel") -> None:
@@ -164,6 +163,6 @@ class ViewModel:
 
 
 def _widest_place(records: list[MemoryRecord]) -> int:
-    """The width of the longest file name with its line, or else of the longest entity's name."""
-    names = (location(r).rpartition("/")[2] or r.scope for r in records if r.place or r.scope)
+    """The width of the longest "file:line", or else of the longest entity's name."""
+    names = (location(r) or r.scope for r in records if r.place or r.scope)
     return max(map(len, names), default=0)

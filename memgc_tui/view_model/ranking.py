@@ -8,6 +8,7 @@ from memgc_tui.view_model.items import GroupRow, Proposal, is_notice, targets_of
 
 _RELATIONS = ("same", "contained", "similar")
 _PASTED = "pasted"
+_STRONG = 0.8
 
 
 def kind_of_row(row: Proposal) -> str:
@@ -42,12 +43,20 @@ def strength_of(row: Proposal) -> float:
             return 0 if is_notice(row) else row.strength
 
 
+def has_strong(rows: Sequence[Proposal]) -> bool:
+    return any(strength_of(row) >= _STRONG for row in rows)
+
+
 def ranked(rows: Sequence[Proposal]) -> list[Proposal]:
-    """By kind, then strongest first. A file's rows stay together, in reading order."""
+    """By kind, those with only weak rows last, and then the strongest first.
+
+    Within a kind, a file's rows stay together in reading order.
+    """
     by_kind: dict[str, list[Proposal]] = {kind: [] for kind in ("safe", _PASTED, *_RELATIONS)}
     for row in rows:
         by_kind.setdefault(kind_of_row(row), []).append(row)
-    return [row for of_kind in by_kind.values() for row in _strongest_first(of_kind)]
+    kinds = sorted(by_kind.values(), key=has_strong, reverse=True)
+    return [row for of_kind in kinds for row in _strongest_first(of_kind)]
 
 
 def _strongest_first(rows: list[Proposal]) -> list[Proposal]:
