@@ -1,5 +1,6 @@
 """The preview of a commit: everything that it will do, whatever the filter hides."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import ClassVar, NamedTuple
@@ -157,7 +158,9 @@ def _folded(whole: _Line, width: int) -> list[_Line]:
     if text[:1] == " " or len(text) <= (width if text.isascii() else width // 2):
         return [_Line(text[: width + 3], style)]  # Of an unchanged line, the start is enough.
     text = text if len(text) <= _LONGEST_DIFF_LINE else text[:_LONGEST_DIFF_LINE] + "…"
-    return [_Line(text[0] + piece, style) for piece in chop_cells(text[1:], max(width - 1, 8))]
+    room = max(width - 1, 8)
+    rows = textwrap.wrap(text[1:], room, drop_whitespace=False, break_on_hyphens=False)
+    return [_Line(text[0] + piece, style) for row in rows for piece in chop_cells(row, room)]
 
 
 def _summary(plan: Plan) -> Content:

@@ -11,6 +11,7 @@ from textual.widgets import Static
 from memgc_core import MemgcError
 from memgc_core.display import age, counted
 from memgc_core.engine import Commit, Entry
+from memgc_core.report import reading_order
 from memgc_core.review import EDITED, Outcome, Purged
 from memgc_core.times import to_datetime
 from memgc_tui.jobs import in_thread
@@ -138,7 +139,7 @@ class HistoryScreen(StorePage):
         except MemgcError as error:
             self.remark(str(error), BAD)
             return
-        entries.sort(key=lambda entry: entry.action != "remove")
+        entries.sort(key=lambda entry: (entry.action != "remove", reading_order(entry.record)))
         same = commit and self._listed and commit.id == self._listed.id
         position = self._entries.cursor.position if same else 0
         self._listed, self._entries = commit, Listed(entries, _draw_entry, "")

@@ -170,8 +170,7 @@ class ReviewScreen(Screen[None]):
 
     def action_pane(self, number: int) -> None:
         if (model := self.model) and number < len(model.panes):
-            model.pane.cursor.anchor = None
-            model.pane = model.panes[number]
+            model.turn_to(model.panes[number])
             self.set_focus(self._lists[number])
             self.redraw()
             self._hold_frame_for(self._lists[number])

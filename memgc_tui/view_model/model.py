@@ -13,6 +13,7 @@ from memgc_tui.view_model.items import GroupRow, Item, Target, rows_of, targets_
 from memgc_tui.view_model.panes import FilesPane, FindingsPane, MemoriesPane, Pane
 from memgc_tui.view_model.ranking import has_strong
 from memgc_tui.view_model.search import Query, SearchIndex, file_of
+from memgc_tui.view_model.states import UNDECIDED
 
 MEMBERS_PER_PAGE = 8
 
@@ -41,8 +42,9 @@ class ViewModel:
         if any(map(file_of, records)):
             self.files = FilesPane(records, review, index, self.findings)
             self.panes.append(self.files)
-        self.widest_place = _widest_place(records)
+        self.place_widths = _place_widths(records)
         self.pane = self._before_files = self._first_pane()
+        self._visited = {self.pane}
         self.query = Query()
         self.revealed: str | None = None
         """The id of the one memory whose secrets are shown."""
@@ -78,6 +80,14 @@ class ViewModel:
     @property
     def selected(self) -> list[Item]:
         return [self.pane[position] for position in self.pane.cursor.selection]
+
+    def turn_to(self, pane: Pane) -> None:
+        """On the first visit, the cursor passes over rows that are already decided."""
+        self.pane.cursor.anchor, self.pane = None, pane
+        if pane not in self._visited and isinstance(pane, FindingsPane):
+            self._visited.add(pane)
+            if pane.current and pane.state_at(pane.cursor.position) not in UNDECIDED:
+                pane.cursor.move_to(pane.next_undecided(1) or pane.cursor.position)
 
     def toggle_files(self) -> None:
         """Go to the pointed memory's place in its file, or back to the pane from before."""
@@ -162,7 +172,7 @@ class ViewModel:
             pane.follow(change)
 
 
-def _widest_place(records: list[MemoryRecord]) -> int:
-    """The width of the longest "file:line", or else of the longest entity's name."""
-    names = (location(r) or r.scope for r in records if r.place or r.scope)
-    return max(map(len, names), default=0)
+def _place_widths(records: list[MemoryRecord]) -> tuple[int, int]:
+    """The longest "file:line", or else entity's name, with its folders and without them."""
+    names = {location(r) or r.scope for r in records if r.place or r.scope} or {""}
+    return max(map(len, names)), max(len(name.rpartition("/")[2]) for name in names)

@@ -64,8 +64,8 @@ class PaneRows:
     def __init__(self, model: ViewModel, pane: Pane) -> None:
         self._review, self._pane = model.review, pane
         self._in_files = model.files is not None
-        self._widest_place = model.widest_place
-        columns = "" if self._widest_place else _COLUMNS.get(pane.kind.name, "")
+        self._place_widths = model.place_widths
+        columns = "" if any(self._place_widths) else _COLUMNS.get(pane.kind.name, "")
         self.heading = columns and f"      {columns}"
 
     def __len__(self) -> int:
@@ -138,7 +138,7 @@ class PaneRows:
             target = Target(record)
         else:
             target = self._pane.target_at(position)
-        where = place_column(target, width, self._widest_place)
+        where = place_column(target, width, self._place_widths)
         width -= where.cell_length
         if isinstance(item, Contradiction):
             return where + _both_sides(item, review, width)

@@ -37,7 +37,7 @@ STATE_STYLES = {
 BLANK = Content()
 
 _FURTHEST_DIFFERENCE = 400
-_USUAL_PLACE = 24
+_USUAL_PLACE = (24, 20)
 # Terminals disagree on the width of joined emoji, which breaks borders. Apart, they agree.
 _EMOJI_GLUE = re.compile("\ufe0f|\u200d(?=[\u2600-\u27bf\U0001f300-\U0001faff])")
 
@@ -64,12 +64,16 @@ def place(record: MemoryRecord, span: tuple[int, int] | None, width: int) -> Con
     return tail(line(where, PLACE), width)
 
 
-def place_column(target: Target, width: int, widest: int = _USUAL_PLACE) -> Content:
-    """The start of a list's line: "file:line", or else an entity's name, in a fixed width."""
+def place_column(target: Target, width: int, widths: tuple[int, int] = _USUAL_PLACE) -> Content:
+    """The start of a list's line: "file:line", or else an entity's name, in a fixed width.
+
+    `widths` are those of the longest in the list, with folders and without.
+    """
     record, span, _ = target
-    column = min(widest, max(width * 2 // 5, 12))
+    room, (whole, short) = max(width * 2 // 5, 12), widths
+    column = whole if whole <= room else min(short, room)
     where = place(record, span, column) or line(record.scope, PLACE)
-    return padded(where, column) + " " if where and widest else BLANK
+    return padded(where, column) + " " if where and column else BLANK
 
 
 def located(record: MemoryRecord, width: int, text: str | None = None) -> Content:

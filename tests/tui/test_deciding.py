@@ -26,6 +26,7 @@ from tests.tui.stores import cluster, everything, expired, gone, pair, tied_pair
         ("4 y g right_square_bracket right_square_bracket left_square_bracket y", ["old1", "old2"]),
         ("4 A y", ["old1", "old2", "old3"]),
         ("4 X y y", ["tenured"]),
+        ("a 4 y", ["meat2", "old1", "old2", "old3", "tea2", "tea3", "tenured"]),
         ("1 d", ["db"]),
         ("2 y", ["tea2", "tea3"]),
         ("2 right m y", ["tea", "tea2"]),
