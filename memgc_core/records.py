@@ -64,6 +64,8 @@ class Place(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, eq=False)
     filing: Filing | None = None
     index_line: str | None = None
     """For a topic file, the line that lists it in its index, or "" if none does."""
+    saved_at: int | None = None
+    """When its file last changed, so the memory is at least that old."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Place) and self._lasting == other._lasting

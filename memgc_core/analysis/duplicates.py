@@ -1,5 +1,6 @@
 """Turns groups of look-alikes into clusters, and says which members need a person."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache, reduce
@@ -30,6 +31,8 @@ _COPY = Match(Likeness.COPY)
 _DISPUTED = Objection(Hold.PROTECTED, "it is one side of a contradiction")
 _MAY_BE_LATEST = Objection(Hold.REPEAT, "it may be the last word in a contradiction")
 _OUTLIVES_RETIRED = Objection(Hold.PROTECTED, "it is in force, and the survivor is not")
+
+_FIELD = re.compile(r"[*_]*[\w ]{1,24}[*_]*:[*_]*(?: \S+){1,3}")
 
 Objections = dict[int, list[Objection]]
 """By the index of a member."""
@@ -73,7 +76,8 @@ class Duplicates:
         objections = {
             index: self._objections(index, group.survivor, match.likeness)
             for index, match in group.members.items()
-            if index in copies or not self._disputes.between(index, group.survivor)
+            if (index in copies or not self._disputes.between(index, group.survivor))
+            and not self._is_field_of_its_section(index, group.survivor)
         }
         held = [index for index, found in objections.items() if found and index in copies]
         for first, *rest in self._lookalike_sets(held) if len(held) > 1 else ():
@@ -82,6 +86,13 @@ class Duplicates:
                     del objections[index]
                 yield first, self._members(first, {index: [] for index in safe}, {})
         yield group.survivor, self._members(group.survivor, objections, group.members)
+
+    def _is_field_of_its_section(self, index: int, survivor_index: int) -> bool:
+        """Whether it is a line such as "Date: 3 May", which each section needs for itself."""
+        record, survivor = self._table.records[index], self._table.records[survivor_index]
+        if record.context == survivor.context or not (record.place and survivor.place):
+            return False
+        return record.place.path == survivor.place.path and bool(_FIELD.fullmatch(record.content))
 
     def _lookalike_sets(self, copies: list[int]) -> Iterable[list[int]]:
         """Copies that share their fields, passage and, unless they are standing, quarter hour."""

@@ -71,3 +71,11 @@ def test_a_ticked_item_outlives_its_unticked_twin(tmp_path, boxes):
     path.write_text("".join(f"- [{box}] {task}\n" for box in boxes))
     MemGC.open(path).prune(include=["similar", "repeats"])
     assert "[x]" in path.read_text()
+
+
+def test_a_field_that_each_section_has_is_no_duplicate(tmp_path):
+    path = tmp_path / "log.md"
+    path.write_text(
+        "".join(f"## {name}\n\n- **Outcome**: success\n\n" for name in ("Roof", "Gate"))
+    )
+    assert MemGC.open(path).scan().duplicates == []

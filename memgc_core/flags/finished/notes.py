@@ -139,6 +139,11 @@ class Notebook:
     def age(self, note: Note) -> int | None:
         return (self.today - note.day).days if note.day else None
 
+    def days_unchanged(self, note: Note) -> int:
+        """For how long its file has been as it is; 0 if that is unknown."""
+        saved_at = note.record.place.saved_at if note.record.place else None
+        return (self.today - to_datetime(saved_at).date()).days if saved_at else 0
+
     def day_of_log(self, path: str) -> date | None:
         """The day in a file's name, which makes the file one page of a log."""
         return self._day_in(_DAY_IN_NAME.sub(r" \1-\2-\3 ", path))

@@ -45,7 +45,7 @@ def find_snapshots(book: Notebook) -> Iterator[Flag]:
 
 
 def _section_of(note: Note, book: Notebook) -> _Section | None:
-    if note.is_instruction and not note.day:
+    if note.is_instruction and not note.day and book.days_unchanged(note) < STALE_DAYS:
         return None
     home, headings = note.home, note.headings
     if entity_of(note.record):
@@ -71,6 +71,8 @@ def _overtaken(
 ) -> tuple[str, float, MemoryRecord | None] | None:
     age = book.age(note)
     if age is None:
+        if (unchanged := book.days_unchanged(note)) >= STALE_DAYS:
+            return f"is in a file that has not changed for {unchanged} days", 0.55, None
         if book.is_titled("historical_heading", note.headings):
             return "is in a section that calls itself out of date", 0.75, None
         if entity_of(note.record):

@@ -118,6 +118,7 @@ class Notes(ABC):
             Loading.ON_DEMAND if self.is_unloaded(entry) else self.role.loading,
             min(self.lines.at(entry.end - len(body.lstrip())), last),
             filing,
+            saved_at=(self.file.traits.modified_ns or 0) // 1_000_000 or None,
         )
 
     @cached_property
