@@ -85,7 +85,7 @@ def test_the_documented_json_keys_are_the_printed_ones(shelf):
     words = re.compile(r"`(\w+)`").findall
     documented = {name: set(words(keys)) for names, keys in rows for name in words(names)}
     assert documented == {name: set(result) for name, result in printed.items()}
-    assert documented.keys() == PROGRAM.commands.keys() - {"schema"}
+    assert documented.keys() == PROGRAM.commands.keys() - {"schema", "mcp"}
 
 
 def test_every_setting_is_documented_with_its_default():

@@ -58,6 +58,7 @@ for command in (
     with_options(memories.check, words=True),
     with_options(memories.touch, words=True),
     with_options(memories.suggest, scans=False, words=True),
+    with_options(memories.mcp),
     with_options(memories.pin, scans=False, words=True),
     with_options(memories.unpin, scans=False, words=True),
     with_options(memories.kept, scans=False),

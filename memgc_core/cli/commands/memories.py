@@ -88,6 +88,22 @@ def suggest(
         memories.show_suggested(Output.results(), options, flag)
 
 
+def mcp(options: Options) -> None:
+    """Give an agent memgc's tools, as an MCP server on stdio.
+
+    It can remove only what is safe, and suggest the rest. To set it up in Claude Code:
+    claude mcp add memgc -- memgc mcp STORE
+
+    Example: memgc mcp memories.json
+    """
+    try:
+        from memgc_core.mcp_server.server import Server
+    except ImportError as error:
+        raise UsageError(f"This needs an extra: pip install 'memgc-tui[mcp]' ({error}).") from None
+    with options.open() as gc:
+        Server(gc).run()
+
+
 def pin(options: Options, ids: Ids = None, json: Json = False) -> None:
     """Keep memories from ever being proposed for removal.
 
