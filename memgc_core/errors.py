@@ -9,6 +9,10 @@ class UsageError(MemgcError, ValueError):
     """A setting, argument or request that cannot be honoured."""
 
 
+class NoSuchScopeError(UsageError):
+    """No memory is in the scope that was asked for. The message names some other scopes."""
+
+
 class StoreError(MemgcError):
     """The store could not be read or written."""
 

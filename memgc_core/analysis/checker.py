@@ -43,6 +43,7 @@ from memgc_core.text.topics import Topics
 _MOST_ALIKE = _MOST_RIVALS = 10
 _MOST_COPIES = 20
 _MOST_ON_TOPIC = 40
+_EARLY = 3
 _CACHED = 1 << 10
 _SECRET_CLASH = "They clash, and one holds a secret."
 _ALIKE = "Alike, but the new text may say more."
@@ -109,8 +110,11 @@ class ScopeChecker:
 
     def _rivals(self, text: str) -> Iterator[str]:
         """For each sentence, a few texts with a sentence that it meets."""
-        for own in _topics_in(text, self._lexicon):
-            weights = dict.fromkeys(own.terms, 1)
+        for sentence in sentences(text, self._lexicon):
+            own = Topics.of(sentence.split(), self._lexicon)
+            # A rival has the same subject and another value, so early words count for more.
+            words = list(filter(None, map(self._topics, sentence.split())))
+            weights = {term: 1 + _EARLY // n for n, ts in enumerate(words, 1) for term in ts}
             found = self._index.best(self._topics, weights, _most_then_shortest, _MOST_ON_TOPIC)
             meeting = (t for t in found if any(map(own.meets, _topics_in(t, self._lexicon))))
             yield from islice(meeting, _MOST_RIVALS)
@@ -243,7 +247,7 @@ def _most_then_shortest(shared: Ints, sizes: Ints) -> Ints:
 
 
 def _densest(shared: Ints, sizes: Ints) -> Ints:
-    return (16 * shared / np.sqrt(sizes)).astype(np.int64)
+    return np.asarray(16 * shared / np.sqrt(sizes), np.int64)
 
 
 def _follows(record: MemoryRecord, copy: MemoryRecord) -> bool:

@@ -13,7 +13,7 @@ from memgc_core.analysis.batches import (
     pack,
 )
 from memgc_core.analysis.inputs import Inputs, Progress
-from memgc_core.errors import UsageError
+from memgc_core.errors import NoSuchScopeError
 from memgc_core.records import MemoryRecord, Problem
 from memgc_core.report import Report
 from memgc_core.repository.facts import Repository
@@ -63,7 +63,7 @@ class Reading:
                 progress("Reading the store", 0.0)
         if unwanted and not count:
             known = "; ".join(label(key) or "(none)" for key in sorted(unwanted)[:5])
-            raise UsageError(
+            raise NoSuchScopeError(
                 f"No scope in {store.name} matches {', '.join(settings.scope)}. It has: {known}."
             )
 

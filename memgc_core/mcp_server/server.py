@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from memgc_core.engine import MemGC
-from memgc_core.errors import MemgcError
+from memgc_core.errors import MemgcError, NoSuchScopeError
 from memgc_core.mcp_server.results import masked
 from memgc_core.mcp_server.tools import Tools
 
@@ -56,6 +56,8 @@ class Server(MCPServer):
             try:
                 with self._one_at_a_time:  # Each call has a thread, and a store is not shared.
                     return tool(**arguments)
+            except NoSuchScopeError:
+                raise ToolError("The scope that is open has no memories yet.") from None
             except MemgcError as error:
                 raise ToolError(masked(str(error))) from None
 

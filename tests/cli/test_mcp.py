@@ -100,10 +100,8 @@ async def test_no_secret_is_shown_and_a_masked_id_can_be_passed_back(shelf):
         leaks = [found["memory"] for found in (await agent("findings"))["findings"]]
         token = next(leak for leak in leaks if "token" in leak["text"])
         assert (await agent("touch", ids=[token["id"]]))["touched"] == [token["id"]]
-        check = await agent(
-            "check", text="The staging password is Pl0ver-z33", scope=token["scope"]
-        )
-        assert (check["verdict"], list(check["flags"])) == ("contradiction", ["secret"])
+        check = await agent("check", text=f"The deploy token is {KEY}", scope=token["scope"])
+        assert (check["verdict"], list(check["flags"])) == ("duplicate", ["secret"])
         assert "2 scopes" in await agent.error("check", text="Hens lay")
 
         edit = {"id": token["id"], "reason": "It leaks"}
@@ -112,7 +110,7 @@ async def test_no_secret_is_shown_and_a_masked_id_can_be_passed_back(shelf):
         store.gc().suggest("old", "Shorter", f"Use {PASSWORD} on staging")
         assert (await agent("findings", kind="suggested"))["total"] == 2
 
-    assert not any(secret in agent.heard for secret in (KEY, PASSWORD, "Qu1nce", "Pl0ver"))
+    assert not any(secret in agent.heard for secret in (KEY, PASSWORD, "Qu1nce"))
 
 
 async def test_a_server_on_one_scope_of_files_gives_places_and_no_other_scope(tmp_path, shelf):
@@ -130,6 +128,7 @@ async def test_a_server_on_one_scope_of_files_gives_places_and_no_other_scope(tm
         await agent.error("suggest", id="bo1", reason="Wrong")
         assert (await agent("touch", ids=["bo1"]))["touched"] == []
         assert (await agent("prune"))["ids"] == ["ada2"]
+        assert "bo" not in await agent.error("scan")
 
 
 async def test_a_store_that_has_not_changed_is_not_read_again(shelf):

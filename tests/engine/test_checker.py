@@ -105,6 +105,14 @@ def test_a_match_is_found_among_many_and_says_which_text_is_fuller(shelf):
         assert (match.id, match.kind, words in match.reason) == ("m", "similar", True)
 
 
+def test_a_rival_is_found_among_many_that_share_the_new_value(shelf):
+    value = "lives in the United Arab Emirates"
+    crowd = [memory(f"c{n}", f"{nonsense(n).split()[1].title()} {value}") for n in range(100)]
+    assert ids(
+        shelf(memory("m", "Ivo lives in Peru"), *crowd).gc().check(f"Ivo {value}").matches
+    ) == ["m"]
+
+
 def test_a_line_added_to_a_file_stands_after_the_others(tmp_path):
     (tmp_path / "notes.md").write_text(f"- {TEXT}\n")
     checker = MemGC.open(tmp_path / "notes.md").checker()
