@@ -7,18 +7,27 @@ if TYPE_CHECKING:
     from memgc_core.engine import MemGC
     from memgc_core.errors import MemgcError, StateError, StoreError, UsageError
     from memgc_core.records import MemoryRecord
-    from memgc_core.settings import DecayConfig, DedupConfig, Settings, StoreConfig
+    from memgc_core.settings import (
+        DecayConfig,
+        DedupConfig,
+        JournalConfig,
+        PruneConfig,
+        Settings,
+        StoreConfig,
+    )
     from memgc_core.stores.adapter import MemoryAdapter
     from memgc_core.stores.files.json import JsonAdapter
 
 __all__ = [
     "DecayConfig",
     "DedupConfig",
+    "JournalConfig",
     "JsonAdapter",
     "MemGC",
     "MemgcError",
     "MemoryAdapter",
     "MemoryRecord",
+    "PruneConfig",
     "Settings",
     "StateError",
     "StoreConfig",

@@ -66,6 +66,8 @@ class Place(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, eq=False)
     """For a topic file, the line that lists it in its index, or "" if none does."""
     saved_at: int | None = None
     """When its file last changed, so the memory is at least that old."""
+    is_instruction: bool = False
+    """Whether its file is one of instructions or rules, whenever the agent loads it."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Place) and self._lasting == other._lasting

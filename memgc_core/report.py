@@ -123,6 +123,8 @@ class Contradiction(msgspec.Struct, frozen=True, gc=False):
     reason: str
     has_winner: bool
     """Whether keeping the newer is proposed: not if the order is unknown or the older is pinned."""
+    by_model: bool = False
+    """Whether a model found it, in which case no policy takes it."""
 
     @property
     def older(self) -> str:
@@ -153,6 +155,8 @@ class Flag(_AboutOneMemory, frozen=True):
     group: Group | None = None
     variant: str = ""
     """Tells the suggestions about one memory apart."""
+    by_model: bool = False
+    """As for a contradiction."""
 
     @property
     def ruling(self) -> str:
@@ -202,6 +206,16 @@ def reading_order(record: MemoryRecord) -> tuple[str, int, str]:
     return (place.path, place.position, record.id) if place else ("", 0, record.id)
 
 
+class OverBudget(msgspec.Struct, frozen=True):
+    """A scope that is larger than a prune's budget."""
+
+    scope: str
+    memories: int
+    tokens: int
+    spare: list[MemoryRecord]
+    """Enough memories to bring it within, as far as any may go. The least useful come first."""
+
+
 class Report(msgspec.Struct, frozen=True):
     """The proposals of one scan, the most pressing first in each list."""
 
@@ -214,10 +228,11 @@ class Report(msgspec.Struct, frozen=True):
     rejected: int = 0
     """How many proposals are left out because a person said no to them."""
     problems: list[Problem] = []
-    scopes: dict[str, int] = {}
-    """How many memories each scope has, by its key."""
+    scopes: dict[str, Tally] = {}
+    """The tally of each scope, by its key."""
     scope_fields: tuple[str, ...] = ()
     """The setting by which those keys were made."""
+    over_budget: list[OverBudget] = []
 
     @classmethod
     def combine(cls, now: int, parts: Sequence["Report"], problems: list[Problem]) -> "Report":
@@ -242,8 +257,9 @@ class Report(msgspec.Struct, frozen=True):
             ),
             sum(part.rejected for part in parts),
             problems,
-            {key: size for part in parts for key, size in part.scopes.items()},
+            {key: tally for part in parts for key, tally in part.scopes.items()},
             parts[0].scope_fields if parts else (),
+            [over for part in parts for over in part.over_budget],
         )
 
     @property
@@ -253,6 +269,11 @@ class Report(msgspec.Struct, frozen=True):
     @property
     def health(self) -> Health:
         return self.tally.health()
+
+    def health_by_scope(self) -> list[tuple[str, Health]]:
+        """Each scope's key and health: the lowest score first, and then the largest scope."""
+        rows = [(key, tally.health()) for key, tally in self.scopes.items()]
+        return sorted(rows, key=lambda row: (row[1].score, -self.scopes[row[0]].total, row[0]))
 
     def findings(self) -> Iterator[Finding]:
         yield from self.expired

@@ -1,8 +1,12 @@
 """Times as stores and people write them, to and from Unix milliseconds."""
 
 import math
+import re
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+
+from memgc_core.errors import UsageError
 
 DAY_MS = 86_400_000
 
@@ -10,6 +14,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 # 1e11 is the year 5138 in seconds and 1973 in milliseconds, so the units cannot be confused.
 _UNITS = ((1e11, 1000.0), (1e14, 1.0), (1e17, 1e-3), (1e20, 1e-6))
+_AGE_UNITS = {"h": DAY_MS / 24, "d": DAY_MS, "w": 7 * DAY_MS}
 
 
 def now_ms() -> int:
@@ -31,6 +36,19 @@ def parse_time(value: object) -> int | None:
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise ValueError(f"a {type(value).__name__} is not a time")
     return round(value * milliseconds_per_unit(value)) if value > 0 or value != value else None
+
+
+def parse_cutoff(value: object, now: int) -> int:
+    """Read a time, or an age such as "90d", as `--before` takes them. Raises `UsageError`."""
+    if age := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([hdw])", str(value).strip()):
+        return now - round(float(age[1]) * _AGE_UNITS[age[2]])
+    with suppress(ValueError):
+        # "90" and "2025" are Unix times in 1970, which nobody means.
+        if (moment := parse_time(value)) and moment > 365 * DAY_MS:
+            return moment
+    raise UsageError(
+        f"before takes a time (2026-01-31) or an age (90d), not {value!r}."
+    )
 
 
 def milliseconds_per_unit(unix_time: float) -> float:

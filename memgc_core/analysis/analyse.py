@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from memgc_core.analysis.background import in_background
 from memgc_core.analysis.blocks import Blocks
+from memgc_core.analysis.budget import over_budget
 from memgc_core.analysis.clustering import Clustering, Group
 from memgc_core.analysis.contradictions import Disputes
 from memgc_core.analysis.duplicates import Duplicates
@@ -24,6 +27,7 @@ from memgc_core.flags.suggested import suggested_flags
 from memgc_core.health import UTILITY_UNITS, Tally
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Flag, Report
+from memgc_core.settings.model import INCLUDE_NAMES
 from memgc_core.text.judge import Conflict, Judge
 from memgc_core.text.lexicon import Lexicon, load_lexicon
 from memgc_core.text.prefilter import Prefilter
@@ -78,30 +82,49 @@ def analyse(
         for part in set(KINDS.values())
     }
     utility = np.where(lowers["utility"], 0, np.nan_to_num(expiries.survival, nan=1))
-    tally = Tally(
-        total=len(table),
-        timed=int((~np.isnan(expiries.survival)).sum()),
-        utility=int((utility * UTILITY_UNITS).astype(np.int64).sum()),
-        stale=int((is_expired | lowers["freshness"]).sum()),
-        redundant=int((is_duplicate | lowers["uniqueness"]).sum()),
-        useless=int(lowers["utility"].sum()),
-        expired=len(expired),
-        duplicates=int(is_duplicate.sum()),
-        contradicted=int(disputes.contradicted.sum()),
-        contradictions=len(contradictions),
+    tallies = _tallies(
+        table,
+        total=np.ones(len(table)),
+        timed=~np.isnan(expiries.survival),
+        utility=(utility * UTILITY_UNITS).astype(np.int64),
+        stale=is_expired | lowers["freshness"],
+        redundant=is_duplicate | lowers["uniqueness"],
+        useless=lowers["utility"],
+        expired=is_expired,
+        duplicates=is_duplicate,
+        contradicted=disputes.contradicted,
+        contradictions=np.bincount(
+            [table.index_of(pair.older) for pair in contradictions], minlength=len(table)
+        ),
     )
+    over = []
+    if inputs.budget.has_budget:
+        # An agent's suggestion and a model's guess must not steer what a script removes.
+        going = (f for f in open_flags if f.removes and f.kind in INCLUDE_NAMES and not f.by_model)
+        condemned = is_expired | is_duplicate | table.mask({flag.id for flag in going})
+        stays = expiries.staying_test(duplicates, disputes.sides() | surroundings.named())
+        ranking = expiries.survival, condemned, duplicates.survivor_of
+        over = list(over_budget(table, inputs.budget, *ranking, stays))
     rejected = expiries.rejected + duplicates.rejected + disputes.rejected
     return Report(
         inputs.now,
-        tally,
+        sum(tallies.values(), Tally()),
         expired,
         blocks.grouped(duplicates.clusters),
         contradictions,
         open_flags,
         rejected=rejected + len(flags) - len(open_flags),
-        scopes=dict(zip(table.scope_keys, np.bincount(table.scopes).tolist(), strict=True)),
+        scopes=tallies,
         scope_fields=inputs.settings.scope_fields,
+        over_budget=over,
     )
+
+
+def _tallies(table: Table, **parts: NDArray[Any]) -> dict[str, Tally]:
+    """Adds up each record's part in each count, scope by scope."""
+    sums = (np.bincount(table.scopes, part).astype(np.int64).tolist() for part in parts.values())
+    rows = zip(table.scope_keys, *sums, strict=True)
+    return {key: Tally(**dict(zip(parts, row, strict=True))) for key, *row in rows}
 
 
 def _groups(

@@ -1,5 +1,6 @@
 """Finds expired memories, and holds each one whose age is not proof that it can go."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -64,6 +65,23 @@ class Expiries:
         _share_with_survivors(holds, duplicates)
         holds[mass] |= Hold.MASS_EXPIRY.value
         return self._proposals(np.flatnonzero(expired), holds)
+
+    def staying_test(self, duplicates: Duplicates, protected: Mask) -> Callable[[int], bool]:
+        """Tells by index whether a memory is pinned, kept, protected, lasting or an instruction."""
+        table, is_member = self._table, duplicates.survivor_of >= 0
+        merged = np.nan_to_num(table.accesses)
+        np.add.at(merged, duplicates.survivor_of[is_member], merged[is_member])
+        protected = protected | (merged >= self._config.tenured_accesses) | np.isinf(self._scales)
+        known = protected | table.pinned | table.kept
+
+        def stays(index: int) -> bool:
+            record = table.records[index]
+            is_instruction = record.place and record.place.is_instruction
+            if known[index] or is_instruction or self._wish_to_stay(record):
+                return True
+            return bool(self._why_lasting(record, has_ended=self._ended[index]))
+
+        return stays
 
     def _proposals(self, indexes: NDArray[np.intp], holds: Holds) -> list[Expiry]:
         table, findings = self._table, []
@@ -134,12 +152,15 @@ class Expiries:
                 self._words[Hold.PROTECTED][index] = "another record or an edge points at it"
             elif why := self._wish_to_stay(record):
                 self._words[Hold.PROTECTED][index] = why
-            # A date or a decay that the owner chose outranks what the text seems to say.
-            is_chosen = has_ended or has_own_scale(record, self._config)
-            if not is_chosen and (why := why_lasting(record.content, self._lexicon)):
+            if why := self._why_lasting(record, has_ended=has_ended):
                 self._words[Hold.LASTING][index] = why
         for hold, words in self._words.items():
             holds[list(words)] |= hold.value
+
+    def _why_lasting(self, record: MemoryRecord, *, has_ended: bool) -> str | None:
+        """A date or a decay that the owner chose outranks what the text seems to say."""
+        is_chosen = has_ended or has_own_scale(record, self._config)
+        return None if is_chosen else why_lasting(record.content, self._lexicon)
 
     def _wish_to_stay(self, record: MemoryRecord) -> str | None:
         if (record.expires_at or 0) > self._now:

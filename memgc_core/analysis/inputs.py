@@ -7,7 +7,7 @@ import msgspec
 from memgc_core.decisions import StoredDecision
 from memgc_core.flags.suggested import Suggestion
 from memgc_core.repository.facts import Repository
-from memgc_core.settings import Settings
+from memgc_core.settings import PruneConfig, Settings
 from memgc_core.stores.base import LoadLimit, Repair
 
 Progress = Callable[[str, float], None]
@@ -34,3 +34,5 @@ class Inputs(msgspec.Struct, frozen=True):
     repository: Repository | None = None
     writable: frozenset[str] = frozenset()
     """The attributes in which a survivor can take over from its duplicates."""
+    budget: PruneConfig = PruneConfig()
+    """Set by a prune, which then learns what each scope that is over it could lose."""

@@ -4,6 +4,7 @@ import inspect
 import os
 import shlex
 from collections.abc import Callable
+from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass, fields
 from functools import cached_property, wraps
@@ -111,12 +112,19 @@ class Options:
         given = {key: value for key, value in flags.items() if value is not None}
         if "" in (self.state_dir, self.config, *(self.scope or ())):
             raise UsageError("--state-dir, --config and --scope cannot be empty.")
-        return load_settings(self.named, config=self.config, flags=given)
+        store = self.named or (DEFAULT_STORE if Path(DEFAULT_STORE).exists() else None)
+        return load_settings(store, config=self.config, flags=given, reads_only=True)
 
-    def open(self) -> "MemGC":
+    def open(self, *, reads_only: bool = False) -> "MemGC":
         from memgc_core.engine import MemGC
 
-        return MemGC.open(self.location, self.loaded.settings, now=self.now)
+        with ExitStack() as unless_trusted:
+            gc = MemGC.open(self.location, self.loaded.settings, now=self.now)
+            unless_trusted.enter_context(gc)
+            if not reads_only:
+                self.loaded.require_trust()
+            unless_trusted.pop_all()
+        return gc
 
     def command(self, start: str, *rest: str, scans: bool = True) -> str:
         """A line to paste into a shell: `start`, this store, `rest`, then the user's options.

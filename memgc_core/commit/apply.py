@@ -104,7 +104,7 @@ class _Drafter:
     def _draft_edits_and_pins(self) -> None:
         for edit in self._plan.edits:
             if (record := self._latest(edit.record)) and record.content == edit.record.content:
-                self._update(record.edited(edit.text), EDITED, "Edited by a person.")
+                self._update(record.edited(edit.text), EDITED, edit.reason)
             elif record:
                 self._skipped.append(Skipped(edit.record, "its text has changed since the scan"))
         for record in filter(None, map(self._latest, self._plan.pins)):

@@ -19,6 +19,7 @@ class Removal(msgspec.Struct, frozen=True, gc=False):
 class Edit(msgspec.Struct, frozen=True):
     record: MemoryRecord
     text: str
+    reason: str = "Edited by a person."
 
     @property
     def after(self) -> MemoryRecord:

@@ -1,7 +1,6 @@
-"""Erasing the journal, or just the secrets in it, and the copies that Mem0 keeps."""
+"""Erasing the journal or a part of it, and the copies that Mem0 keeps."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Purged
@@ -10,39 +9,57 @@ from memgc_core.flags.secrets import holds_secret, secret_spans
 from memgc_core.flags.suggested import Suggestion
 from memgc_core.records import MemoryRecord
 from memgc_core.state.journal import Entry
+from memgc_core.stores.base import Store
 from memgc_core.stores.databases.mem0_history import History, Removed, mem0_id
 
 
 def purge(
     committer: Committer,
     wanted: Callable[[MemoryRecord], bool],
+    history: History,
+    before: int | None,
     *,
     secrets_only: bool,
-    mem0_history: str | os.PathLike[str] | None,
 ) -> Purged:
-    state, history = committer.state, History(mem0_history)
+    state = committer.state
     if not state.database.exists():
         return Purged()
     # Without recovery, so that a journal can be erased even when its store has gone.
     with state.database.lock():
-        doomed, removed = [], []
-        for commit in state.journal.commits():
-            for entry in state.journal.entries(commit):
-                if wanted(entry.record) and (not secrets_only or _has_secret(entry)):
-                    doomed.append(entry.id)
-                    is_gone = entry.action == "remove" and not entry.reverted
-                    if is_gone and (id := mem0_id(committer.store, entry.saved)):
-                        removed.append(Removed(id, entry.record, entry.kind == DUPLICATE))
-        # First, because only the journal knows which memories to look for on a second try.
-        scrubbed = history.scrub(removed)
-        state.decisions.withdraw_edits(lambda text: bool(secret_spans(text)))
-        state.suggestions.erase(
-            lambda s: wanted(s.about) and (not secrets_only or _tells_secret(s))
-        )
-        state.journal.erase(doomed)
+        commits = state.journal.commits()
+        if before is not None:
+            commits = [c for c in commits if c.at < before and c.status != "pending"]
+            if not commits:
+                return Purged()
+        entries = (e for c in commits for e in state.journal.entries(c) if wanted(e.record))
+        doomed = filter(_has_secret, entries) if secrets_only else entries
+        ids, purged = scrub_history(committer.store, history, doomed)
+        if before is None:
+            state.decisions.withdraw_edits(lambda text: bool(secret_spans(text)))
+            state.suggestions.erase(
+                lambda s: wanted(s.about) and (not secrets_only or _tells_secret(s))
+            )
+        state.journal.erase(ids)
+    return purged
+
+
+def scrub_history(
+    store: Store, history: History, doomed: Iterable[Entry]
+) -> tuple[list[int], Purged]:
+    """Scrub Mem0's history of these entries' memories, and return the ids of the entries.
+
+    It comes before they are erased, since only they tell what to look for on a second try.
+    """
+    ids, removed = [], []
+    for entry in doomed:
+        ids.append(entry.id)
+        is_gone = entry.action == "remove" and not entry.reverted
+        if is_gone and (id := mem0_id(store, entry.saved)):
+            removed.append(Removed(id, entry.record, entry.kind == DUPLICATE))
+    scrubbed = history.scrub(removed)
     remaining = sorted({memory.id for memory in removed} - scrubbed)
     notes = history.notes(len(scrubbed), len(remaining))
-    return Purged(len(doomed), sorted(scrubbed), remaining, notes)
+    return ids, Purged(len(ids), sorted(scrubbed), remaining, notes)
 
 
 def _tells_secret(suggestion: Suggestion) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from memgc_core.analysis.batches import collector_paused
 from memgc_core.analysis.inputs import Inputs, Progress, no_progress
@@ -14,24 +14,27 @@ from memgc_core.commit.plan import Outcome, Purged
 from memgc_core.commit.purge import purge
 from memgc_core.commit.undo import restore, undo
 from memgc_core.decisions import Decided
+from memgc_core.display import counted
 from memgc_core.engine import keeping
 from memgc_core.engine.explanation import Explanation, explain
 from memgc_core.engine.scanning import Reading
 from memgc_core.engine.suggesting import suggest
 from memgc_core.engine.touching import touch
-from memgc_core.errors import StateError, UsageError
+from memgc_core.errors import MemgcError, StateError, UsageError
 from memgc_core.records import MemoryRecord, Problem
 from memgc_core.report import Flag, Report, records_in
 from memgc_core.review import Review, unattended
+from memgc_core.review.policy import Policy
 from memgc_core.scopes import Scoping
-from memgc_core.settings import DecayConfig, DedupConfig, Settings
+from memgc_core.settings import DecayConfig, DedupConfig, PruneConfig, Settings
 from memgc_core.state import State
 from memgc_core.state.journal import Commit, Entry
 from memgc_core.state.recalls import Usage
 from memgc_core.stores.adapter import MemoryAdapter, as_store
 from memgc_core.stores.base import Store
 from memgc_core.stores.files.writing import file_version
-from memgc_core.times import now_ms, parse_time
+from memgc_core.stores.databases.mem0_history import History
+from memgc_core.times import now_ms, parse_cutoff, parse_time
 
 if TYPE_CHECKING:
     from memgc_core.engine.checking import Check, Checker
@@ -121,29 +124,40 @@ class MemGC:
         self,
         *,
         dry_run: bool = False,
-        include: Iterable[str] = (),
+        include: Iterable[str] | None = None,
         force: bool = False,
+        min_confidence: float | None = None,
+        max_memories: int | None = None,
+        max_tokens: int | None = None,
         diff: bool = False,
         progress: Progress = no_progress,
     ) -> unattended.PruneResult:
-        """Remove what is safe. `include` takes "expired", "lasting", "repeats" and "similar".
+        """Remove what is safe, and what the policies take. One given here replaces its setting.
 
         With `diff`, a dry run also gives the changes that it would make to the store's files.
         """
         if diff and not dry_run:
             raise UsageError("A diff is shown only in a dry run: add --dry-run.")
-        lifted = unattended.lifted_by(include, force=force)
-        if not dry_run and any(commit.status == "pending" for commit in self.history()):
-            with self._committer.exclusive():
-                pass  # Recovery may change the store, so it comes before the scan.
+        given = {
+            "include": None if include is None else tuple(_ids(include)),
+            "min_confidence": min_confidence,
+            "max_memories": max_memories,
+            "max_tokens": max_tokens,
+        }
+        values = asdict(self.settings.prune) | {k: v for k, v in given.items() if v is not None}
+        policy = Policy(PruneConfig(**values), force)
+        if not dry_run:
+            self._settle_interrupted()
         with collector_paused():
             reading = Reading(self.store, self.settings, self._usage(), progress, whole=False)
-            inputs = self._inputs(reading)
+            inputs = replace(self._inputs(reading), budget=policy.config)
             report = reading.analyse(inputs, progress)
             progress("Pruning", 1.0)
             records = {r.id: r for finding in report.findings() for r in records_in(finding)}
+            records |= {record.id: record for over in report.over_budget for record in over.spare}
             review = self._review_of(report, records, inputs, saves=False)
-            return unattended.prune(review, self._committer, lifted, dry_run=dry_run, diff=diff)
+            result = unattended.prune(review, self._committer, policy, dry_run=dry_run, diff=diff)
+        return result if dry_run else replace(result, notes=result.notes + self._expire_journal())
 
     def review(self, progress: Progress = no_progress, *, read_only: bool = False) -> Review:
         """Scan for a person to decide on, taking up the decisions that they saved earlier."""
@@ -253,15 +267,41 @@ class MemGC:
     def restore(self, ids: Iterable[str], commit: int | None = None) -> Outcome:
         return restore(self._committer, _ids(ids), commit, now_ms(), self._in_scope)
 
-    def purge(self, *, secrets_only: bool = False, mem0_history: FilePath | None = None) -> int:
+    def purge(self, **options: Any) -> int:
         """`erase`, returning only the number of journal entries that are gone."""
-        return self.erase(secrets_only=secrets_only, mem0_history=mem0_history).entries
+        return self.erase(**options).entries
 
-    def erase(self, *, secrets_only: bool = False, mem0_history: FilePath | None = None) -> Purged:
-        """Empty the journal for good, keeping pins and rejections, and scrub Mem0's history."""
-        return purge(
-            self._committer, self._in_scope, secrets_only=secrets_only, mem0_history=mem0_history
-        )
+    def erase(
+        self,
+        *,
+        secrets_only: bool = False,
+        before: Time | None = None,
+        mem0_history: FilePath | None = None,
+    ) -> Purged:
+        """Empty the journal for good, keeping pins and rejections, and scrub Mem0's history.
+
+        `before` is a time, or an age such as "90d": only older commits are then erased.
+        """
+        cutoff = None if before is None else parse_cutoff(before, now_ms())
+        history = History(mem0_history)
+        return purge(self._committer, self._in_scope, history, cutoff, secrets_only=secrets_only)
+
+    def _settle_interrupted(self) -> None:
+        """Recovery may change the store, so it comes before a write reads it."""
+        if any(commit.status == "pending" for commit in self._state.journal.commits()):
+            with self._committer.exclusive():
+                pass
+
+    def _expire_journal(self) -> list[str]:
+        """Erase the commits past `journal.keep_days`, by the real clock. Returns what to tell."""
+        if (days := self.settings.journal.keep_days) is None:
+            return []
+        try:
+            purged = self.erase(before=f"{days:f}d")
+        except MemgcError as error:  # The prune itself is done, and its result must be told.
+            return [f"Old commits were not erased. {error}"]
+        told = f"Erased {counted(purged.entries, 'journal entry')} older than {days:g} days."
+        return [told, *purged.notes] if purged.entries else []
 
     def _inputs(self, reading: Reading, *, with_staged: bool = True) -> Inputs:
         stored = self._state.decisions

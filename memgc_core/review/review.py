@@ -1,6 +1,6 @@
 """The headless review: it holds the decisions, makes the plan and commits it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -112,6 +112,11 @@ class Review:
         return self._staged.decisions
 
     @property
+    def going(self) -> Collection[str]:
+        """The ids that a commit would remove."""
+        return self._staged.removed
+
+    @property
     def prune_count(self) -> int:
         return len(self._staged.removed)
 
@@ -201,7 +206,7 @@ class Review:
     def approve(self, findings: Iterable[Finding]) -> int:
         """A contradiction with no proposed winner is left open until one is chosen."""
         decisions = (self._revised(finding, "approve") for finding in findings)
-        return self._stage(decision for decision in decisions if decision)
+        return self.stage(decision for decision in decisions if decision)
 
     def approve_safe(
         self, findings: Iterable[Finding] | None = None, lifted: Hold = Hold.NONE
@@ -213,7 +218,7 @@ class Review:
 
     def reject(self, findings: Iterable[Finding]) -> int:
         """Keep every memory in these findings, and do not propose them again."""
-        return self._stage(decide(self.key_of(f), f, "reject") for f in findings)
+        return self.stage(decide(self.key_of(f), f, "reject") for f in findings)
 
     def clear(self, findings: Iterable[Finding]) -> int:
         return self._step(dict.fromkeys(map(self.key_of, findings)))
@@ -222,28 +227,26 @@ class Review:
         """Make this the survivor or the winner. It is approved only if the finding already was."""
         if all(other.id != record.id for other in records_in(finding)):
             raise UsageError(f"'{record.id}' is not part of this finding.")
-        return self._stage(filter(None, [self._revised(finding, None, chosen=record)]))
+        return self.stage(filter(None, [self._revised(finding, None, chosen=record)]))
 
     def approve_keeping(self, finding: Cluster | Contradiction, record: MemoryRecord) -> int:
         """`choose` and `approve` in one step."""
-        return self._stage(filter(None, [self._revised(finding, "approve", chosen=record)]))
+        return self.stage(filter(None, [self._revised(finding, "approve", chosen=record)]))
 
     def toggle_spared(self, cluster: Cluster, record: MemoryRecord) -> int:
-        return self._stage(filter(None, [self._revised(cluster, None, toggled=record.id)]))
+        return self.stage(filter(None, [self._revised(cluster, None, toggled=record.id)]))
 
     # Deciding on memories, flagged or not
 
     def prune(self, records: Iterable[MemoryRecord]) -> int:
-        return self._stage(Decision(f"{MANUAL}:{r.id}", MANUAL, "approve", (r,)) for r in records)
+        return self.stage(Decision(f"{MANUAL}:{r.id}", MANUAL, "approve", (r,)) for r in records)
 
     def keep(self, records: Iterable[MemoryRecord]) -> int:
-        return self._stage(
-            Decision(f"{MANUAL}:{r.id}", MANUAL, "reject", (), (r,)) for r in records
-        )
+        return self.stage(Decision(f"{MANUAL}:{r.id}", MANUAL, "reject", (), (r,)) for r in records)
 
     def pin(self, records: Iterable[MemoryRecord]) -> int:
         unpinned = (record for record in records if not self.is_pinned(record))
-        return self._stage(
+        return self.stage(
             Decision(f"{PINNED}:{r.id}", PINNED, "reject", (), (r,)) for r in unpinned
         )
 
@@ -340,7 +343,7 @@ class Review:
         key = self.key_of(finding)
         return revise(self.decisions.get(key), key, finding, answer, chosen, toggled)
 
-    def _stage(self, decisions: Iterable[Decision]) -> int:
+    def stage(self, decisions: Iterable[Decision]) -> int:
         return self._step({decision.key: decision for decision in decisions})
 
     def _step(self, step: Step) -> int:

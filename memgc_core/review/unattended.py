@@ -1,30 +1,28 @@
-"""The review that `prune` makes without a person: everything safe, and nothing else."""
+"""The review that `prune` makes without a person: what is safe, and what a policy takes."""
 
 from collections import Counter
-from collections.abc import Iterable
-from functools import cache, reduce
-from operator import or_
+from collections.abc import Iterator
+from functools import cache
 
 import msgspec
+from msgspec.structs import replace
 
-from memgc_core.commit.apply import carry_out
+from memgc_core.commit.apply import carry_out, preview
 from memgc_core.commit.committer import Committer
-from memgc_core.commit.plan import Outcome, Plan, Skipped
-from memgc_core.errors import StoreError, UsageError
+from memgc_core.commit.plan import Outcome, Plan, Removal, Skipped
+from memgc_core.decisions import CONTRADICTION, DUPLICATE, EXPIRED, MANUAL
 from memgc_core.records import MemoryRecord
-from memgc_core.report import Hold, Report
+from memgc_core.report import Contradiction, Flag, Hold, Report
+from memgc_core.review.budget import BUDGET, Unmet, stage_budget
+from memgc_core.review.policy import CONTRADICTIONS, LIFTABLE, Policy
 from memgc_core.review.review import Review
+from memgc_core.settings import PruneConfig
+from memgc_core.settings.model import INCLUDE_NAMES
 from memgc_core.state.journal import Commit
 from memgc_core.times import now_ms
 
-INCLUDES = {
-    "expired": Hold.NO_USAGE,
-    "lasting": Hold.LASTING,
-    "repeats": Hold.REPEAT,
-    "similar": Hold.SIMILAR,
-}
-FORCE = Hold.IDLE_SCOPE | Hold.MASS_EXPIRY
-_LIFTABLE = reduce(or_, INCLUDES.values(), FORCE)
+# A memory with one of these flags is no good reason to remove the one that it contradicts.
+_DISCREDITING = ("injection", "junk", "relearned")
 
 
 class Held(msgspec.Struct, frozen=True):
@@ -38,12 +36,17 @@ class Held(msgspec.Struct, frozen=True):
     """The options with which `prune` would take them; `None` if only a person should."""
     would_remove: int = 0
     """How many more memories those options would remove, these among them."""
+    would_edit: int = 0
 
 
 class PruneResult(msgspec.Struct, frozen=True):
     pruned: list[MemoryRecord]
     """What was removed, or in a dry run what would be."""
+    edited: list[MemoryRecord]
+    """The same for edits, each record as it was before."""
     held_groups: list[Held]
+    over_budget: list[Unmet]
+    policy: Policy
     dry_run: bool
     report: Report
     plan: Plan
@@ -58,86 +61,151 @@ class PruneResult(msgspec.Struct, frozen=True):
         return sum(group.count for group in self.held_groups)
 
 
-def lifted_by(include: Iterable[str], *, force: bool) -> Hold:
-    lifted = FORCE if force else Hold.NONE
-    for name in [include] if isinstance(include, str) else include:
-        if name not in INCLUDES:
-            raise UsageError(f"include takes {', '.join(INCLUDES)}, not {name!r}.")
-        lifted |= INCLUDES[name]
-    return lifted
-
-
 def prune(
-    review: Review, committer: Committer, lifted: Hold, *, dry_run: bool, diff: bool
+    review: Review, committer: Committer, policy: Policy, *, dry_run: bool, diff: bool
 ) -> PruneResult:
-    review.approve_safe(lifted=lifted)
-    plan, report = review.plan(), review.report
-    if plan.removals and committer.store.refusal:  # In a dry run too, which would promise them.
-        raise StoreError(committer.store.refusal)
+    takeable = _Takeable(review, policy.config.min_confidence)
+    unmet = _stage(review, policy, takeable)
+    plan, report = _with_policies_named(review, policy), review.report
     outcome = Outcome(pruned=[removal.record for removal in plan.removals])
     shown_diff = None
+    secrets = (flag.record for flag in report.flags if flag.kind == "secret")
     if not dry_run:
         outcome = carry_out(plan, Commit("prune", now_ms()), committer, review.decided_elsewhere)
-    elif diff and (found := review.preview()):
+    elif diff and (found := preview(plan, committer, secrets)):
         going = (removal.record for removal in plan.removals)
         skipped = [Skipped(r, found.refused[r.id]) for r in going if r.id in found.refused]
         pruned = [record for record in outcome.pruned if record.id not in found.refused]
         outcome, shown_diff = Outcome(None, pruned, skipped=skipped, notes=found.notes), found.diff
-    held = _held(review, {removal.record.id for removal in plan.removals}, lifted)
-    done = outcome.commit, outcome.skipped, outcome.notes
-    return PruneResult(outcome.pruned, held, dry_run, report, plan, *done, shown_diff)
+    missed = {item.record.id for item in outcome.skipped}
+    edited = [edit.record for edit in plan.edits if edit.record.id not in missed]
+    held = _held(review, plan, policy, takeable)
+    done = outcome.commit, outcome.skipped, outcome.notes, shown_diff
+    return PruneResult(outcome.pruned, edited, held, unmet, policy, dry_run, report, plan, *done)
 
 
-def _held(review: Review, going: set[str], lifted: Hold) -> list[Held]:
-    """The proposals that are left once these ids go."""
-    report = review.report
-    members = (member for cluster in report.duplicates for member in cluster.members)
-    counts = Counter(("expired", f.hold) for f in report.expired if f.record.id not in going)
-    counts.update(("duplicate", m.hold) for m in members if m.record.id not in going)
+class _Takeable:
+    """The contradictions and flags that `--include` can take, whichever names it was given."""
+
+    def __init__(self, review: Review, min_confidence: float) -> None:
+        self._review, self._min_confidence = review, min_confidence
+        self._discredited = {f.id for f in review.report.flags if f.kind in _DISCREDITING}
+
+    def name_for(self, finding: Contradiction | Flag) -> str | None:
+        """The name that takes it; `None` if only a person can."""
+        if isinstance(finding, Flag):
+            name, changed = finding.kind, [finding.record]
+            is_open = name in INCLUDE_NAMES and (finding.removes or finding.replacement is not None)
+        else:
+            name, changed = CONTRADICTIONS, list(finding.older_side)
+            is_open = finding.has_winner and finding.confidence >= self._min_confidence
+            is_open = is_open and finding.newer not in self._discredited
+        is_kept = any(r.pinned or self._review.decided.protects(r.id) for r in changed)
+        return name if is_open and not is_kept and not finding.by_model else None
+
+    def taken_by(self, policy: Policy) -> Iterator[Contradiction | Flag]:
+        report, include = self._review.report, policy.config.include
+        yield from (f for f in report.flags if f.kind in include and self.name_for(f))
+        if CONTRADICTIONS in include:
+            yield from filter(self.name_for, report.contradictions)
+
+
+def _stage(review: Review, policy: Policy, takeable: _Takeable) -> list[Unmet]:
+    review.approve_safe(lifted=policy.lifted)
+    review.approve(takeable.taken_by(policy))
+    return stage_budget(review, policy.config)
+
+
+def _with_policies_named(review: Review, policy: Policy) -> Plan:
+    """The plan, with each reason ending in the options that let a held proposal through."""
+    plan, report, config = review.plan(), review.report, policy.config
+    if not policy.options():
+        return plan
+    holds = {(EXPIRED, finding.id): finding.hold for finding in report.expired}
+    holds |= {(DUPLICATE, m.id): m.hold for cluster in report.duplicates for m in cluster.members}
+    repairs: dict[str, dict[str, None]] = {}
+    for decision in (d for d in review.decisions.values() if d.is_repair):
+        repairs.setdefault(decision.keep[0].id, {})[decision.kind] = None
 
     @cache
-    def offer(wider: Hold) -> tuple[list[str] | None, int]:
-        taken = _taken_with(report, wider)
-        more = len(taken.keys() - going)
-        if not more or _is_most_of_a_scope(review, list(taken.values())):
-            return None, 0
-        return _options(wider), more
+    def ending(hold: Hold, *kinds: str) -> str:
+        behind = Policy.lifting(hold)
+        if kinds == (BUDGET,):
+            behind = Policy(replace(config, include=()))
+        elif kinds:
+            names = tuple(CONTRADICTIONS if kind == CONTRADICTION else kind for kind in kinds)
+            behind = Policy(PruneConfig(names, config.min_confidence))
+        return f" Policy: {options}." if (options := " ".join(behind.options())) else ""
+
+    def named(removal: Removal) -> Removal:
+        id, kind, reason = removal.record.id, removal.kind, removal.reason.rstrip(".") + "."
+        if (kind, id) in holds:
+            return replace(removal, reason=reason + ending(holds[kind, id]))
+        if kind == BUDGET:
+            reason = "Among the least useful in a scope over its budget."
+        kinds = repairs[id] if kind == MANUAL else [kind]  # Repairs have left nothing of it.
+        return replace(removal, reason=reason + ending(Hold.NONE, *kinds))
+
+    edits = [
+        replace(edit, reason="Replaced as proposed." + ending(Hold.NONE, *repairs[edit.record.id]))
+        for edit in plan.edits
+    ]
+    return replace(plan, removals=list(map(named, plan.removals)), edits=edits)
+
+
+def _held(review: Review, plan: Plan, policy: Policy, takeable: _Takeable) -> list[Held]:
+    """The proposals that the plan leaves. It tries wider policies, so the review is then spent."""
+    report, going = review.report, {removal.record.id for removal in plan.removals}
+    members = (member for cluster in report.duplicates for member in cluster.members)
+    holds = Counter(("expired", f.hold) for f in report.expired if f.id not in going)
+    holds.update(("duplicate", m.hold) for m in members if m.id not in going)
+    pairs = Counter(
+        takeable.name_for(pair)
+        for pair in report.contradictions
+        if not any(all(r.id in going for r in side) for side in (pair.older_side, pair.newer_side))
+    )
+    repaired = {key for key, decision in review.decisions.items() if decision.is_repair}
+    left = (f for f in report.flags if f.id not in going and review.key_of(f) not in repaired)
+    flags = Counter((flag.kind, takeable.name_for(flag)) for flag in left)
+
+    @cache
+    def offer(wider: Policy | None) -> tuple[list[str] | None, int, int]:
+        if wider is None or wider == policy.widened(()):
+            return None, 0, 0
+        taken, edited = _tried(review, wider, takeable)
+        # Under a budget, what a wider policy takes spares as much of the rest.
+        added = len(taken) - len(going) if policy.config.has_budget else len(taken - going)
+        more = max(added, 0), len(edited - {e.record.id for e in plan.edits})
+        if not any(more) or _empties_a_scope(review, taken, going):
+            return None, 0, 0
+        return wider.options(), *more
 
     held = []
-    for (kind, hold), count in counts.most_common():
-        options = offer(_widened(hold | lifted)) if hold in _LIFTABLE else (None, 0)
-        held.append(Held(kind, count, hold.words or ["needed by another proposal"], *options))
-    if report.contradictions:
-        held.append(Held("contradiction", len(report.contradictions), []))
-    if flags := sum(flag.id not in going for flag in report.flags):
-        held.append(Held("flag", flags, []))
-    return held
+    for (kind, hold), count in holds.most_common():
+        least = Policy.lifting(hold)
+        wider = policy.widened(least.config.include, force=least.force)
+        words = hold.words or ["needed by another proposal"]
+        held.append(Held(kind, count, words, *offer(wider if hold in LIFTABLE else None)))
+    groups = [("contradiction", count, [], name) for name, count in pairs.most_common()]
+    groups += [("flag", count, [kind], name) for (kind, name), count in flags.items()]
+    return held + [
+        Held(kind, count, words, *offer(policy.widened([name]) if name else None))
+        for kind, count, words, name in groups
+    ]
 
 
-def _taken_with(report: Report, lifted: Hold) -> dict[str, MemoryRecord]:
-    """What a prune would remove. A survivor stays while a duplicate goes on its account alone."""
-    holds = {finding.hold for finding in report.expired}
-    passing = {hold for hold in holds if hold in lifted}
-    taken = {f.record.id: f.record for f in report.expired if f.hold in passing}
-    for cluster in report.duplicates:
-        members = {m.record.id: m.record for m in cluster.members if m.hold in lifted}
-        if not members.keys() <= taken.keys():
-            taken.pop(cluster.keep, None)
-        taken |= members
-    return taken
+def _tried(review: Review, policy: Policy, takeable: _Takeable) -> tuple[set[str], set[str]]:
+    """The ids that a prune with this policy would remove, and those that it would edit."""
+    review.discard()
+    _stage(review, policy, takeable)
+    plan = review.plan()
+    return {removal.record.id for removal in plan.removals}, {e.record.id for e in plan.edits}
 
 
-def _is_most_of_a_scope(review: Review, records: list[MemoryRecord]) -> bool:
-    numbers, keys = review.scoping.number(records)
-    sizes = review.report.scopes
-    return any(2 * count > sizes[keys[number]] for number, count in Counter(numbers).items())
-
-
-def _widened(holds: Hold) -> Hold:
-    """All that the options for these holds lift."""
-    return holds | FORCE if holds & FORCE else holds
-
-
-def _options(lifted: Hold) -> list[str]:
-    names = ",".join(name for name, hold in INCLUDES.items() if hold in lifted)
-    return ([f"--include {names}"] if names else []) + (["--force"] if FORCE in lifted else [])
+def _empties_a_scope(review: Review, taken: set[str], going: set[str]) -> bool:
+    """Whether most of a scope would be gone, and more of it than is going anyway."""
+    ids, scopes = list(taken), review.report.scopes
+    numbers, keys = review.scoping.number([review.records[id] for id in ids])
+    losing_more = {number for id, number in zip(ids, numbers, strict=True) if id not in going}
+    counts = Counter(numbers)
+    return any(2 * counts[number] > scopes[keys[number]].total for number in losing_more)

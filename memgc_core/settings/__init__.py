@@ -1,5 +1,12 @@
 """What a user can set, and where it is read from."""
 
-from memgc_core.settings.model import DecayConfig, DedupConfig, Settings, StoreConfig
+from memgc_core.settings.model import (
+    DecayConfig,
+    DedupConfig,
+    JournalConfig,
+    PruneConfig,
+    Settings,
+    StoreConfig,
+)
 
-__all__ = ["DecayConfig", "DedupConfig", "Settings", "StoreConfig"]
+__all__ = ["DecayConfig", "DedupConfig", "JournalConfig", "PruneConfig", "Settings", "StoreConfig"]

@@ -6,11 +6,17 @@ from typing import Literal
 import msgspec
 
 from memgc_core.errors import UsageError
+from memgc_core.flags import KINDS
 
 Scale = float | Literal["never"]
 SCOPE_FIELDS = (
     *("user_id", "agent_id", "run_id", "app_id", "tenant_id", "group_id"),
     *("project", "namespace"),
+)
+INCLUDE_NAMES = (
+    *("expired", "lasting", "repeats", "similar", "contained", "contradictions"),
+    # A suggestion comes from an agent, which can approve nothing.
+    *(kind for kind in KINDS if kind != "suggested"),
 )
 
 
@@ -63,6 +69,45 @@ class DedupConfig(Section, frozen=True):
         _require("dedup.similarity_threshold", self.similarity_threshold, 0, 1, above=True)
 
 
+class PruneConfig(Section, frozen=True):
+    """What `prune` takes besides the safe proposals. By default, nothing."""
+
+    include: tuple[str, ...] = ()
+    min_confidence: float = 0.9
+    """The least confidence of a contradiction that `include` takes."""
+    max_memories: int | None = None
+    max_tokens: int | None = None
+    """The budget of each scope."""
+
+    def __post_init__(self) -> None:
+        for name in self.include:
+            if name not in INCLUDE_NAMES:
+                raise UsageError(f"include takes {', '.join(INCLUDE_NAMES)}, not {name!r}.")
+        _require("prune.min_confidence", self.min_confidence, 0, 1)
+        for name in ("max_memories", "max_tokens"):
+            if (limit := getattr(self, name)) is not None:
+                _require(f"prune.{name}", limit, 1)
+
+    @property
+    def has_budget(self) -> bool:
+        return bool(self.max_memories or self.max_tokens)
+
+    def allows(self, memories: int, tokens: int) -> bool:
+        """Whether a scope of this size is within the budget."""
+        return memories <= (self.max_memories or memories) and tokens <= (self.max_tokens or tokens)
+
+
+class JournalConfig(Section, frozen=True):
+    """How long a commit can be undone."""
+
+    keep_days: float | None = None
+    """Each prune erases the commits that are older. By default, all are kept."""
+
+    def __post_init__(self) -> None:
+        if self.keep_days is not None:
+            _require("journal.keep_days", self.keep_days, 1, 365_000)
+
+
 class StoreConfig(Section, frozen=True):
     """How to open a store that does not explain itself."""
 
@@ -79,6 +124,8 @@ class Settings(Section, frozen=True):
 
     decay: DecayConfig = DecayConfig()
     dedup: DedupConfig = DedupConfig()
+    prune: PruneConfig = PruneConfig()
+    journal: JournalConfig = JournalConfig()
     store: StoreConfig = StoreConfig()
     scope_fields: tuple[str, ...] = SCOPE_FIELDS
     scope: tuple[str, ...] = ()

@@ -4,6 +4,7 @@ import json
 import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, get_origin
 
@@ -11,6 +12,7 @@ import msgspec
 
 from memgc_core.errors import UsageError
 from memgc_core.settings.model import Section, Settings
+from memgc_core.settings.trust import overreach
 
 FILE_NAMES = ("memgc.toml", "pyproject.toml")
 CONFIG_VARIABLE = "MEMGC_CONFIG"
@@ -42,6 +44,17 @@ class Loaded(msgspec.Struct, frozen=True):
     settings: Settings
     file: Path | None
     """The settings file that was used."""
+    found_keys: frozenset[str] = frozenset()
+    store: str = ""
+
+    def is_from_found_file(self, key: str) -> bool:
+        """Whether a setting came from a file that nobody named, which may be a stranger's."""
+        return key in self.found_keys
+
+    def require_trust(self) -> None:
+        """Raises `UsageError` unless these settings may govern a write to the store."""
+        if self.file and (why := overreach(self.file, self.found_keys, self.store)):
+            raise UsageError(why)
 
 
 def load_settings(
@@ -50,19 +63,34 @@ def load_settings(
     config: str | os.PathLike[str] | None = None,
     flags: Layer | None = None,
     environment: Mapping[str, str] = os.environ,
+    reads_only: bool = False,
 ) -> Loaded:
-    """The settings for the store at this path or URL. Raises `UsageError`, naming the source."""
+    """The settings for the store at this path or URL. Raises `UsageError`, naming the source.
+
+    With `reads_only`, a file that was found may also tune a store outside its own repository.
+    """
     named = config or environment.get(CONFIG_VARIABLE)
     file = Path(os.path.expanduser(named)).absolute() if named else find_file(store)  # noqa: PTH111
     from_file = _read_file(file) if file else {}
     later = [*_read_environment(environment), flags or {}]
-    if "scheduler" in from_file and not named and not any("scheduler" in x for x in later):
-        # A file that was only found may have come with a cloned repository.
+    found_keys = frozenset(() if named else _in_force(from_file, later))
+    loaded = Loaded(_build([from_file, *later]), file, found_keys, os.fspath(store or ""))
+    if loaded.is_from_found_file("scheduler"):
         raise UsageError(
             f"{file} would send your memories to a scheduler. "
             "If that is what you want, name the file with --config."
         )
-    return Loaded(_build([from_file, *later]), file)
+    if not reads_only:
+        loaded.require_trust()
+    return loaded
+
+
+def _in_force(layer: Layer, later: list[Layer]) -> Iterator[str]:
+    """The keys whose values differ from the default, and that no later layer replaces."""
+    for key, value in layer.items():
+        is_replaced = not isinstance(value, dict) and any(key in other for other in later)
+        if not is_replaced and value != attrgetter(key)(Settings()):
+            yield key
 
 
 def find_file(store: str | os.PathLike[str] | None) -> Path | None:
@@ -226,7 +254,7 @@ def _checked(layer: Layer, source: str, *, from_text: bool = False) -> Layer:
 def _convert(value: object, wanted: Any, *, from_text: bool) -> Any:
     if from_text and isinstance(value, dict) and wanted == KEYS["decay.by_tag"]:
         value = {name: v if v == "never" else _number(v) for name, v in value.items()}
-    elif from_text and isinstance(value, str) and wanted is float:
+    elif from_text and isinstance(value, str) and wanted in (float, float | None):
         value = _number(value)
     return msgspec.convert(value, wanted, strict=not from_text)
 
@@ -241,6 +269,7 @@ def _number(text: str) -> float | str:
 def _wanted(key: str) -> str:
     words = {
         float: "a number",
+        float | None: "a number",
         int: "a whole number",
         int | None: "a whole number",
         KEYS["scope"]: "a list of strings",

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memgc_core.report import records_in
-from memgc_core.review.unattended import INCLUDES
+from memgc_core.review.policy import INCLUDES
 from tests.memories import DAY, NOW, Shelf, ids, memory, nonsense
 
 LONG = "The spare greenhouse key is under the blue watering can beside the shed door"

@@ -1,6 +1,7 @@
 """Parameters that several commands share."""
 
 import os
+import sys
 from typing import Annotated
 
 import typer
@@ -13,6 +14,16 @@ DryRun = Annotated[
     bool, typer.Option("--dry-run", "-n", help="Show what would change, and write nothing.")
 ]
 Ids = Annotated[list[str] | None, typer.Argument(metavar="ID...", help="The memories' ids.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+Mem0History = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Mem0's history.db, if not in its default place.")
+]
+
+
+def require_terminal(why: str) -> None:
+    """Call it before asking a question, which a script could not answer."""
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        raise UsageError(f"{why} Add --yes to go ahead.")
 
 
 def some(words: list[str] | None, what: str) -> list[str]:

@@ -1,11 +1,19 @@
 """Commands that read the journal, take commits back or erase them."""
 
-import sys
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from memgc_core.cli.commands.arguments import Ids, Json, commit_number, some
+from memgc_core.cli.commands.arguments import (
+    Ids,
+    Json,
+    Mem0History,
+    Yes,
+    commit_number,
+    require_terminal,
+    some,
+)
 from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output
 from memgc_core.cli.progress import progress_bar
@@ -13,6 +21,7 @@ from memgc_core.cli.views import as_json, journal
 from memgc_core.commit.plan import Outcome, Purged
 from memgc_core.display import counted
 from memgc_core.errors import StoreError, UsageError
+from memgc_core.times import now_ms, parse_cutoff
 
 CommitNumber = Annotated[
     list[str] | None, typer.Argument(metavar="[COMMIT]", help="A commit's number.")
@@ -25,7 +34,7 @@ def history(options: Options, commit: CommitNumber = None, json: Json = False) -
     Example: memgc history memories.json 3
     """
     number, out = commit_number(options, commit), Output.results()
-    with options.open() as gc:
+    with options.open(reads_only=True) as gc:
         commits = gc.history()
         if number is None:
             (as_json.history if json else journal.show_history)(out, options, commits)
@@ -75,11 +84,12 @@ def purge(
     secrets: Annotated[
         bool, typer.Option("--secrets", help="Erase only the entries that hold a secret.")
     ] = False,
-    mem0_history: Annotated[
+    before: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="Mem0's history.db, if not in its default place."),
+        typer.Option(metavar="TIME", help="Erase only older commits: 2026-01-31, or 90d."),
     ] = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    mem0_history: Mem0History = None,
+    yes: Yes = False,
     json: Json = False,
 ) -> None:
     """Erase the journal for good. Keeps pins and rejections.
@@ -90,14 +100,15 @@ def purge(
     Example: memgc purge memories.json --secrets
     """
     with options.open() as gc:
-        commits = gc.history()
+        cutoff = None if before is None else parse_cutoff(before, now_ms())
+        commits = [commit for commit in gc.history() if cutoff is None or commit.at < cutoff]
         if commits and not yes:
-            if not (sys.stdin.isatty() and sys.stderr.isatty()):
-                raise UsageError("A purge cannot be undone. Add --yes to go ahead.")
+            require_terminal("A purge cannot be undone.")
             journal.show_purge_warning(Output.messages(), options, commits, secrets_only=secrets)
             yes = typer.confirm("Erase for good?", default=False, err=True)
         with progress_bar("Erasing"):
-            purged = gc.erase(secrets_only=secrets, mem0_history=mem0_history) if yes else Purged()
+            erase = partial(gc.erase, secrets_only=secrets, mem0_history=mem0_history)
+            purged = erase(before=before) if yes else Purged()
     (as_json.purged if json else journal.show_purged)(Output.results(), purged)
 
 

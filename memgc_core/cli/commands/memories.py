@@ -137,7 +137,7 @@ def kept(options: Options, json: Json = False) -> None:
 
     Example: memgc kept memories.json
     """
-    with options.open() as gc, progress_bar("Reading the store"):
+    with options.open(reads_only=True) as gc, progress_bar("Reading the store"):
         remembered = gc.remembered()
     (as_json.kept if json else memories.show_kept)(Output.results(), options, remembered)
 

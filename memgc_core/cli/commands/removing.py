@@ -1,6 +1,6 @@
 """Commands that make a commit."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,24 +10,35 @@ from memgc_core.cli.output import Output
 from memgc_core.cli.progress import progress_bar
 from memgc_core.cli.views import as_json, commits, common
 from memgc_core.report import Finding, records_in
+from memgc_core.settings.model import INCLUDE_NAMES
 
 if TYPE_CHECKING:
     from memgc_core.engine import MemGC
     from memgc_core.review.unattended import PruneResult
 
-_INCLUDES = ("expired", "lasting", "repeats", "similar")
+_POLICIES = "Policies"
 Include = Annotated[
     list[str] | None,
     typer.Option(
         metavar="KINDS",
-        help=f"Also take what is held for these reasons: {', '.join(_INCLUDES)}.",
-        autocompletion=lambda: _INCLUDES,
+        help=f"Also take these: {', '.join(INCLUDE_NAMES)}.",
+        autocompletion=lambda: INCLUDE_NAMES,
+        rich_help_panel=_POLICIES,
     ),
 ]
 Force = Annotated[
-    bool, typer.Option("--force", help="Also take what is held for an idle scope or mass expiry.")
+    bool,
+    typer.Option(
+        "--force",
+        help="Also take what is held for an idle scope or mass expiry.",
+        rich_help_panel=_POLICIES,
+    ),
 ]
 Diff = Annotated[bool, typer.Option("--diff", help="In a dry run, show the changes to each file.")]
+
+
+def _limit(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel=_POLICIES)
 
 
 def prune(
@@ -35,25 +46,35 @@ def prune(
     dry_run: DryRun = False,
     include: Include = None,
     force: Force = False,
+    min_confidence: Annotated[
+        float | None, _limit("0..1", "Take contradictions from this confidence (default 0.9).")
+    ] = None,
+    max_memories: Annotated[int | None, _limit("N", "Hold each scope to N memories.")] = None,
+    max_tokens: Annotated[int | None, _limit("N", "Hold each scope to about N tokens.")] = None,
     diff: Diff = False,
     json: Json = False,
 ) -> None:
     """Remove what is safe to remove. Never prompts.
+
+    Policies take more, but never what a person has pinned or kept.
 
     Example: memgc prune memories.json --dry-run
     """
     included = [name.strip() for names in include or () for name in names.split(",")]
     with options.open() as gc, progress_bar() as progress:
         result = gc.prune(
-            dry_run=dry_run, include=included, force=force, diff=diff, progress=progress
+            dry_run=dry_run,
+            include=included or None,
+            force=force,
+            min_confidence=min_confidence,
+            max_memories=max_memories,
+            max_tokens=max_tokens,
+            diff=diff,
+            progress=progress,
         )
         restored = _restored_and_held(gc, result)
     common.show_problems(result.report.problems)
-    if json:
-        as_json.pruned(Output.results(), options, result, restored)
-    else:
-        lifts = [word for name in included for word in ("--include", name)] + ["--force"] * force
-        commits.show_pruned(Output.results(), options, result, lifts, restored)
+    (as_json.pruned if json else commits.show_pruned)(Output.results(), options, result, restored)
 
 
 def apply(options: Options, dry_run: DryRun = False, json: Json = False) -> None:

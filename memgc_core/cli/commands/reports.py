@@ -56,7 +56,7 @@ def explain(
     Example: memgc explain memories.json m1
     """
     wanted = one(id, "one memory's id")
-    with options.open() as gc, progress_bar("Scanning"):
+    with options.open(reads_only=True) as gc, progress_bar("Scanning"):
         explanation, now = gc.explain(wanted), gc.now()
     if json:
         as_json.explanation(Output.results(), options, explanation)
@@ -65,7 +65,7 @@ def explain(
 
 
 def _look(options: Options, gates: Gates, view: Callable[[Output, Options, Report], None]) -> None:
-    with options.open() as gc, progress_bar() as progress:
+    with options.open(reads_only=True) as gc, progress_bar() as progress:
         found = gc.scan(progress)
     common.show_problems(found.problems)
     view(Output.results(), options, found)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec.structs import replace
 
 from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output
@@ -58,12 +59,15 @@ def pruned(out: Output, options: Options, result: "PruneResult", restored: list[
             "reasons": held.reasons,
             "command": commits.command_to_take(options, held),
             "wouldRemove": held.would_remove,
+            "wouldEdit": held.would_edit,
         }
         for held in result.held_groups
     ]
     summary = {
         "pruned": _ids(result.pruned),
+        "edited": _ids(result.edited),
         "held": result.held,
+        "overBudget": [replace(over, scope=mask(over.scope)) for over in result.over_budget],
         "dryRun": result.dry_run,
         "holds": holds,
         "reconsider": [command_to_reconsider(options, commit) for commit in restored],

@@ -9,14 +9,16 @@ from memgc_core.cli.views.common import (
     show_context,
     show_left_undone,
     show_records,
+    show_rest,
     store_name,
 )
 from memgc_core.cli.views.journal import command_to_reconsider
 from memgc_core.commit.plan import Outcome, Plan, Skipped
-from memgc_core.display import counted, estimate_tokens, visible
+from memgc_core.display import counted, estimate_tokens, shown, visible
 from memgc_core.records import MemoryRecord
 
 if TYPE_CHECKING:
+    from memgc_core.review.budget import Unmet
     from memgc_core.review.unattended import Held, PruneResult
 
 _NOUNS = {"expired": "expiry"}
@@ -49,18 +51,18 @@ def tokens_in(records: list[MemoryRecord]) -> int:
 
 def command_to_take(options: Options, held: "Held") -> str | None:
     """The `prune` that would take these proposals; `None` if only a person can."""
-    if held.options is None:
-        return None
-    return options.command("memgc prune", *" ".join(held.options).split())
+    return None if held.options is None else _command_to_prune(options, held.options)
+
+
+def _command_to_prune(options: Options, policy: list[str]) -> str:
+    return options.command("memgc prune", *" ".join(policy).split())
 
 
 def command_to_undo(options: Options, commit: int | None) -> str | None:
     return None if commit is None else options.command("memgc undo", str(commit), scans=False)
 
 
-def show_pruned(
-    out: Output, options: Options, result: "PruneResult", lifts: list[str], restored: list[int]
-) -> None:
+def show_pruned(out: Output, options: Options, result: "PruneResult", restored: list[int]) -> None:
     rows = _removal_rows(result.plan, result.pruned)
     if rows:
         verb = "Would prune" if result.dry_run else "Pruned"
@@ -68,12 +70,19 @@ def show_pruned(
         out.line(Span(f"{verb} {size}", "bold green"), f" from {store_name(options)}.")
     else:
         out.line(Span("Nothing was pruned", "bold"), f" from {store_name(options)}.")
+    if result.edited:
+        verb = "Would edit" if result.dry_run else "Edited"
+        out.line(Span(f"{verb} {counted(len(result.edited), 'memory')}", "bold green"), ".")
+        rows += [("edited", record) for record in result.edited]
     show_context(out, options)
+    if policy := result.policy.options():
+        out.line(Span(f"Policy: {' '.join(policy)}", "dim"))
     show_records(out, rows, None if result.dry_run else LISTED)
-    if rows:
+    if result.pruned:
         _show_effect(out, result.plan, result.pruned, is_whole=not result.skipped)
     _show_diff(out, result.diff)
     show_left_undone(out, result.skipped, result.notes)
+    _show_over_budget(out, result.over_budget)
     _show_held(out, options, result)
     for commit in restored[:LISTED]:
         purpose = f"To let prune take what was restored from commit {commit}"
@@ -81,9 +90,9 @@ def show_pruned(
             purpose = "Some were restored by another path. To take back that and every rejection"
         out.step(purpose, command_to_reconsider(options, commit), indent=2)
     secret_ids = {flag.id for flag in result.report.flags if flag.kind == "secret"}
-    if not result.dry_run and any(record.id in secret_ids for record in result.pruned):
+    if not result.dry_run and any(record.id in secret_ids for _, record in rows):
         _show_secret_warning(out, options)
-    redo = options.command("memgc prune", *lifts) if result.dry_run and rows else None
+    redo = _command_to_prune(options, policy) if result.dry_run and rows else None
     _show_next(out, options, result.commit, redo)
 
 
@@ -135,19 +144,33 @@ def _show_diff(out: Output, diff: str | None) -> None:
             out.line(Span(line, _DIFF_STYLES.get(line[:1], "")))
 
 
+def _show_over_budget(out: Output, unmet: list["Unmet"]) -> None:
+    if unmet:
+        out.line()
+        out.line(Span(f"Still over budget: {counted(len(unmet), 'scope')}.", "bold yellow"))
+        out.prose("All that is left is lasting, protected, pinned, kept or an instruction.")
+        for scope in unmet[:LISTED]:
+            size = f"{counted(scope.memories, 'memory')}, about {counted(scope.tokens, 'token')}"
+            out.line("  ", Span(shown(scope.scope) or "(no scope)", "cyan"), f"  {size}")
+        show_rest(out, len(unmet) - LISTED)
+
+
 def _show_held(out: Output, options: Options, result: "PruneResult") -> None:
     if not result.held:
         return
     out.line()
     out.line(Span(f"Held {counted(result.held, 'proposal')}:", "bold yellow"))
-    groups: dict[tuple[str | None, int], list[str]] = {}
+    groups: dict[tuple[str | None, int, int], list[str]] = {}
     for held in result.held_groups:
         reasons = f" ({', '.join(held.reasons)})" if held.reasons else ""
         what = counted(held.count, _NOUNS.get(held.kind, held.kind)) + reasons
-        groups.setdefault((command_to_take(options, held), held.would_remove), []).append(what)
-    for_a_person = groups.pop((None, 0), [])
-    for (command, more), whats in groups.items():
-        out.step(f"{', '.join(whats)}. To remove {more:,} more", str(command), indent=2)
+        offer = command_to_take(options, held), held.would_remove, held.would_edit
+        groups.setdefault(offer, []).append(what)
+    for_a_person = groups.pop((None, 0, 0), [])
+    for (command, more, edits), whats in groups.items():
+        effects = {f"remove {more:,} more": more, f"edit {edits:,}": edits}
+        effect = " and ".join(words for words, count in effects.items() if count)
+        out.step(f"{', '.join(whats)}. To {effect}", str(command), indent=2)
     if for_a_person:
         purpose = f"{', '.join(for_a_person)}. A person should decide"
         out.step(purpose, options.command("memgc-tui"), indent=2)

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output, Span
 from memgc_core.cli.views.common import (
+    id_width,
     show_context,
     show_left_undone,
+    show_record,
     show_records,
     store_name,
 )
@@ -55,7 +57,11 @@ def show_entries(out: Output, options: Options, commit: "Commit", entries: list[
     out.line(Span(f"Commit {commit.number}", "bold"), about)
     show_context(out, options)
     out.line()
-    show_records(out, [(_what_happened(entry), entry.record) for entry in entries], None)
+    width = id_width(entry.record for entry in entries)
+    label_width = max((len(_what_happened(entry)) + 2 for entry in entries), default=0)
+    for entry in entries:
+        show_record(out, entry.record, width, Span(_what_happened(entry).ljust(label_width), "dim"))
+        out.prose(shown(entry.reason), "dim", indent=label_width + 2)
     left = [entry for entry in entries if not entry.reverted]
     if left and commit.status == "done":
         out.line()
@@ -79,8 +85,8 @@ def show_purge_warning(
 ) -> None:
     what = "every secret in " if secrets_only else ""
     out.prose(
-        f"This erases {what}the journal of {store_name(options)} "
-        f"({counted(len(commits), 'commit')}). What is erased can never be restored.",
+        f"This erases {what}{counted(len(commits), 'commit')}, up to {_when(commits[0])}, from the"
+        f" journal of {store_name(options)}. What is erased can never be restored.",
         "yellow",
     )
     show_context(out, options)

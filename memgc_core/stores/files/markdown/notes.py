@@ -119,6 +119,7 @@ class Notes(ABC):
             min(self.lines.at(entry.end - len(body.lstrip())), last),
             filing,
             saved_at=(self.file.traits.modified_ns or 0) // 1_000_000 or None,
+            is_instruction=self.role.is_instructions,
         )
 
     @cached_property
