@@ -46,9 +46,7 @@ def parse_cutoff(value: object, now: int) -> int:
         # "90" and "2025" are Unix times in 1970, which nobody means.
         if (moment := parse_time(value)) and moment > 365 * DAY_MS:
             return moment
-    raise UsageError(
-        f"before takes a time (2026-01-31) or an age (90d), not {value!r}."
-    )
+    raise UsageError(f"before takes a time (2026-01-31) or an age (90d), not {value!r}.")
 
 
 def milliseconds_per_unit(unix_time: float) -> float:
