@@ -42,6 +42,8 @@ class Tally(msgspec.Struct, frozen=True):
     """Memories that have a time to decay from."""
     unreadable: int = 0
     """Records that are not among the `total`."""
+    flags: int = 0
+    """Open flags, as scanned. A memory can have several."""
 
     def __add__(self, other: Self) -> Self:
         pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)

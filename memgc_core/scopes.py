@@ -86,6 +86,11 @@ def label(key: str) -> str:
     )
 
 
+def selectors_of(key: str) -> list[str]:
+    """The values of `--scope` that select this scope, with any that add further fields to it."""
+    return [f"{name}={value}" for name, value in pairs_in(key)]
+
+
 def scope_fields_in(key: str) -> dict[str, str]:
     """A scope's fields by name. Several values of one are joined by commas."""
     pairs = pairs_in(key)

@@ -74,6 +74,7 @@ def test_the_programs_own_options_and_the_gates_are_documented():
 def test_the_documented_json_keys_are_the_printed_ones(shelf):
     shelf(*mixed_records())
     steps = "report,scan,health,explain tea,prune,apply,history,restore stale,undo,purge --yes,"
+    steps += "remove fresh0 -n,"
     steps += "check Hello,touch tea,suggest tea Wrong,pin tea,unpin tea,kept,reconsider stale"
     printed = {
         step.split()[0]: result_of(*step.split(), "--file", "memories.json")
@@ -181,3 +182,13 @@ def test_the_shell_hook_recipe_does_the_same(danas):
 
     assert output.split()[:2] == [b"1", b"0"]
     assert read(danas)["home"]["accessCount"] == 2
+
+
+def test_the_operators_recipe_runs(tmp_path):
+    danas = [record | {"user_id": "dana"} for record in mixed_records()]
+    write_for_today(tmp_path / "users.json", danas)
+    (tmp_path / "memgc.toml").write_text(block("automation.md", "toml"))
+    script = block("automation.md", "console").replace("$ ", "").replace("--dry-run", "")
+
+    subprocess.run(["sh", "-ec", f"STORE=users.json\n{script}"], check=True)
+    assert read(tmp_path / "users.json") == {}

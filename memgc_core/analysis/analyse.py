@@ -93,9 +93,8 @@ def analyse(
         expired=is_expired,
         duplicates=is_duplicate,
         contradicted=disputes.contradicted,
-        contradictions=np.bincount(
-            [table.index_of(pair.older) for pair in contradictions], minlength=len(table)
-        ),
+        contradictions=table.count(pair.older for pair in contradictions),
+        flags=table.count(flag.id for flag in open_flags),
     )
     over = []
     if inputs.budget.has_budget:

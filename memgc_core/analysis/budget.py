@@ -48,5 +48,5 @@ def _least_useful_first(
     chances, active = np.nan_to_num(survival, nan=1), np.nan_to_num(table.active, nan=np.inf)
     for column in (chances, active):
         np.maximum.at(column, survivor_of[is_member], column[is_member])
-    positions = [record.place.position if record.place else 0 for record in table.records]
+    positions = np.array([r.place.position if r.place else 0 for r in table.records])
     return np.lexsort((positions, ~is_member, active, chances, ~condemned, table.scopes))

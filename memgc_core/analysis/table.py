@@ -83,6 +83,10 @@ class Table:
             return np.zeros(len(self), bool)
         return np.fromiter((record.id in ids for record in self.records), bool, len(self))
 
+    def count(self, ids: Iterable[str]) -> NDArray[np.intp]:
+        """For each record, how often its id is among these."""
+        return np.bincount(np.fromiter(map(self.index_of, ids), np.intp), minlength=len(self))
+
     def count_by_scope(self, which: Mask) -> NDArray[np.intp]:
         """For each record, how many of `which` are in its scope."""
         return np.bincount(self.scopes[which], minlength=len(self.scope_keys))[self.scopes]

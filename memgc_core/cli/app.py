@@ -11,8 +11,25 @@ from memgc_core.cli.exits import WRONG_USAGE, exit_after
 from memgc_core.cli.help import PlainHelpCommand
 from memgc_core.cli.options import with_options
 
+_SECTIONS = {
+    "Look": ("scan", "health", "report", "explain"),
+    "Clean up": ("prune", "remove", "apply"),
+    "Take back": ("history", "undo", "restore", "purge"),
+    "Keep": ("pin", "unpin", "kept", "reconsider"),
+    "In the agent's loop": ("check", "touch", "suggest", "mcp"),
+}
+
 
 class _Program(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width, left = max(map(len, self.commands)), dict(self.commands)
+        for title, names in {**_SECTIONS, "More": tuple(left)}.items():
+            commands = {name: left.pop(name) for name in names if name in left}
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(name.ljust(width), c.get_short_help_str(70)) for name, c in commands.items()]
+                )
+
     def main(self, *args: Any, **kwargs: Any) -> NoReturn:
         kwargs["standalone_mode"] = False
         exit_after(partial(super().main, *args, **kwargs))
@@ -50,6 +67,7 @@ for command in (
     with_options(reports.report),
     with_options(reports.explain, words=True),
     with_options(removing.prune),
+    with_options(removing.remove, words=True),
     with_options(removing.apply),
     with_options(journal.history, scans=False, words=True),
     with_options(journal.undo, scans=False, words=True),

@@ -28,7 +28,8 @@ def carry_out(
     recalls = committer.state.recalls
     with committer.exclusive():
         usage = recalls.load()
-        decided = Decided(vetoes(), (removal.record for removal in plan.removals))
+        by_policy = [edit.record for edit in plan.edits if edit.by_policy]
+        decided = Decided(vetoes(), [removal.record for removal in plan.removals] + by_policy)
         drafters: list[_Drafter] = []
 
         def draft(transaction: Transaction) -> Draft:
@@ -97,14 +98,17 @@ class _Drafter:
             after = merged(self._live[id], group, self._writable)
             self._update(after, "merged", "Took over from its duplicates.")
             self.merges.append((after, [self._live[id], *group]))
-        self._draft_edits_and_pins()
+        self._draft_edits_and_pins(decided)
         updates = [entry for entry in self._updates.values() if entry.after != entry.record]
         return Draft(updates + removals, self._skipped)
 
-    def _draft_edits_and_pins(self) -> None:
+    def _draft_edits_and_pins(self, decided: Decided) -> None:
         for edit in self._plan.edits:
-            if (record := self._latest(edit.record)) and record.content == edit.record.content:
-                self._update(record.edited(edit.text), EDITED, edit.reason)
+            if decided.protects(edit.record.id):
+                self._skipped.append(Skipped(edit.record, "a person has chosen to keep it"))
+            elif (record := self._latest(edit.record)) and record.content == edit.record.content:
+                reason = edit.by_policy or "Edited by a person."
+                self._update(record.edited(edit.text), EDITED, reason)
             elif record:
                 self._skipped.append(Skipped(edit.record, "its text has changed since the scan"))
         for record in filter(None, map(self._latest, self._plan.pins)):

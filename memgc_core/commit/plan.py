@@ -19,7 +19,8 @@ class Removal(msgspec.Struct, frozen=True, gc=False):
 class Edit(msgspec.Struct, frozen=True):
     record: MemoryRecord
     text: str
-    reason: str = "Edited by a person."
+    by_policy: str = ""
+    """The reason for the journal, if a policy makes it and no person."""
 
     @property
     def after(self) -> MemoryRecord:

@@ -1,7 +1,7 @@
 """`MemGC`: one store, with everything that the library, the CLI and the TUI can do to it."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 
@@ -17,6 +17,7 @@ from memgc_core.decisions import Decided
 from memgc_core.display import counted
 from memgc_core.engine import keeping
 from memgc_core.engine.explanation import Explanation, explain
+from memgc_core.engine.removing import RemoveResult, Selection, remove
 from memgc_core.engine.scanning import Reading
 from memgc_core.engine.suggesting import suggest
 from memgc_core.engine.touching import touch
@@ -32,8 +33,8 @@ from memgc_core.state.journal import Commit, Entry
 from memgc_core.state.recalls import Usage
 from memgc_core.stores.adapter import MemoryAdapter, as_store
 from memgc_core.stores.base import Store
-from memgc_core.stores.files.writing import file_version
 from memgc_core.stores.databases.mem0_history import History
+from memgc_core.stores.files.writing import file_version
 from memgc_core.times import now_ms, parse_cutoff, parse_time
 
 if TYPE_CHECKING:
@@ -138,7 +139,7 @@ class MemGC:
         """
         if diff and not dry_run:
             raise UsageError("A diff is shown only in a dry run: add --dry-run.")
-        given = {
+        given: dict[str, Any] = {
             "include": None if include is None else tuple(_ids(include)),
             "min_confidence": min_confidence,
             "max_memories": max_memories,
@@ -158,6 +159,44 @@ class MemGC:
             review = self._review_of(report, records, inputs, saves=False)
             result = unattended.prune(review, self._committer, policy, dry_run=dry_run, diff=diff)
         return result if dry_run else replace(result, notes=result.notes + self._expire_journal())
+
+    def remove(
+        self,
+        ids: Iterable[str] = (),
+        *,
+        scope: Iterable[str] = (),
+        before: Time | None = None,
+        match: str | None = None,
+        regex: bool = False,
+        force: bool = False,
+        purge: bool = False,
+        mem0_history: FilePath | None = None,
+        dry_run: bool = False,
+        confirm: Callable[[RemoveResult], bool] = lambda preview: True,
+    ) -> RemoveResult:
+        """Remove the memories that pass every selector given. `confirm` sees the preview first.
+
+        With `purge`, no trace of them stays in memgc's state, and nothing can bring them back.
+        """
+        ids, scope = _ids(ids), _ids(scope)
+        if not (ids or scope) and before is None and match is None:
+            raise UsageError("Say what to remove: ids, --scope, --before or --match.")
+        if mem0_history is not None and not purge:
+            raise UsageError("Mem0's history is scrubbed only with --purge.")
+        settings = replace(
+            self.settings, scope=tuple(dict.fromkeys((*self.settings.scope, *scope)))
+        )
+        cutoff = None if before is None else parse_cutoff(before, self.now())
+        scoping = Scoping(settings.scope_fields, settings.scope)
+        selection = Selection(scoping, ids, cutoff, match, regex)
+        history = History(mem0_history) if purge else None
+        if not dry_run:
+            self._settle_interrupted()
+        reading = Reading(
+            self.store, settings, self._usage(), no_progress, whole=True, may_miss=True
+        )
+        go_ahead = (lambda _: False) if dry_run else confirm
+        return remove(self._committer, reading, selection, history, go_ahead, force=force)
 
     def review(self, progress: Progress = no_progress, *, read_only: bool = False) -> Review:
         """Scan for a person to decide on, taking up the decisions that they saved earlier."""

@@ -32,7 +32,14 @@ class Reading:
     """
 
     def __init__(
-        self, store: Store, settings: Settings, usage: Usage, progress: Progress, *, whole: bool
+        self,
+        store: Store,
+        settings: Settings,
+        usage: Usage,
+        progress: Progress,
+        *,
+        whole: bool,
+        may_miss: bool = False,
     ) -> None:
         self._store, self._usage = store, usage
         self.problems: list[Problem] = []
@@ -61,10 +68,17 @@ class Reading:
                 if store.paged and not whole and count > BATCH_RECORDS:
                     self._keep_only_ids()
                 progress("Reading the store", 0.0)
-        if unwanted and not count:
-            known = "; ".join(label(key) or "(none)" for key in sorted(unwanted)[:5])
+        self._wanted, self._unwanted = settings.scope, unwanted
+        if not may_miss:
+            self.require_wanted_scope(found=bool(count))
+
+    def require_wanted_scope(self, *, found: bool) -> None:
+        """A scope that matches nothing is more likely mistyped than empty."""
+        if self._unwanted and not found:
+            known = "; ".join(label(key) or "(none)" for key in sorted(self._unwanted)[:5])
+            wanted = ", ".join(self._wanted)
             raise NoSuchScopeError(
-                f"No scope in {store.name} matches {', '.join(settings.scope)}. It has: {known}."
+                f"No scope in {self._store.name} matches {wanted}. It has: {known}."
             )
 
     def records(self) -> Iterator[MemoryRecord]:

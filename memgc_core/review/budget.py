@@ -1,4 +1,4 @@
-"""Stages the removals that bring each scope within its budget, after all other decisions."""
+"""The removals that bring each scope within its budget, after all other decisions."""
 
 from collections import Counter
 
@@ -24,13 +24,12 @@ class Unmet(msgspec.Struct, frozen=True):
     tokens: int
 
 
-def stage_budget(review: Review, budget: PruneConfig) -> list[Unmet]:
+def within_budget(review: Review, budget: PruneConfig) -> tuple[list[Decision], list[Unmet]]:
     if not review.report.over_budget:
-        return []
+        return [], []
     going = {id: review.records[id] for id in review.going}
     members = {c.keep: [m.record for m in c.members] for c in review.report.duplicates}
-    edits, _ = combined_edits(d for d in review.decisions.values() if d.text is not None)
-    texts = {edit.record.id: edit.after.content for edit in edits if edit.record.id not in going}
+    texts = new_texts(review)
     gone, saved = _savings(review, going, texts)
     decisions, unmet = [], []
     for over in review.report.over_budget:
@@ -47,8 +46,13 @@ def stage_budget(review: Review, budget: PruneConfig) -> list[Unmet]:
                 tokens -= estimate_tokens(texts.get(record.id, record.content))
         if not budget.allows(count, tokens):
             unmet.append(Unmet(label(over.scope), count, tokens))
-    review.stage(decisions)
-    return sorted(unmet, key=lambda scope: (-scope.memories, scope.scope))
+    return decisions, sorted(unmet, key=lambda scope: (-scope.memories, scope.scope))
+
+
+def new_texts(review: Review) -> dict[str, str]:
+    """By id, what the staged repairs leave of each memory. One with nothing left is removed."""
+    edits, _ = combined_edits(d for d in review.decisions.values() if d.text is not None)
+    return {e.record.id: e.after.content for e in edits if e.record.id not in review.going}
 
 
 def _savings(

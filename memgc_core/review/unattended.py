@@ -12,10 +12,12 @@ from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Outcome, Plan, Removal, Skipped
 from memgc_core.decisions import CONTRADICTION, DUPLICATE, EXPIRED, MANUAL
 from memgc_core.records import MemoryRecord
-from memgc_core.report import Contradiction, Flag, Hold, Report
-from memgc_core.review.budget import BUDGET, Unmet, stage_budget
+from memgc_core.report import Contradiction, Finding, Flag, Hold, Report
+from memgc_core.review.budget import BUDGET, Unmet, new_texts, within_budget
+from memgc_core.review.decision import decide_safely
 from memgc_core.review.policy import CONTRADICTIONS, LIFTABLE, Policy
 from memgc_core.review.review import Review
+from memgc_core.review.staged import Effect
 from memgc_core.settings import PruneConfig
 from memgc_core.settings.model import INCLUDE_NAMES
 from memgc_core.state.journal import Commit
@@ -65,7 +67,10 @@ def prune(
     review: Review, committer: Committer, policy: Policy, *, dry_run: bool, diff: bool
 ) -> PruneResult:
     takeable = _Takeable(review, policy.config.min_confidence)
-    unmet = _stage(review, policy, takeable)
+    review.approve_safe(lifted=policy.lifted)
+    review.approve(takeable.taken_by(policy))
+    for_budget, unmet = within_budget(review, policy.config)
+    review.stage(for_budget)
     plan, report = _with_policies_named(review, policy), review.report
     outcome = Outcome(pruned=[removal.record for removal in plan.removals])
     shown_diff = None
@@ -79,6 +84,8 @@ def prune(
         outcome, shown_diff = Outcome(None, pruned, skipped=skipped, notes=found.notes), found.diff
     missed = {item.record.id for item in outcome.skipped}
     edited = [edit.record for edit in plan.edits if edit.record.id not in missed]
+    if for_budget:
+        review.undo()  # What a budget takes depends on the rest, so each offer works it out anew.
     held = _held(review, plan, policy, takeable)
     done = outcome.commit, outcome.skipped, outcome.notes, shown_diff
     return PruneResult(outcome.pruned, edited, held, unmet, policy, dry_run, report, plan, *done)
@@ -108,12 +115,6 @@ class _Takeable:
         yield from (f for f in report.flags if f.kind in include and self.name_for(f))
         if CONTRADICTIONS in include:
             yield from filter(self.name_for, report.contradictions)
-
-
-def _stage(review: Review, policy: Policy, takeable: _Takeable) -> list[Unmet]:
-    review.approve_safe(lifted=policy.lifted)
-    review.approve(takeable.taken_by(policy))
-    return stage_budget(review, policy.config)
 
 
 def _with_policies_named(review: Review, policy: Policy) -> Plan:
@@ -147,14 +148,14 @@ def _with_policies_named(review: Review, policy: Policy) -> Plan:
         return replace(removal, reason=reason + ending(Hold.NONE, *kinds))
 
     edits = [
-        replace(edit, reason="Replaced as proposed." + ending(Hold.NONE, *repairs[edit.record.id]))
+        replace(edit, by_policy="As proposed." + ending(Hold.NONE, *repairs[edit.record.id]))
         for edit in plan.edits
     ]
     return replace(plan, removals=list(map(named, plan.removals)), edits=edits)
 
 
 def _held(review: Review, plan: Plan, policy: Policy, takeable: _Takeable) -> list[Held]:
-    """The proposals that the plan leaves. It tries wider policies, so the review is then spent."""
+    """The proposals that the plan leaves."""
     report, going = review.report, {removal.record.id for removal in plan.removals}
     members = (member for cluster in report.duplicates for member in cluster.members)
     holds = Counter(("expired", f.hold) for f in report.expired if f.id not in going)
@@ -167,12 +168,15 @@ def _held(review: Review, plan: Plan, policy: Policy, takeable: _Takeable) -> li
     repaired = {key for key, decision in review.decisions.items() if decision.is_repair}
     left = (f for f in report.flags if f.id not in going and review.key_of(f) not in repaired)
     flags = Counter((flag.kind, takeable.name_for(flag)) for flag in left)
+    unsafe: list[Finding] = [expiry for expiry in report.expired if not expiry.safe]
+    unsafe += (cluster for cluster in report.duplicates if not cluster.safe)
 
     @cache
     def offer(wider: Policy | None) -> tuple[list[str] | None, int, int]:
         if wider is None or wider == policy.widened(()):
             return None, 0, 0
-        taken, edited = _tried(review, wider, takeable)
+        findings = unsafe if wider.lifted != policy.lifted else []
+        taken, edited = _tried(review, wider, takeable, findings)
         # Under a budget, what a wider policy takes spares as much of the rest.
         added = len(taken) - len(going) if policy.config.has_budget else len(taken - going)
         more = max(added, 0), len(edited - {e.record.id for e in plan.edits})
@@ -186,7 +190,7 @@ def _held(review: Review, plan: Plan, policy: Policy, takeable: _Takeable) -> li
         wider = policy.widened(least.config.include, force=least.force)
         words = hold.words or ["needed by another proposal"]
         held.append(Held(kind, count, words, *offer(wider if hold in LIFTABLE else None)))
-    groups = [("contradiction", count, [], name) for name, count in pairs.most_common()]
+    groups = [("contradiction", count, list[str](), name) for name, count in pairs.most_common()]
     groups += [("flag", count, [kind], name) for (kind, name), count in flags.items()]
     return held + [
         Held(kind, count, words, *offer(policy.widened([name]) if name else None))
@@ -194,12 +198,22 @@ def _held(review: Review, plan: Plan, policy: Policy, takeable: _Takeable) -> li
     ]
 
 
-def _tried(review: Review, policy: Policy, takeable: _Takeable) -> tuple[set[str], set[str]]:
-    """The ids that a prune with this policy would remove, and those that it would edit."""
-    review.discard()
-    _stage(review, policy, takeable)
-    plan = review.plan()
-    return {removal.record.id for removal in plan.removals}, {e.record.id for e in plan.edits}
+def _tried(
+    review: Review, policy: Policy, takeable: _Takeable, findings: list[Finding]
+) -> tuple[set[str], set[str]]:
+    """The ids that a wider policy would remove, and those it would edit. `findings` are held."""
+    lifted = policy.lifted
+    steps = [
+        review.stage(filter(None, (decide_safely(f, review.key_of, lifted) for f in findings))),
+        review.approve(takeable.taken_by(policy)),
+        review.stage(within_budget(review, policy.config)[0]),
+    ]
+    texts = new_texts(review)
+    emptied = {id for id, text in texts.items() if not text and review.effect_on(id) == Effect.EDIT}
+    taken = {*review.going, *emptied}
+    for _ in filter(None, steps):
+        review.undo()
+    return taken, {id for id, text in texts.items() if text}
 
 
 def _empties_a_scope(review: Review, taken: set[str], going: set[str]) -> bool:

@@ -22,8 +22,8 @@ def overreach(file: Path, keys: Iterable[str], store: str) -> str | None:
     folder, home = _real(file.parent), _real("~")
     if home.is_relative_to(folder):
         return None
-    above = (path for path in (folder, *folder.parents) if not home.is_relative_to(path))
-    root = next(filter(_is_repository, above), None)
+    root = repository_of(folder)
+    root = None if root and home.is_relative_to(root) else root
     limited = [key for key in keys if key not in _HARMLESS and (root or key.startswith(_POLICIES))]
     if not limited or _is_within(store, root or folder):
         return None
@@ -33,8 +33,9 @@ def overreach(file: Path, keys: Iterable[str], store: str) -> str | None:
     )
 
 
-def _is_repository(folder: Path) -> bool:
-    return any(os.path.lexists(folder / mark) for mark in _REPOSITORY_MARKS)
+def repository_of(folder: Path) -> Path | None:
+    marks = (path / mark for path in (folder, *folder.parents) for mark in _REPOSITORY_MARKS)
+    return next((mark.parent for mark in marks if os.path.lexists(mark)), None)
 
 
 def _is_within(store: str, root: Path) -> bool:

@@ -51,6 +51,15 @@ class Database:
         other.folder = folder
         return other
 
+    def parts_of(self, store: str) -> list[Self]:
+        """This file as it is opened for each part of a store that has commits."""
+        sql = "SELECT DISTINCT part FROM commits WHERE instr(part, ?) = 1 ORDER BY 1"
+        opened = []
+        for (part,) in self.query(sql, f"{store}#"):
+            opened.append(other := copy(self))
+            other.store, other.part = store, part
+        return opened
+
     def query(self, sql: str, *values: object) -> list[Any]:
         with self.explaining("read"):
             if not self.exists():

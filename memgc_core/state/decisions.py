@@ -8,7 +8,7 @@ from functools import cache
 import msgspec
 from msgspec.structs import replace
 
-from memgc_core.decisions import Reference, StoredDecision, matches
+from memgc_core.decisions import RESTORED, Reference, StoredDecision, matches
 from memgc_core.records import MemoryRecord, encode
 from memgc_core.state.database import Database
 from memgc_core.state.sources import Found, Source, Sources
@@ -85,6 +85,15 @@ class StoredDecisions:
 
     def withdraw_edits(self, is_wanted: Callable[[str], bool]) -> None:
         _revise(self._sources.own, "staged", lambda d: None if d.text and is_wanted(d.text) else d)
+
+    def erase(self, means_them: Callable[[Reference, bool], bool]) -> None:
+        """Drop each decision that names these memories. What else it kept stays kept.
+
+        The test is also told whether the decision was made by this path.
+        """
+        for source in self._sources.of_same_files():
+            if source.database.exists():
+                _erase(source, means_them)
 
     def forget(
         self,
@@ -163,6 +172,25 @@ def _repointed(decision: StoredDecision, found: Found, source: Source) -> Iterat
         yield from (replace(bare, chosen=reference) for reference in references)
     elif references:
         yield replace(bare, keep=references + (decision.protected if source.is_own else ()))
+
+
+def _erase(source: Source, means_them: Callable[[Reference, bool], bool]) -> None:
+    with source.database.writing() as db:
+        for table in _TABLES:
+            key = _row_key(table)
+            sql = f"SELECT verdict, {key} FROM {table} WHERE store = ?"
+            for blob, *row in db.execute(sql, (source.store,)).fetchall():
+                old = _decode(blob)
+                named = filter(None, (*old.remove, *old.keep, old.chosen))
+                if not (theirs := {r for r in named if means_them(r, source.is_own)}):
+                    continue
+                db.execute(f"DELETE FROM {table} WHERE ({key}) = (?, ?)", row)
+                if keep := tuple(r for r in old.protected if r not in theirs):
+                    name = old.key if old.kind == RESTORED else old.kind  # Other keys hold ids.
+                    rest = StoredDecision(name, old.kind, "reject", keep=keep, at=old.at)
+                    db.execute(
+                        "INSERT INTO settled VALUES (NULL, ?, ?)", (source.store, encode(rest))
+                    )
 
 
 def _revise(source: Source, table: str, revised: Revision) -> None:

@@ -40,7 +40,7 @@ class Entry(msgspec.Struct, gc=False):
 
 class Commit(msgspec.Struct, frozen=True):
     kind: str
-    """The command that made it: prune, review, pin, unpin, undo or restore."""
+    """The command that made it: prune, review, remove, pin, unpin, undo or restore."""
     at: int
     health_before: int | None = None
     health_after: int | None = None
@@ -77,6 +77,14 @@ class Journal:
 
     def entries(self, commit: Commit) -> list[Entry]:
         return self._entries("commit_id = ?", commit.id)
+
+    def light_entries(self) -> list[Entry]:
+        """Every commit's entries, without what the store saved, which is most of their size."""
+        mine = "commit_id IN (SELECT id FROM commits WHERE part = ?)"
+        return self._entries(mine, self.database.part, saved="NULL")
+
+    def with_ids(self, ids: Collection[int]) -> list[Entry]:
+        return self._entries("id IN (SELECT value FROM json_each(?))", encode(list(ids)).decode())
 
     def entries_about(self, ids: Collection[str]) -> list[Entry]:
         """Entries of landed commits that can still be taken back, oldest first."""
@@ -171,6 +179,19 @@ class Journal:
         with self.database.writing() as db:
             db.execute("UPDATE commits SET status = 'undone' WHERE id = ?", (commit.id,))
 
+    def disown(self, ids: Collection[str], *, drop_receipts: bool) -> None:
+        """Stop naming these memories as the ones for which others were removed."""
+        landed, part = "part = ? AND status != 'pending'", self.database.part
+        with self.database.writing() as db:
+            db.execute(
+                "UPDATE entries SET reason = replace(reason, ' ' || keeper_id || '.', ?),"
+                " keeper_id = NULL WHERE keeper_id IN (SELECT value FROM json_each(?))"
+                f" AND commit_id IN (SELECT id FROM commits WHERE {landed})",
+                (" a memory that was erased.", encode(list(ids)).decode(), part),
+            )
+            if drop_receipts:
+                db.execute(f"UPDATE commits SET receipt = NULL WHERE {landed}", (part,))
+
     def erase(self, entry_ids: Collection[int]) -> None:
         """Remove entries for good, also from the file's free pages."""
         with self.database.writing() as db:
@@ -178,8 +199,9 @@ class Journal:
             db.execute("DELETE FROM commits WHERE id NOT IN (SELECT commit_id FROM entries)")
         self.database.compact()
 
-    def _entries(self, condition: str, *values: object) -> list[Entry]:
-        sql = f"SELECT {_ENTRY_COLUMNS}, id FROM entries WHERE {condition} ORDER BY id"
+    def _entries(self, condition: str, *values: object, saved: str = "saved") -> list[Entry]:
+        columns = _ENTRY_COLUMNS.replace("saved", saved)
+        sql = f"SELECT {columns}, id FROM entries WHERE {condition} ORDER BY id"
         rows = self.database.query(sql, *values)
         with self.database.explaining("read"):
             return [

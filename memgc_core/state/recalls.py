@@ -118,6 +118,13 @@ class Recalls:
 
         self._revise(survivors, revised)
 
+    def erase(self, is_wanted: Callable[[str], bool]) -> None:
+        """Drop the rows with these names: a memory's id, or its identity if the id is made up."""
+        rows = self._database.query("SELECT * FROM recalls WHERE store = ?", self._database.store)
+        if keys := [row[:2] for row in rows if is_wanted(row[1])]:
+            with self._database.writing() as db:
+                db.executemany("DELETE FROM recalls WHERE (store, memory) = (?, ?)", keys)
+
     def _revise(
         self,
         records: Sequence[MemoryRecord],

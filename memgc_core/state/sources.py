@@ -59,6 +59,12 @@ class Sources:
         found = self._in_project(home) if beside else self._in_state_dir(home)
         return [source for source in found if self._is_of_this_kind(source)]
 
+    def of_same_files(self) -> list[Source]:
+        """Its own, and those that are no separate store: Markdown's, and a moved file's."""
+        others = self.others()
+        moved = (s for s in others if s.home and not os.path.lexists(s.home / s.key))
+        return [self.own, *(others if self.is_markdown else moved)]
+
     def find(
         self, source: Source, references: Collection[Reference], records: Sequence[MemoryRecord]
     ) -> Found:
@@ -127,7 +133,10 @@ class Sources:
 
 
 def _stores_in(database: Database) -> list[str]:
-    sql = "SELECT store FROM settled UNION SELECT store FROM staged ORDER BY 1"
+    sql = (
+        "SELECT store FROM settled UNION SELECT store FROM staged"
+        " UNION SELECT substr(part, 1, instr(part, '#') - 1) FROM commits ORDER BY 1"
+    )
     return [name for (name,) in database.query(sql)]
 
 

@@ -14,7 +14,7 @@ def test_prune_removes_what_is_safe_and_counts_what_it_held(store):
 
     assert sorted(result["pruned"]) == ["stale", "tea-again"]
     assert (result["held"], result["dryRun"], result["commit"]) == (3, False, 1)
-    assert [hold["command"] for hold in result["holds"]] == [None] * 3
+    assert [hold["wouldRemove"] for hold in result["holds"]] == [0, 0, 1]
     assert len(store.records()) == 8
 
 
@@ -28,7 +28,10 @@ def test_a_dry_run_suggests_the_command_that_prunes_the_same(store):
     text = memgc("prune", store.path, "-n", "--threshold", "0", *AT_NOW).stdout
 
     assert (would["pruned"], would["dryRun"]) == (["tea-again"], True)
-    assert result_of(*suggested(text, "prune"))["pruned"] == would["pruned"]
+    assert (
+        result_of(*suggested(text.partition("To go ahead")[2], "prune"))["pruned"]
+        == would["pruned"]
+    )
 
 
 def test_the_undo_that_prune_suggests_gives_back_the_same_bytes(store):

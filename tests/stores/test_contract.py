@@ -175,3 +175,13 @@ def test_every_page_is_read(new_site, kind):
     records = records_of(store)
     assert sorted(said(r) for r in records) == sorted(memory.text for memory in memories)
     assert len(store.fetch([record.id for record in records])) == len(memories)
+
+
+@every_store
+def test_a_purged_memory_leaves_no_trace_in_the_state(site, collector, tmp_path):
+    collector(site).prune()
+    assert len(collector(site).remove(match="dark mode", purge=True).removed) == 1
+
+    assert b"dark mode" not in (tmp_path / "state/state.sqlite3").read_bytes()
+    collector(site).undo()
+    assert texts(site) == [text for text in ALL if text != DARK]

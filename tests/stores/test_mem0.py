@@ -208,3 +208,19 @@ def test_purge_scrubs_mem0s_history_or_says_what_remains(site, library, tmp_path
     with library(history) as memory:
         assert memory.history(leak) == []
         assert [row["new_memory"] for row in memory.history(lisbon)] == [LISBON]
+
+
+@pytest.mark.parametrize("site", ["qdrant"], indirect=True)
+def test_a_user_is_erased_from_the_store_the_state_and_mem0s_history(site, library, tmp_path):
+    history = Path(os.environ["MEM0_DIR"], "history.db")
+    with library(history) as memory:
+        for user, text in (("zelda", LISBON), ("zelda", LISBON), ("zelda", WORK), ("omar", "Hums")):
+            memory.add(text, user_id=user, infer=False)
+    state = ("--state-dir", tmp_path / "state")
+    assert len(json.loads(memgc("prune", site.location, "--json", *state).stdout)["pruned"]) == 1
+
+    result = result_of("remove", site.location, "--scope", "user_id=zelda", "--purge", "-y", *state)
+    assert (len(result["removed"]), len(result["mem0History"]["scrubbed"])) == (2, 3)
+    left = history.read_bytes() + (tmp_path / "state/state.sqlite3").read_bytes()
+    assert not any(trace in left for trace in (b"zelda", b"Lisbon", b"Northwind"))
+    assert [record.content for record in records_of(site.open())] == ["Hums"]

@@ -4,16 +4,27 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from memgc_core.cli.commands.arguments import DryRun, Json
+from memgc_core.cli.commands.arguments import (
+    DryRun,
+    Ids,
+    Json,
+    Mem0History,
+    Yes,
+    require_terminal,
+    some,
+)
 from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output
 from memgc_core.cli.progress import progress_bar
-from memgc_core.cli.views import as_json, commits, common
+from memgc_core.cli.views import as_json, commits, common, removal
+from memgc_core.display import counted
+from memgc_core.errors import StoreError
 from memgc_core.report import Finding, records_in
 from memgc_core.settings.model import INCLUDE_NAMES
 
 if TYPE_CHECKING:
     from memgc_core.engine import MemGC
+    from memgc_core.engine.removing import RemoveResult
     from memgc_core.review.unattended import PruneResult
 
 _POLICIES = "Policies"
@@ -75,6 +86,68 @@ def prune(
         restored = _restored_and_held(gc, result)
     common.show_problems(result.report.problems)
     (as_json.pruned if json else commits.show_pruned)(Output.results(), options, result, restored)
+
+
+def remove(
+    options: Options,
+    ids: Ids = None,
+    before: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="Those last written before this: 2026-01-31, or 90d."),
+    ] = None,
+    match: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Those that hold this text, in any case.")
+    ] = None,
+    regex: Annotated[
+        bool, typer.Option("--regex", help="Read --match as a regular expression.")
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Also take pinned and kept ones.")] = False,
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Leave no trace in memgc's state. Cannot be undone.")
+    ] = False,
+    mem0_history: Mem0History = None,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    json: Json = False,
+) -> None:
+    """Remove memories by id, scope, age or text. Asks first.
+
+    Only those that pass every selector go. --scope with --purge erases a user, pins and all.
+
+    Example: memgc remove memories.json --scope user_id=dana --purge
+    """
+
+    def confirm(preview: "RemoveResult") -> bool:
+        if yes or not (preview.removed or purge):
+            return True
+        removal.show_preview(Output.messages(), options, preview)
+        require_terminal("Nothing was removed.")
+        question = "Remove and erase for good?" if purge else "Remove them?"
+        return typer.confirm(question, default=False, err=True)
+
+    with options.open() as gc:
+        result = gc.remove(
+            some(ids, "the ids to remove") if ids else (),
+            scope=options.scope or (),  # A scope from the settings narrows, and never selects.
+            before=before,
+            match=match,
+            regex=regex,
+            force=force,
+            purge=purge,
+            mem0_history=mem0_history,
+            dry_run=dry_run,
+            confirm=confirm,
+        )
+    common.show_problems(result.problems)
+    out = Output.results()
+    if json:
+        as_json.removed(out, options, result)
+    elif result.dry_run and not dry_run:
+        out.line("Nothing was removed.")
+    else:
+        (removal.show_preview if dry_run else removal.show_removed)(out, options, result)
+    if result.skipped:
+        raise StoreError(f"{counted(len(result.skipped), 'memory')} could not be removed.")
 
 
 def apply(options: Options, dry_run: DryRun = False, json: Json = False) -> None:

@@ -18,11 +18,13 @@ from memgc_core.flags.secrets import mask
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Flag, Report
 from memgc_core.report_json import report_document, shown_problems, tokens_saved
+from memgc_core.scopes import scope_fields_in
 
 if TYPE_CHECKING:
     from memgc_core.engine.checking import Check
     from memgc_core.engine.explanation import Explanation
     from memgc_core.engine.keeping import KeptMemory
+    from memgc_core.engine.removing import RemoveResult
     from memgc_core.review.unattended import PruneResult
     from memgc_core.state.journal import Commit, Entry
     from memgc_core.stores.discovery import FoundStore
@@ -46,9 +48,16 @@ def scan(out: Output, options: Options, found: Report) -> None:
     out.json(summary | _circumstances(options, found))
 
 
-def health(out: Output, options: Options, found: Report) -> None:
-    score = msgspec.to_builtins(found.health)
-    out.json(score | {"total": found.total} | _circumstances(options, found))
+def health(out: Output, options: Options, found: Report, *, by_scope: bool = False) -> None:
+    summary = msgspec.to_builtins(found.health) | {"total": found.total}
+    if by_scope:
+        summary["scopes"] = [
+            {"scope": {name: mask(value) for name, value in scope_fields_in(key).items()}}
+            | {"total": found.scopes[key].total, "flagCount": found.scopes[key].flags}
+            | msgspec.to_builtins(own)
+            for key, own in found.health_by_scope()
+        ]
+    out.json(summary | _circumstances(options, found))
 
 
 def pruned(out: Output, options: Options, result: "PruneResult", restored: list[int]) -> None:
@@ -77,6 +86,19 @@ def pruned(out: Output, options: Options, result: "PruneResult", restored: list[
     }
     undone = _left_undone(result.skipped, result.notes)
     out.json(summary | undone | _circumstances(options, result.report))
+
+
+def removed(out: Output, options: Options, result: "RemoveResult") -> None:
+    erased = result.purged or Purged()
+    summary = {
+        "removed": _ids(result.removed),
+        "spared": _with_reasons(result.spared),
+        "dryRun": result.dry_run,
+        "commit": result.commit,
+        "unreadable": len(result.problems),
+        "settingsFile": settings_file(options),
+    }
+    out.json(summary | _purged(erased) | _left_undone(result.skipped, result.notes + erased.notes))
 
 
 def applied(out: Output, options: Options, result: commits.Applied) -> None:
@@ -121,8 +143,12 @@ def taken_back(out: Output, options: Options, outcome: Outcome) -> None:
 
 
 def purged(out: Output, result: Purged) -> None:
+    out.json(_purged(result))
+
+
+def _purged(result: Purged) -> Object:
     mem0 = {"scrubbed": result.scrubbed, "remaining": result.remaining}
-    out.json({"purged": result.entries, "mem0History": mem0, "notes": result.notes})
+    return {"purged": result.entries, "mem0History": mem0, "notes": result.notes}
 
 
 def explanation(out: Output, options: Options, found: "Explanation") -> None:
@@ -196,8 +222,11 @@ def _commit(commit: "Commit") -> Object:
 
 
 def _left_undone(skipped: list[Skipped], notes: list[str]) -> Object:
-    listed = [{"id": item.record.id, "reason": shown(item.reason)} for item in skipped]
-    return {"skipped": listed, "notes": list(map(shown, notes))}
+    return {"skipped": _with_reasons(skipped), "notes": list(map(shown, notes))}
+
+
+def _with_reasons(items: list[Skipped]) -> list[Object]:
+    return [{"id": item.record.id, "reason": shown(item.reason)} for item in items]
 
 
 def _circumstances(options: Options, found: Report) -> Object:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby, zip_longest
 from operator import attrgetter
@@ -21,6 +22,7 @@ from memgc_core.report import (
     records_in,
 )
 from memgc_core.report_json import safe_records, tokens_saved
+from memgc_core.scopes import label, selectors_of
 
 _BAR_CELLS = 20
 _SAFE, _HELD = Span("safe   ", "green"), Span("held   ", "yellow")
@@ -84,6 +86,26 @@ def show_health(out: Output, options: Options, report: Report) -> None:
         out.line("Nothing to clean up.")
 
 
+def show_scopes(out: Output, options: Options, report: Report) -> None:
+    _show_heading(out, options, report)
+    if not (rows := report.health_by_scope()):
+        return
+    out.line()
+    out.line(Span("Health  Memories  Expired  Duplicates  Contradictions  Flags  Scope", "dim"))
+    for key, health in rows:
+        out.line(
+            Span(f"{health.score:6}", _colour(health.score or 0)),
+            f"{report.scopes[key].total:10,}{health.expired_count:9,}{health.duplicate_count:12,}",
+            f"{health.contradiction_count:16,}{report.scopes[key].flags:7,}  ",
+            Span(shown(label(key)) or "(no scope)", "cyan"),
+        )
+    worst = selectors_of(rows[0][0])
+    if len(rows) > 1 and worst and all(shown(word) == word for word in worst):
+        out.line()
+        narrowed = replace(options, scope=worst)
+        out.step("See what could go in the worst", narrowed.command("memgc report"))
+
+
 def show_report(out: Output, options: Options, report: Report) -> None:
     _show_heading(out, options, report)
     for kind, flags in groupby(report.flags, attrgetter("kind")):
@@ -118,8 +140,11 @@ def _show_heading(out: Output, options: Options, report: Report) -> None:
 
 def _bar(value: float) -> tuple[Span, Span]:
     full = round(value * _BAR_CELLS / 100)
-    colour = "green" if value >= 80 else "yellow" if value >= 50 else "red"
-    return Span("█" * full, colour), Span("░" * (_BAR_CELLS - full), "dim")
+    return Span("█" * full, _colour(value)), Span("░" * (_BAR_CELLS - full), "dim")
+
+
+def _colour(score: float) -> str:
+    return "green" if score >= 80 else "yellow" if score >= 50 else "red"
 
 
 def _show_section(out: Output, title: str, count: int) -> None:
@@ -158,8 +183,8 @@ def _show_contradiction(out: Output, contradiction: Contradiction, *, is_first: 
         out.line()
     sides = contradiction.older_side[0], contradiction.newer_side[0]
     labels = ("older", "newer") if contradiction.has_winner else ("this", "or")
-    for label, record in zip(labels, sides, strict=True):
-        show_record(out, record, id_width(sides), Span(f"{label:7}", "yellow"))
+    for side, record in zip(labels, sides, strict=True):
+        show_record(out, record, id_width(sides), Span(f"{side:7}", "yellow"))
     kind = contradiction.kind.replace("_", " ").capitalize()
     _show_reason(out, f"{kind} ({contradiction.confidence:.2f}). ", contradiction.reason)
 
