@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import TYPE_CHECKING, Annotated
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from pydantic import Field
 
 from memgc_core.decisions import CONTRADICTION, DUPLICATE, EXPIRED
@@ -14,7 +14,7 @@ from memgc_core.mcp_server import results
 from memgc_core.mcp_server.results import Masking, Proposal, masked, proposals_in
 from memgc_core.report import Report
 from memgc_core.scopes import Scoping
-from memgc_core.settings import Settings
+from memgc_core.settings import JournalConfig, PruneConfig, Settings
 from memgc_core.settings.sources import did_you_mean
 
 if TYPE_CHECKING:
@@ -130,7 +130,9 @@ class Tools:
 
         It never takes a held one, and a person can undo it. For anything else, use `suggest`.
         """
-        result = self._gc.prune(dry_run=dry_run)
+        # The policies and the retention in the settings are for the operator to run.
+        only_safe = replace(self._gc.settings, prune=PruneConfig(), journal=JournalConfig())
+        result = self._gc.with_settings(only_safe).prune(dry_run=dry_run)
         return results.Pruned(
             removed=len(result.pruned),
             ids=list(map(self._masking.id_of, result.pruned[:_LISTED])),
