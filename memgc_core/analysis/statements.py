@@ -53,7 +53,7 @@ class Statements:
 
     def are_peers(self, index: int, other: int) -> bool:
         """Whether two records tie in all that comes before the most accessed."""
-        return not np.diff(self._merits(np.array([index, other]))[:_USAGE_RULE]).any()
+        return self._standing(index) == self._standing(other)
 
     def deciding_rules(
         self, survivors: list[int], runners_up: list[int], by_fullness: list[bool]
@@ -64,15 +64,19 @@ class Statements:
         first[np.array(by_fullness, bool) & (first >= _USAGE_RULE)] = _FULLNESS_RULE
         return [_SURVIVOR_RULES[rule] for rule in first.tolist()]
 
+    def _standing(self, index: int) -> tuple[int, ...]:
+        """A record's merits under the rules before the most accessed."""
+        table, record = self._table, self._table.records[index]
+        loading = record.place.loading if record.place else 0
+        is_in_force = not is_retired(record, table.now)
+        return table.pinned.item(index), is_in_force, record.is_ticked, -loading
+
     def _merits(self, indexes: NDArray[np.intp]) -> Floats:
         """A row for each of `_SURVIVOR_RULES` but the last. More is better."""
         table = self._table
         records = [table.records[index] for index in indexes.tolist()]
         merits = [
-            table.pinned[indexes],
-            [not is_retired(record, table.now) for record in records],
-            [record.is_ticked for record in records],
-            [-record.place.loading if record.place else 0 for record in records],
+            *np.reshape(list(map(self._standing, indexes.tolist())), (-1, _USAGE_RULE)).T,
             table.accesses[indexes],
             np.diff(table.corpus.words.offsets)[self.of_record[indexes]],
             [record.confidence for record in records],

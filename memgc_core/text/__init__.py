@@ -1,6 +1,7 @@
 """Everything that memgc knows about language. Each layer uses only those above it.
 
 languages/   every word, as data: one folder for each language
+memo         a cache for work on words
 lexicon      the tokeniser, and word classes and patterns by name
 time         dates, clock times and relative times
 phrases      tokens that act as one: a date, a quantity, a name, "no longer"

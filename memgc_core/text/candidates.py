@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, triu
 
 from memgc_core.text.corpus import Corpus, Tokens
 from memgc_core.text.lexicon import Lexicon
-from memgc_core.text.phrases import ends_sentence, line_breaks
+from memgc_core.text.phrases import line_breaks
 from memgc_core.text.topics import (
     MOST_NAMES,
     Profile,
@@ -46,7 +46,7 @@ class Sentences:
 
     def __init__(self, corpus: Corpus, lexicon: Lexicon) -> None:
         self._words = words = corpus.words
-        ends = np.array([ends_sentence(lexicon.split(w)) for w in words.vocabulary], bool)
+        ends = np.array(list(map(lexicon.ends_sentence, words.vocabulary)), bool)
         is_start = np.ones(len(words.ids) + 1, bool)
         is_start[1:-1] = ends[words.ids[:-1]]
         is_start[words.offsets] = True

@@ -6,16 +6,15 @@ It goes by function words, endings and a list of verbs. What it cannot tell, it 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import lru_cache
 
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.phrases import read_phrases, sentences
-from memgc_core.text.tokens import Form, Kind, Token, classes_of
+from memgc_core.text.tokens import Form, Kind, Token, classes_of, has
 from memgc_core.text.verbs import (
-    HELPERS,
     VerbGroup,
     find_verb,
     is_finite,
-    is_skipped,
     read_verb_group,
 )
 
@@ -76,20 +75,24 @@ class Claim:
 
 def read_claims(text: str, lexicon: Lexicon) -> list[Claim]:
     """The claims of a text, in order. A text with no words has none."""
+    return list(each_claim(text, lexicon))
+
+
+def each_claim(text: str, lexicon: Lexicon) -> Iterator[Claim]:
+    """The same, reading a sentence only when its claims are asked for."""
     readable = lexicon.is_readable(lexicon.tokens(text))
-    return [
-        claim
-        for sentence in sentences(text, lexicon)
-        for claim in read_sentence(sentence, lexicon, readable=readable)
-    ]
+    for sentence in sentences(text, lexicon):
+        yield from read_sentence(sentence, lexicon, readable=readable)
 
 
+@lru_cache(1 << 14)
 def read_sentence(sentence: str, lexicon: Lexicon, *, readable: bool = True) -> list[Claim]:
+    """All who ask share the claims, so never change them."""
     if sentence.count(" ") >= LONGEST_SENTENCE:
         sentence = " ".join(sentence.split(" ", LONGEST_SENTENCE)[:-1])
     # A word without spaces, such as a line of JSON, may hold any number of tokens.
     tokens = _without_opening(read_phrases(sentence, lexicon)[: 3 * LONGEST_SENTENCE], lexicon)
-    asks = "question_mark" in classes_of(tokens[-3:])
+    asks = has(tokens[-3:], "question_mark")
     if asks and (statement := _without_question_tag(tokens)):
         tokens, asks = statement, False
     label, tokens = _split_label(tokens)
@@ -114,29 +117,34 @@ def read_sentence(sentence: str, lexicon: Lexicon, *, readable: bool = True) -> 
 def _without_opening(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
     """Drop bullets, a list's number, and openers such as "Note:" or "By the way,"."""
     start = 0
-    while start < len(tokens):
-        token, following = tokens[start], tokens[start + 1 : start + 2]
-        is_number = token.kind is Kind.NUMBER and following and following[0].text in (".", ")")
-        is_ticked = token.text == "x" and following and following[0].text == "]"
-        is_emoji = token.kind is Kind.CODE and not token.text[0].isalnum() and len(token.text) < 3
-        if not (token.kind is Kind.MARK or is_number or is_ticked or is_emoji):
-            break
+    while start < len(tokens) and _is_bullet(*tokens[start : start + 2]):
         start += 1
     tokens = tokens[start:]
     if tokens and tokens[0].text in lexicon.opener_starts:
         for size in range(min(6, len(tokens) - 1), 0, -1):
             opener = " ".join(token.text for token in tokens[:size])
-            closed = tokens[size].kind is Kind.MARK or "infinitive" in tokens[size - 1].classes
+            closed = tokens[size].is_mark or "infinitive" in tokens[size - 1].classes
             if closed and opener in lexicon.lists.classes["opener"]:
                 return _without_opening(tokens[size:], lexicon)
     return tokens
+
+
+def _is_bullet(token: Token, following: Token | None = None) -> bool:
+    """A mark, an emoji, the number in "2." or the tick in "[x]"."""
+    after = following.text if following else ""
+    return (
+        token.is_mark
+        or (after in (".", ")") and token.kind is Kind.NUMBER)
+        or (after == "]" and token.text == "x")
+        or (len(token.text) < 3 and token.kind is Kind.CODE and not token.text[0].isalnum())
+    )
 
 
 def _without_question_tag(tokens: list[Token]) -> list[Token]:
     """The statement in "It is late, isn't it?", or nothing if there is no such tag."""
     for size in (size for size in (4, 5) if size < len(tokens)):
         comma, helper, *rest = tokens[-size:]
-        if "comma" in comma.classes and helper.classes & HELPERS and "subject" in rest[-2].classes:
+        if "comma" in comma.classes and helper.is_helper and "subject" in rest[-2].classes:
             return tokens[:-size]
     return []
 
@@ -144,10 +152,10 @@ def _without_question_tag(tokens: list[Token]) -> list[Token]:
 def _split_label(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
     for i, token in enumerate(tokens[: _LONGEST_LABEL + 3]):
         if "colon" in token.classes:
-            label = [token for token in tokens[:i] if token.kind is not Kind.MARK]
+            label = [token for token in tokens[:i] if not token.is_mark]
             rest = _trimmed(tokens[i + 1 :])
             return (label, rest) if label and rest else ([], tokens)
-        if not token.classes.isdisjoint(HELPERS) or "subject" in token.classes:
+        if token.is_helper or "subject" in token.classes:
             break
     return [], tokens
 
@@ -168,17 +176,17 @@ def _cuts_here(tokens: list[Token], start: int, at: int) -> bool:
     if not classes.isdisjoint(("stop", "dash")):
         return True
     if "break" in classes:
-        return not is_skipped(tokens[at - 1]) and tokens[at - 1].classes.isdisjoint(HELPERS)
+        return not tokens[at - 1].is_skipped and not tokens[at - 1].is_helper
     # A comma or "and" joins clauses only if both sides have a verb; otherwise it joins a list.
     before, after = tokens[start:at], tokens[at + 1 : at + 7]
-    if "either" in classes or "condition" in before[0].classes or find_verb(before) is None:
+    if "either" in classes or "condition" in before[0].classes:
         return False
     if after and "conjunction" in after[0].classes:
         return False
     verb = find_verb(after)
-    if verb is None:
+    if verb is None or find_verb(before) is None:
         return False
-    subject = [token for token in after[:verb] if not is_skipped(token)]
+    subject = [token for token in after[:verb] if not token.is_skipped]
     if not subject:
         first = after[verb]
         return is_finite(first) or (
@@ -192,11 +200,10 @@ def _cuts_here(tokens: list[Token], start: int, at: int) -> bool:
 def _trimmed(tokens: list[Token]) -> list[Token]:
     start, end = 0, len(tokens)
     while start < end and (
-        tokens[start].kind is Kind.MARK
-        or not tokens[start].classes.isdisjoint(("conjunction", "break"))
+        tokens[start].is_mark or not tokens[start].classes.isdisjoint(("conjunction", "break"))
     ):
         start += 1
-    while end > start and tokens[end - 1].kind is Kind.MARK:
+    while end > start and tokens[end - 1].is_mark:
         end -= 1
     return tokens[start:end]
 
@@ -216,13 +223,14 @@ def _read_clause(tokens: list[Token], after_label: bool) -> Claim:
     claim.subject = [
         token
         for token in opening
-        if not is_skipped(token) or not token.classes.isdisjoint(("no", "anybody"))
+        if not token.is_skipped or not token.classes.isdisjoint(("no", "anybody"))
     ]
     claim.verb, claim.value, claim.passive = group.verb, tokens[group.end :], group.passive
-    denials = sum("negation" in token.classes for token in tokens[: group.end])
+    head = tokens[: group.end]
+    present = classes_of(head)
+    denials = sum("negation" in token.classes for token in head) if "negation" in present else 0
     denials += bool(claim.value) and "no" in claim.value[0].classes
     claim.negated = denials % 2 == 1
-    present = classes_of(tokens[: group.end])
     claim.tense = _tense(present, group)
     claim.mood = _mood(claim, group, present)
     return claim
@@ -249,7 +257,7 @@ def _split_condition(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
 def _unfronted(tokens: list[Token]) -> list[Token]:
     """Move a phrase that opens the clause to its end: "On Mondays, Ivo swims"."""
     first = tokens[0]
-    if first.kind is Kind.TIME and len(tokens) > 2 and tokens[1].classes.isdisjoint(HELPERS):
+    if first.kind is Kind.TIME and len(tokens) > 2 and not tokens[1].is_helper:
         return _trimmed(tokens[1:]) + tokens[:1]
     if "preposition" in first.classes and "verb" not in first.classes:
         for i, token in enumerate(tokens[:8]):
@@ -260,7 +268,7 @@ def _unfronted(tokens: list[Token]) -> list[Token]:
 
 def _read_fragment(claim: Claim) -> None:
     """A clause with no verb. One that opens like "Allergic to" or "Not a" leaves out "is"."""
-    words = [token for token in claim.tokens if not is_skipped(token)]
+    words = [token for token in claim.tokens if not token.is_skipped]
     opening = claim.tokens[: claim.tokens.index(words[0])] if words else claim.tokens
     claim.negated = any("negation" in token.classes for token in opening)
     if words and "state" in words[0].classes:

@@ -41,7 +41,7 @@ def _words(text: str, lexicon: Lexicon) -> list[_Word]:
     for token, start, end in lexicon.spans(text):
         if token.kind is Kind.UNSPACED:
             words += [_Word(text[i], (i, i + 1)) for i in range(start, end)]
-        elif token.kind is not Kind.MARK and "article" not in token.classes:
+        elif not token.is_mark and "article" not in token.classes:
             words.append(_Word(token.text, (start, end)))
     return words
 

@@ -6,10 +6,10 @@ what form cannot, such as a diagnosis told in the past tense.
 
 from itertools import pairwise
 
-from memgc_core.text.claims import Claim, Mood, Tense, read_claims
+from memgc_core.text.claims import Claim, Mood, Tense, each_claim
 from memgc_core.text.lexicon import Lexicon
-from memgc_core.text.occasion import all_tokens, has_class, is_standing_order
-from memgc_core.text.tokens import Form, Kind, Token, in_place
+from memgc_core.text.occasion import all_tokens, is_standing_order
+from memgc_core.text.tokens import Form, Kind, Token, has, in_place
 
 _PERSONAL = "it may be a lasting fact about a person"
 _ORDER = "it may be a standing order"
@@ -19,26 +19,24 @@ _PERSON = ("self", "first_person", "second_person", "third_person", "role", "kin
 
 def why_lasting(text: str, lexicon: Lexicon) -> str | None:
     """`None` for events, tasks, questions, tastes and notes about things."""
-    claims = read_claims(text, lexicon)
-    if claims and not claims[0].readable:
-        return _UNREADABLE if any(token.text.isalpha() for token in claims[0].tokens) else None
-    if lexicon.pattern("ruling_wording").search(in_place(text)):
-        return _ORDER
-    for claim in claims:
+    why = None
+    for claim in each_claim(text, lexicon):
+        if not claim.readable:
+            return _UNREADABLE if any(token.text.isalpha() for token in claim.tokens) else None
         if why := _why_lasting(claim, lexicon):
-            return why
-    return None
+            break
+    return _ORDER if lexicon.pattern("ruling_wording").search(in_place(text)) else why
 
 
 def _why_lasting(claim: Claim, lexicon: Lexicon) -> str | None:
     tokens, verb = all_tokens(claim), claim.verb
     is_inquiry = claim.mood is Mood.QUESTION or (
-        claim.mood is not Mood.ORDER and has_class(tokens[:5], "inquiry")
+        claim.mood is not Mood.ORDER and has(tokens[:5], "inquiry")
     )
     if _is_rule(claim, tokens) and claim.mood is not Mood.QUESTION:
         return _ORDER
     # To ask about an illness is not to have it, unless it is "her" illness.
-    is_their_own = not is_inquiry or has_class(claim.value, "owner", "kin", "subject")
+    is_their_own = not is_inquiry or has(claim.value, "owner", "kin", "subject")
     if is_their_own and _names_something_vital(tokens, lexicon):
         return _PERSONAL
     if is_inquiry:
@@ -56,14 +54,14 @@ def _why_lasting(claim: Claim, lexicon: Lexicon) -> str | None:
 def _is_rule(claim: Claim, tokens: list[Token]) -> bool:
     if claim.mood is Mood.ORDER:
         return is_standing_order(claim) and not _has_its_day(tokens)
-    if claim.verb is None and has_class(tokens[:1], "negation"):
+    if claim.verb is None and has(tokens[:1], "negation"):
         return True  # No calls after six.
-    is_forbidding = any(
+    is_forbidding = has(tokens, "negation") and any(
         "negation" in first.classes and "infinitive" in second.classes
         for first, second in pairwise(tokens)
     )
-    is_ruling = has_class(tokens, "ruling") or has_class(filter(None, [claim.verb]), "permitting")
-    return is_forbidding or is_ruling or has_class(claim.value, "duty")
+    is_ruling = has(tokens, "ruling") or has(filter(None, [claim.verb]), "permitting")
+    return is_forbidding or is_ruling or has(claim.value, "duty")
 
 
 def _leaves_out_its_subject(claim: Claim) -> bool:
@@ -77,22 +75,26 @@ def _leaves_out_its_subject(claim: Claim) -> bool:
 
 def _is_task(claim: Claim) -> bool:
     """Whether an order is to be carried out once."""
-    if has_class(claim.label, "to_do") or _has_its_day(all_tokens(claim)):
+    if has(claim.label, "to_do") or _has_its_day(all_tokens(claim)):
         return True
     if claim.value and claim.value[0].kind is Kind.NUMBER:
         return True  # A number makes a noun of the word before it: "Build 41 failed".
     # "Set a timer" and "Test entry" only look like orders.
-    is_errand = claim.verb is not None and has_class([claim.verb], "errand", "thing", "timeless")
-    return is_errand and not has_class(claim.value[:2], "self", "third_person", "partial")
+    is_errand = claim.verb is not None and has([claim.verb], "errand", "thing", "timeless")
+    return is_errand and not has(claim.value[:2], "self", "third_person", "partial")
 
 
 def _has_its_day(tokens: list[Token]) -> bool:
-    return has_class(tokens, "ahead", "around", "span")
+    return has(tokens, "ahead", "around", "span")
 
 
 def _names_something_vital(tokens: list[Token], lexicon: Lexicon) -> bool:
-    text = " ".join(token.written for token in tokens).lower()
-    return has_class(tokens, "vital") or bool(lexicon.pattern("vital_wording").search(text))
+    text = " ".join([token.written for token in tokens]).lower()
+    return (
+        has(tokens, "vital")
+        or any(map(lexicon.word_test("vital_ending"), text.split()))
+        or bool(lexicon.pattern("vital_wording").search(text))
+    )
 
 
 def _is_standing_fact(claim: Claim, tokens: list[Token]) -> bool:
@@ -104,11 +106,11 @@ def _is_standing_fact(claim: Claim, tokens: list[Token]) -> bool:
         ("life_event", "relation")
     ):
         return True
-    if _has_its_day(tokens) or has_class([*claim.label, *claim.subject], "taste", "to_do"):
+    if _has_its_day(tokens) or has([*claim.label, *claim.subject], "taste", "to_do"):
         return False
-    if not verb.isdisjoint(("taste", "opining")) or has_class(claim.value[:3], "passing", "taste"):
+    if not verb.isdisjoint(("taste", "opining")) or has(claim.value[:3], "passing", "taste"):
         return False
-    if "needing" in verb and has_class(claim.value[:1], "infinitive"):
+    if "needing" in verb and has(claim.value[:1], "infinitive"):
         return False
     if claim.tense is Tense.PROGRESSIVE:
         return not verb.isdisjoint(("ongoing", "relation"))
@@ -121,13 +123,13 @@ def _is_of_a_person(claim: Claim) -> bool:
     about = [*claim.label, *claim.subject]
     if claim.verb is None and claim.tense is None:
         about = about or claim.value[:4]
-        return has_class(about, "kin", "personal", "occupation", "self") or _owns(about)
-    if not claim.subject or has_class(about, *_PERSON, "personal") or _owns(about):
+        return has(about, "kin", "personal", "occupation", "self") or _owns(about)
+    if not claim.subject or has(about, *_PERSON, "personal") or _owns(about):
         return True
-    is_bare = not has_class(about, "article", "determiner", "thing", "technical", "preposition")
-    if is_bare and claim.is_copular and has_class(about[-1:], "attribute"):
+    is_bare = not has(about, "article", "determiner", "thing", "technical", "preposition")
+    if is_bare and claim.is_copular and has(about[-1:], "attribute"):
         return True  # Shoe size is 44.
-    if has_class(claim.value, "self", "third_person", "kin"):
+    if has(claim.value, "self", "third_person", "kin"):
         return True  # Gluten makes her ill.
     return _is_a_name(claim.subject) and not _is_technical(claim)
 
@@ -140,13 +142,13 @@ def _owns(tokens: list[Token]) -> bool:
 def _is_a_name(subject: list[Token]) -> bool:
     words = [token for token in subject if "conjunction" not in token.classes]
     is_capitalised = all(token.capital and token.kind is not Kind.NUMBER for token in words)
-    return is_capitalised and not has_class(words, "pronoun", "article", "thing")
+    return is_capitalised and not has(words, "pronoun", "article", "thing")
 
 
 def _is_technical(claim: Claim) -> bool:
     """Whether a capitalised subject is more likely a product or a plural than a person."""
     verb = claim.tokens[min(len(claim.subject), len(claim.tokens) - 1)]
-    takes_plural = verb.form is Form.PLAIN and has_class([verb], "verb", "plural_verb")
+    takes_plural = verb.form is Form.PLAIN and has([verb], "verb", "plural_verb")
     if takes_plural and claim.subject[-1].form is Form.S:
         return True
     return any(token.kind is Kind.CODE or "technical" in token.classes for token in claim.value)

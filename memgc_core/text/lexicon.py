@@ -3,18 +3,18 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache, lru_cache
-from itertools import chain
-from typing import NamedTuple
+from functools import cache
+from itertools import chain, groupby, takewhile
+from operator import attrgetter
 
 from Stemmer import Stemmer
 
-from memgc_core.text.tokens import MARK_CLASSES, Form, Kind, Token, in_place, pieces
+from memgc_core.text.memo import memoised
+from memgc_core.text.tokens import MARK_CLASSES, Form, Kind, Token, has, in_place, pieces
 from memgc_core.text.wordlists import WordLists
 
-_CACHED_WORDS = 1 << 18
 _WORD = re.compile(r"\S+")
 _CODE_SPAN = re.compile(r"`+([^`]+)`+")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
@@ -29,13 +29,8 @@ _STEMLESS = frozenset(
 _INHERITED = frozenset({"attribute", "selector", "several", "place", "occupation"})
 _NUMBER = frozenset({"number"})
 
-
-class Placed(NamedTuple):
-    """A token with its span of characters."""
-
-    token: Token
-    start: int
-    end: int
+Placed = tuple[Token, int, int]
+"""A token, with the start and end of its characters."""
 
 
 class Lexicon:
@@ -54,13 +49,18 @@ class Lexicon:
         self._endings = [
             (ending, plain, Form[form]) for ending, plain, form in lists.tables["endings"]
         ]
-        self.split = lru_cache(_CACHED_WORDS)(self._split)
+        self.split = memoised(self._split)
         """The tokens of what stands between two spaces."""
-        self.word = lru_cache(_CACHED_WORDS)(self._word)
+        self.word = memoised(self._word)
         """The token of one plain word."""
-        self._evidence = lru_cache(_CACHED_WORDS)(self._weigh)
+        self.ends_sentence = memoised(self._ends_sentence)
+        """Whether what stands between two spaces closes with a stop."""
+        self._split_in_place = memoised(self._place)
+        self._evidence = memoised(self._weigh)
         self.pattern = cache(self._pattern)
         """A pattern of the language's `.toml` files, or a class's words, for `in_place` text."""
+        self.word_test = cache(lambda name: memoised(self.pattern(name).search))
+        """The search of a pattern that lies within one word, made once for each word."""
         self._contraction = self.pattern("contraction")
         self._negative_affix = self.pattern("negative_affix")
         self._regular_ending = self.pattern("regular_ending")
@@ -91,7 +91,7 @@ class Lexicon:
 
     def tokens(self, text: str) -> list[Token]:
         if "`" in text:
-            return [placed.token for placed in self.spans(text)]
+            return [token for token, _, _ in self.spans(text)]
         return list(chain.from_iterable(map(self.split, text.split())))
 
     def spans(self, text: str) -> list[Placed]:
@@ -103,7 +103,7 @@ class Lexicon:
             inner = self.tokens(code[1])
             lone = len(inner) == 1 and inner[0].stem
             token = _code(code[1], inner[0].stem if lone else " ".join(code[1].lower().split()))
-            found.append(Placed(token, *code.span(1)))
+            found.append((token, *code.span(1)))
             position = code.end()
         return [*found, *self._placed(text, position, len(text))]
 
@@ -114,9 +114,7 @@ class Lexicon:
             text = token.text
             if token.kind is Kind.UNSPACED:
                 terms += map(str.__add__, text, text[1:]) if len(text) > 1 else text
-            elif token.kind is not Kind.MARK and token.classes.isdisjoint(
-                ("article", "possessive")
-            ):
+            elif not token.is_mark and token.classes.isdisjoint(("article", "possessive")):
                 terms.append(text)
         return tuple(terms)
 
@@ -169,14 +167,23 @@ class Lexicon:
             return -1
         return int(self.knows(token))
 
-    def _placed(self, text: str, start: int, end: int) -> Iterator[Placed]:
-        for word in _WORD.finditer(text, start, end):
-            lowered, position = in_place(word[0]), 0
-            for token in self.split(word[0]):
-                position = max(position, lowered.find(in_place(token.written), position))
-                begins = word.start() + position
-                yield Placed(token, begins, begins + len(token.written))
-                position += len(token.written)
+    def _ends_sentence(self, word: str) -> bool:
+        return has(takewhile(attrgetter("is_mark"), reversed(self.split(word))), "stop")
+
+    def _placed(self, text: str, start: int, end: int) -> list[Placed]:
+        return [
+            (token, word.start() + begins, word.start() + ends)
+            for word in _WORD.finditer(text, start, end)
+            for token, begins, ends in self._split_in_place(word[0])
+        ]
+
+    def _place(self, word: str) -> list[Placed]:
+        placed, lowered, end = [], in_place(word), 0
+        for token in self.split(word):
+            start = max(end, lowered.find(in_place(token.written), end))
+            end = start + len(token.written)
+            placed.append((token, start, end))
+        return placed
 
     def _split(self, word: str) -> tuple[Token, ...]:
         if word.isascii() and word.isalpha():
@@ -271,11 +278,18 @@ class Lexicon:
     def _source(self, name: str) -> str:
         """A pattern on one line, with each `{name}` replaced by that pattern or class."""
         if name not in self.lists.patterns:
-            words = self.lists.tables.get(name) or self.words(name)
-            longest_first = sorted(words, key=lambda word: (-len(word), word))
-            return f"(?:{'|'.join(map(re.escape, longest_first))})"
+            return f"(?:{_any_of(self.lists.tables.get(name) or self.words(name))})"
         source = re.sub(r"^ {2}|\n\s*", "", self.lists.patterns[name])
         return _REFERENCE.sub(lambda match: f"(?:{self._source(match[1])})", source)
+
+
+def _any_of(words: Iterable[str]) -> str:
+    """Alternatives, longest first. Grouping them by first letter lets one test rule most out."""
+    ordered = sorted(words, key=lambda word: (word[0], -len(word), word))
+    return "|".join(
+        f"{re.escape(first)}(?:{'|'.join(re.escape(word[1:]) for word in group)})"
+        for first, group in groupby(ordered, key=lambda word: word[0])
+    )
 
 
 def _code(written: str, stem: str) -> Token:

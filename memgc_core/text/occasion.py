@@ -1,13 +1,13 @@
 """Whether a text, written twice, says one thing or reports two occasions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
 from memgc_core.text.claims import Claim, Mood, Tense, read_claims
 from memgc_core.text.lexicon import Lexicon
-from memgc_core.text.tokens import Kind, Token
+from memgc_core.text.tokens import Kind, Token, has
 
 _EVENT = "it reports an event"
 _TIED_TO_ITS_DAY = "it is tied to the day on which it was written"
@@ -51,7 +51,7 @@ def is_standing_order(claim: Claim) -> bool:
     """Whether an order says that it holds every time, as "never", "must" and "if" do."""
     if claim.negated or claim.condition or "habit" in (claim.verb.classes if claim.verb else ()):
         return True
-    return has_class(claim.tokens, "habitual", "duty", "recurring", "sole")
+    return has(claim.tokens, "habitual", "duty", "recurring", "sole")
 
 
 def topic_words(text: str, lexicon: Lexicon) -> set[str]:
@@ -66,17 +66,13 @@ def is_channel(source: object, lexicon: Lexicon) -> bool:
     return "@" not in source and bool(lexicon.pattern("channel").search(source.lower()))
 
 
-def has_class(tokens: Iterable[Token], *names: str) -> bool:
-    return any(not token.classes.isdisjoint(names) for token in tokens)
-
-
 def all_tokens(claim: Claim) -> list[Token]:
     return [*claim.label, *claim.tokens, *claim.condition]
 
 
 def _why_not_standing(claim: Claim) -> str | None:
     tokens = all_tokens(claim)
-    repeats = has_class(tokens, "habitual", "recurring") or claim.mood is Mood.ORDER
+    repeats = has(tokens, "habitual", "recurring") or claim.mood is Mood.ORDER
     for time in (token for token in tokens if token.kind is Kind.TIME):
         is_within_a_week = time.unit is not None and time.unit.dimension in ("clock", "weekday")
         if not repeats if is_within_a_week else "relative" in time.classes:
@@ -85,13 +81,13 @@ def _why_not_standing(claim: Claim) -> str | None:
         return None if is_standing_order(claim) else "it may be a task or a step"
     if claim.mood is Mood.QUESTION:
         return "it is a question"
-    if claim.tense is Tense.PROGRESSIVE or (has_class(tokens, "momentary") and not repeats):
+    if claim.tense is Tense.PROGRESSIVE or (has(tokens, "momentary") and not repeats):
         return _TIED_TO_ITS_DAY
-    if claim.tense is Tense.PRESENT or has_class(tokens, "birth"):
+    if claim.tense is Tense.PRESENT or has(tokens, "birth"):
         return None
     if claim.tense is None:
         is_reading = any(token.kind is Kind.NUMBER for token in claim.value)
-        is_setting = has_class(claim.label, "selector", "attribute") and not is_reading
+        is_setting = has(claim.label, "selector", "attribute") and not is_reading
         return None if is_setting else _NO_TENSE
     return _EVENT
 
@@ -116,8 +112,8 @@ def _pointers(claim: Claim) -> Iterator[Token]:
 
 
 def _speaker(claims: list[Claim]) -> Speaker:
-    if any(has_class(all_tokens(claim), "first_person", "second_person") for claim in claims):
+    if any(has(all_tokens(claim), "first_person", "second_person") for claim in claims):
         return Speaker.FIRST_PERSON
     subject = claims[0].subject
-    is_named = subject and not has_class(subject, "role", "kin", "personal")
+    is_named = subject and not has(subject, "role", "kin", "personal")
     return Speaker.NAMED if is_named else Speaker.UNNAMED

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress, count, pairwise
 
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.time import Mention, When, read_times
@@ -18,21 +18,10 @@ _NAME = frozenset({"name"})
 
 def sentences(text: str, lexicon: Lexicon) -> Iterator[str]:
     """The sentences of a text, with single spaces."""
-    words, start = text.split(), 0
-    breaks = set(line_breaks(text))
-    for end, word in enumerate(words, 1):
-        if end in breaks or end == len(words) or ends_sentence(lexicon.split(word)):
-            yield " ".join(words[start:end])
-            start = end
-
-
-def ends_sentence(word: tuple[Token, ...]) -> bool:
-    for token in reversed(word):
-        if token.kind is not Kind.MARK:
-            return False
-        if "stop" in token.classes:
-            return True
-    return False
+    words = text.split()
+    ends = {0, len(words), *(line_breaks(text) if "\n" in text else ())}
+    ends.update(compress(count(1), map(lexicon.ends_sentence, words)))
+    return (" ".join(words[start:end]) for start, end in pairwise(sorted(ends)))
 
 
 def line_breaks(text: str) -> list[int]:
@@ -108,7 +97,7 @@ def _mark_names(tokens: list[Token]) -> list[Token]:
 
 def _opens(tokens: list[Token], at: int) -> bool:
     """Whether a capital is to be expected there: first, or after a stop, colon or dash."""
-    while at and tokens[at - 1].kind is Kind.MARK:
+    while at and tokens[at - 1].is_mark:
         if not tokens[at - 1].classes.isdisjoint(("stop", "colon", "dash")):
             return True
         at -= 1
@@ -131,7 +120,7 @@ def _join_pairs(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
     joined = tokens.copy()
     # Backwards, so that what follows a word is joined already: "works full time for".
     for i in reversed([i for i, t in enumerate(tokens[:-1]) if t.lemma in starts]):
-        token, following = joined[i : i + 2]
+        token, following = joined[i], joined[i + 1]
         is_interrupted = not following.classes.isdisjoint(("adverb", "manner"))
         if "name" in token.classes or not (is_interrupted or following.text in lexicon.phrase_ends):
             continue
@@ -157,6 +146,7 @@ def _listed(table: dict[str, str], first: Token, second: Token) -> str | None:
     return table.get(f"{first.text} {second.text}") or table.get(f"{first.lemma} {second.text}")
 
 
+@lru_cache(1 << 12)
 def _phrase(head: Token, first: Token, second: Token) -> Token:
     form = first.form if "verb" in head.classes else head.form
     return replace(head, written=f"{first.written} {second.written}", form=form)

@@ -19,7 +19,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from memgc_core.text.lexicon import Lexicon
-from memgc_core.text.phrases import ends_sentence
 from memgc_core.text.time import When, read_times
 from memgc_core.text.tokens import Form, Kind, in_place
 
@@ -76,7 +75,7 @@ def fixed_words(word: str, lexicon: Lexicon) -> list[str]:
     return [
         token.text
         for token in lexicon.split(word)
-        if token.kind is not Kind.MARK
+        if not token.is_mark
         and (token.kind is not Kind.NUMBER and token.written not in lexicon.lists.units)
         and token.classes.isdisjoint(("definite", "of", "month", "ordinal", "meridiem"))
     ]
@@ -86,9 +85,10 @@ def _without_stop(text: str, lexicon: Lexicon) -> str:
     """The stop stays after an abbreviation, a path or a pattern, of which it may be part."""
     if not _FINAL_STOP.search(text):
         return text
-    last = lexicon.split(text.split()[-1])
-    is_code = any(t.kind is Kind.CODE and not _PLAIN_NAME.fullmatch(t.written) for t in last)
-    return text[:-1] if ends_sentence(last) and not is_code else text
+    last = text.split()[-1]
+    codes = (token.written for token in lexicon.split(last) if token.kind is Kind.CODE)
+    is_code = not all(map(_PLAIN_NAME.fullmatch, codes))
+    return text[:-1] if lexicon.ends_sentence(last) and not is_code else text
 
 
 def _line(line: str, lexicon: Lexicon, *, opens: bool, readable: bool, cased: bool) -> str:
@@ -98,7 +98,7 @@ def _line(line: str, lexicon: Lexicon, *, opens: bool, readable: bool, cased: bo
     spelled: list[str] = []
     for i, word in enumerate(words):
         following = words[i + 1] if i + 1 < len(words) else ""
-        starts = opens if i == 0 else ends_sentence(lexicon.split(words[i - 1]))
+        starts = opens if i == 0 else lexicon.ends_sentence(words[i - 1])
         if starts and _capital_only_opens(word, following, lexicon, cased):
             word = word[0].lower() + word[1:]
         if not readable:

@@ -30,6 +30,10 @@ class Form(Enum):
     ING = auto()
 
 
+_HELPERS = frozenset({"copula", "auxiliary", "perfect"})
+_SKIPPED = frozenset({"adverb", "negation", "filler"})
+
+
 @dataclass(slots=True, eq=False)
 class Token:
     """All that a word says by itself. Every text shares one token for it, so never change one."""
@@ -52,8 +56,16 @@ class Token:
     """The unit of a number, once `phrases` has joined them."""
     sense: str = field(init=False)
     """Equal for synonyms and different for opposites. Empty for a word that is not compared."""
+    is_mark: bool = field(init=False)
+    is_helper: bool = field(init=False)
+    """Whether it may carry another verb: "is", "has", "will"."""
+    is_skipped: bool = field(init=False)
+    """Whether it may stand between a subject and its verb: "often", "not"."""
 
     def __post_init__(self) -> None:
+        self.is_mark = self.kind is Kind.MARK
+        self.is_helper = not self.classes.isdisjoint(_HELPERS)
+        self.is_skipped = not self.classes.isdisjoint(_SKIPPED)
         if not self.stem:
             self.sense = self.text if "directed" in self.classes else ""
         elif "light" in self.classes or "avoiding" in self.classes:
@@ -71,6 +83,14 @@ _CLASSES = attrgetter("classes")
 def classes_of(tokens: Iterable[Token]) -> frozenset[str]:
     """The classes that any of the tokens has. Asking this first saves most walks through them."""
     return frozenset().union(*map(_CLASSES, tokens))
+
+
+def has(tokens: Iterable[Token], *classes: str) -> bool:
+    """Whether any of the tokens is of any of the classes."""
+    for token in tokens:  # noqa: SIM110 A generator would double the cost of the commonest call.
+        if not token.classes.isdisjoint(classes):
+            return True
+    return False
 
 
 # Thai, Lao, Myanmar, Khmer, kana and Han.

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from memgc_core.text.tokens import Form, Kind, Token
 
-HELPERS = frozenset({"copula", "auxiliary", "perfect"})
-_SKIPPED = frozenset({"adverb", "negation", "filler"})
 # The word after one of these is a noun or an infinitive, and not the clause's verb.
 _BEFORE_NOUN = frozenset({"article", "owner", "preposition", "relative_pronoun", "no", "selector"})
 _AFTER_VERB = frozenset({"article", "determiner", "pronoun", "self", "preposition", "condition"})
@@ -22,25 +20,20 @@ class VerbGroup(NamedTuple):
     """Whether it has the form of an order: "use", "do not use", "be"."""
 
 
-def is_skipped(token: Token) -> bool:
-    """Whether it may stand between a subject and its verb."""
-    return not token.classes.isdisjoint(_SKIPPED)
-
-
 def is_finite(token: Token) -> bool:
     """Whether it could be a statement's verb with no subject of its own: "is", "likes", "paid"."""
     is_inflected = "verb" in token.classes and token.form in (Form.S, Form.PAST)
-    return is_inflected or not token.classes.isdisjoint(HELPERS)
+    return is_inflected or token.is_helper
 
 
 def find_verb(tokens: Sequence[Token]) -> int | None:
     """Where the verb or its first helper stands."""
-    places = [i for i, token in enumerate(tokens) if not is_skipped(token)]
+    places = [i for i, token in enumerate(tokens) if not token.is_skipped]
     if not places:
         return None
     words = [tokens[i] for i in places]
     opens_with_verb = "verb" in words[0].classes and not (places[0] and _is_denied_noun(tokens))
-    if not words[0].classes.isdisjoint(HELPERS):
+    if words[0].is_helper:
         return places[0]
     later = _verb_after_subject(words)
     if opens_with_verb and (later is None or not _is_subject(words, later)):
@@ -54,9 +47,9 @@ def read_verb_group(tokens: Sequence[Token], start: int) -> VerbGroup:
     end, passive, progressive, perfect = start + 1, False, False, False
     for i in range(start + 1, len(tokens)):
         token = tokens[i]
-        if verb.classes.isdisjoint(HELPERS) or "no" in token.classes:
+        if not verb.is_helper or "no" in token.classes:
             break
-        if not is_skipped(token):
+        if not token.is_skipped:
             if not _continues(verb, token):
                 break
             perfect |= "perfect" in verb.classes
@@ -67,16 +60,14 @@ def read_verb_group(tokens: Sequence[Token], start: int) -> VerbGroup:
     if verb is first:  # With no subject or helper: "Working on billing", "Based in Oslo".
         progressive = verb.form is Form.ING
         passive = verb.form is Form.PAST and "state" in verb.classes
-    is_bare = "imperative" in first.classes or (
-        first.form is Form.PLAIN and first.classes.isdisjoint(HELPERS)
-    )
+    is_bare = "imperative" in first.classes or (first.form is Form.PLAIN and not first.is_helper)
     return VerbGroup(verb, end, passive, progressive, perfect, is_bare)
 
 
 def _continues(helper: Token, token: Token) -> bool:
     if token.kind is not Kind.WORD or "name" in token.classes:
         return False
-    if not token.classes.isdisjoint(HELPERS):
+    if token.is_helper:
         return True
     if "auxiliary" in helper.classes:
         return bool(token.stem) or "verb" in token.classes
@@ -98,7 +89,7 @@ def _verb_after_subject(words: Sequence[Token]) -> int | None:
             copulas = [j for j in range(i + 2, len(words)) if "copula" in words[j].classes]
             if copulas:
                 return copulas[-1]
-        if not word.classes.isdisjoint(HELPERS):
+        if word.is_helper:
             is_relative = i > 1 and "relative_pronoun" in before.classes
             if not is_relative and "infinitive" not in before.classes:
                 return i
@@ -152,7 +143,7 @@ def _could_be_verb(before: Token, word: Token, place: int) -> bool:
         return False
     if "subject" in before.classes and (place == 1 or "relative_pronoun" not in before.classes):
         return bool(word.stem) or "verb" in word.classes
-    if before.kind is Kind.MARK and before.text in ",(":
+    if before.is_mark and before.text in ",(":
         return False
     opens_as_pronoun = place == 1 and "relative_pronoun" in before.classes  # That works.
     if not before.classes.isdisjoint(_BEFORE_NOUN) and not opens_as_pronoun:
@@ -170,7 +161,7 @@ def _is_name(token: Token) -> bool:
 def _is_subject(words: Sequence[Token], verb: int) -> bool:
     """Whether the words before a later verb are its subject, though the first could be a verb."""
     first, later = words[0], words[verb]
-    is_helper = not later.classes.isdisjoint(HELPERS)
+    is_helper = later.is_helper
     if any(not word.classes.isdisjoint(("pronoun", "condition")) for word in words[1:verb]):
         return False
     if verb > 1 and not words[1].classes.isdisjoint(("article", "determiner")):

@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -29,6 +30,7 @@ EXAMPLES = [
 ]
 
 PATTERN = load_lexicon().pattern
+ANY_TIME = re.compile(PATTERN("time").pattern.replace(PATTERN("time_opening").pattern, ""))
 
 
 def assert_no_flag_is_sieved_out(texts):
@@ -72,7 +74,7 @@ def test_the_sieve_hides_no_flag_among_variants_of_the_examples():
 @pytest.mark.parametrize(
     ("frame", "pattern"),
     [
-        ("Will go by {}", PATTERN("time")),
+        ("Will go by {}", ANY_TIME),
         ("Currently {}", PATTERN("passing_state")),
         ("Debugging {}", PATTERN("now")),
     ],
@@ -85,6 +87,7 @@ def test_the_sieve_hides_no_flag_among_variants_of_the_examples():
 def test_the_sieve_hides_nothing_that_a_pattern_can_match(frame, pattern, data):
     text = data.draw(st.from_regex(pattern, fullmatch=True, alphabet=st.characters(codec="ascii")))
     assert_no_flag_is_sieved_out([frame.format(text)])
+    assert PATTERN("time").findall(text) == ANY_TIME.findall(text)
 
 
 @settings(

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from enum import Enum
+from functools import cache
+from itertools import chain
 
 from memgc_core.flags.finished.marked import CHECK_MARK, OPEN_BOX, TICK
 from memgc_core.flags.finished.notes import Note, Notebook
@@ -104,11 +106,11 @@ def _telling_of(matters: dict[int, list[Matter]], book: Notebook) -> Rows:
                 clues[scope, matter.verb].add(max(others, key=len))
     done = _past_forms({verb for _, verb in clues}, book)
     rows = book.evidence.prefilter.any_word(done.__contains__)
+    stems_of = cache(lambda word: [token.stem for token in split(word)])
     for row in rows.nonzero()[0].tolist():
-        words, scope = corpus.texts[row].split(), int(corpus.scopes[row])
-        wanted = list(filter(None, (clues.get((scope, done[w])) for w in done.keys() & words)))
-        stems = {token.stem for word in words for token in split(word)} if wanted else set()
-        rows[row] = not all(clue.isdisjoint(stems) for clue in wanted)
+        words, scope = corpus.texts[row].split(), corpus.scopes.item(row)
+        wanted = filter(None, [clues.get((scope, done[word])) for word in done.keys() & words])
+        rows[row] = not all(c.isdisjoint(chain.from_iterable(map(stems_of, words))) for c in wanted)
     return rows
 
 
@@ -140,8 +142,6 @@ def _matter(note: Note, book: Notebook) -> Matter | None:
         kind = Matter.Kind.PLAN
     else:
         return None
-    if book.is_knowledge(note) or (not is_boxed and _holds_its_outcome(note, book)):
-        return None
     is_listed = book.is_titled("open_heading", note.headings[-1:])
     matter = Matter(note, kind, _stems(headline, book), _tickets(note, headline), is_listed)
     doing = book.lexicon.tokens(headline[lead.end() if lead else 0 :])[:1]
@@ -159,6 +159,8 @@ def _matter(note: Note, book: Notebook) -> Matter | None:
             return None  # "Going to the coast" and "plans to be" name nothing to do.
         tokens = book.lexicon.tokens(note.part.text)
         matter.names = matter.words.intersection(token.stem for token in tokens if token.capital)
+    if book.is_knowledge(note) or (not is_boxed and _holds_its_outcome(note, book)):
+        return None
     return matter
 
 

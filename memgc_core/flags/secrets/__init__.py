@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from memgc_core.flags.secrets.words import pattern
+from memgc_core.text.memo import memoised
 from memgc_core.text.tokens import lower_in_place
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ HINT = re.compile(
 )
 """Found in some word, in lower case, of every text that has a secret: a label, a login, a
 program's option, a run as long as a key, or a long parameter of a URL."""
+_is_hint = memoised(HINT.search)
 
 
 def secret_spans(text: str) -> list[tuple[int, int]]:
@@ -110,7 +112,8 @@ def _find_in_field(name: str, text: str) -> list[Secret]:
 
 
 def _find(text: str) -> list[Secret]:
-    if not HINT.search(lowered := lower_in_place(text)):
+    lowered = lower_in_place(text)
+    if not any(map(_is_hint, lowered.split())):
         return []
     from memgc_core.flags.secrets.search import find_secrets
 

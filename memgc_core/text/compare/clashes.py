@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from memgc_core.text.compare.gist import Gist, Sentence, has
+from memgc_core.text.compare.gist import Gist, Sentence
 from memgc_core.text.compare.guards import cannot_clash
 from memgc_core.text.compare.rules import LOOSE, RULES, Clash, Pair
+from memgc_core.text.tokens import has
 
 __all__ = ["Clash", "Sentence", "find_clash"]
 

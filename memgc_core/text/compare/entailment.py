@@ -4,10 +4,10 @@ from itertools import takewhile
 
 from memgc_core.text.claims import Mood
 from memgc_core.text.compare import guards
-from memgc_core.text.compare.gist import Alignment, Gist, count_denials, has, is_figure, is_name
+from memgc_core.text.compare.gist import Alignment, Gist, count_denials, is_figure, is_name
 from memgc_core.text.compare.gist import senses as senses_of
 from memgc_core.text.compare.likeness import differ_in_roles
-from memgc_core.text.tokens import Form, Kind, Token
+from memgc_core.text.tokens import Form, Kind, Token, has
 
 _FREE_ORDER = 7
 """In a claim with more words, a word that has moved may describe something else."""
@@ -89,7 +89,7 @@ def _denied(gist: Gist) -> set[str]:
     """The senses from each denial to the next mark."""
     denied, is_denied = set(), False
     for token in gist.tokens if gist.denials else ():
-        is_denied = token.kind is not Kind.MARK and is_denied != bool(count_denials([token]))
+        is_denied = not token.is_mark and is_denied != bool(count_denials([token]))
         if is_denied:
             denied.add(token.sense)
     return denied

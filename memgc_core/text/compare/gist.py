@@ -6,7 +6,7 @@ from itertools import chain
 
 from memgc_core.text.claims import LONGEST_SENTENCE, Claim, Tense, read_sentence
 from memgc_core.text.lexicon import Lexicon
-from memgc_core.text.tokens import Kind, Token, classes_of
+from memgc_core.text.tokens import Kind, Token, classes_of, has
 
 Senses = dict[str, Token]
 
@@ -32,13 +32,6 @@ _TELLING = frozenset(
 
 def senses(tokens: Iterable[Token]) -> Senses:
     return {token.sense: token for token in tokens if token.sense}
-
-
-def has(tokens: Iterable[Token], *classes: str) -> bool:
-    for token in tokens:  # noqa: SIM110 A generator would double the cost of the commonest call.
-        if not token.classes.isdisjoint(classes):
-            return True
-    return False
 
 
 def count_denials(tokens: Iterable[Token]) -> int:
@@ -70,7 +63,7 @@ def noun_phrase(tokens: Sequence[Token]) -> list[Token]:
 
 
 def quote(tokens: Iterable[Token]) -> str:
-    return '"' + " ".join(t.written for t in tokens if t.kind is not Kind.MARK) + '"'
+    return '"' + " ".join(t.written for t in tokens if not t.is_mark) + '"'
 
 
 class Gist:

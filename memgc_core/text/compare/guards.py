@@ -1,7 +1,8 @@
 """Reasons why two claims can both hold, whatever their words. Every rule stands behind these."""
 
 from memgc_core.text.claims import Mood, Tense
-from memgc_core.text.compare.gist import Gist, has, senses
+from memgc_core.text.compare.gist import Gist, senses
+from memgc_core.text.tokens import has
 
 _STATED = (Mood.FACT, Mood.ORDER)
 

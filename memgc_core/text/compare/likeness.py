@@ -10,7 +10,6 @@ from memgc_core.text.compare.gist import (
     Senses,
     Sentence,
     count_denials,
-    has,
     is_figure,
     is_name,
     senses,
@@ -18,7 +17,7 @@ from memgc_core.text.compare.gist import (
 )
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.phrases import sentences
-from memgc_core.text.tokens import Kind, Token
+from memgc_core.text.tokens import Kind, Token, has
 
 _LONG = 4
 """From this many shared words on, one more outside the subject does not make another fact."""

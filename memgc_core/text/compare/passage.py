@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from memgc_core.text.compare.gist import Gist, has
+from memgc_core.text.compare.gist import Gist
 from memgc_core.text.compare.likeness import Wording
 from memgc_core.text.lexicon import Lexicon
-from memgc_core.text.tokens import Form, Kind, Token
+from memgc_core.text.tokens import Form, Kind, Token, has
 
 _PIECES = re.compile(r"[^\W\d_]+|\.?\d+(?:\.\d+)*")
 _LOCATION = re.compile(r"/.*[/.]|@|^\W*/")
@@ -55,7 +55,7 @@ class Passage(Wording):
         return {
             token.sense: beside.sense or beside.text
             for token, beside in pairwise(tokens)
-            if token.sense and counts[token.sense] == 1 and beside.kind is not Kind.MARK
+            if token.sense and counts[token.sense] == 1 and not beside.is_mark
             if not has([beside], "conjunction")
         }
 

@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memgc_core.text.claims import Tense
-from memgc_core.text.compare.gist import Gist, has, is_figure, is_name, noun_phrase, senses
+from memgc_core.text.compare.gist import Gist, is_figure, is_name, noun_phrase, senses
 from memgc_core.text.lexicon import Lexicon
-from memgc_core.text.tokens import Form, Kind, Token
+from memgc_core.text.tokens import Form, Token, has
 
 _LONGEST_PLAIN_VALUE = 3
 _LONGEST_LOOSE_NAME = 2
@@ -143,7 +143,7 @@ def _chosen_tool(gist: Gist) -> Iterator[Slot]:
 
 
 def _slot(name: list[Token], frame: Frame, rest: list[Token]) -> Slot:
-    while rest and (rest[0].kind is Kind.MARK or has(rest[:1], "preposition", "adverb")):
+    while rest and (rest[0].is_mark or has(rest[:1], "preposition", "adverb")):
         rest = rest[1:]
     value = noun_phrase(rest)
     key = frozenset(senses(token for token in name if "manner" not in token.classes))

@@ -1,15 +1,9 @@
 """The newer claim says that the older one has stopped being true."""
 
 from memgc_core.text.claims import Mood, Tense
-from memgc_core.text.compare.gist import (
-    Gist,
-    has,
-    noun_phrase,
-    quote,
-    senses,
-)
+from memgc_core.text.compare.gist import Gist, noun_phrase, quote, senses
 from memgc_core.text.compare.rules.pair import DIRECT, INFERRED, Clash, Pair
-from memgc_core.text.tokens import Form, Kind, Token
+from memgc_core.text.tokens import Form, Kind, Token, has
 
 
 def ended(pair: Pair) -> Clash | None:

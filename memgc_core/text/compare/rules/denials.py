@@ -5,7 +5,6 @@ from memgc_core.text.compare import guards
 from memgc_core.text.compare.gist import (
     Gist,
     count_denials,
-    has,
     is_figure,
     noun_phrase,
     quote,
@@ -14,6 +13,7 @@ from memgc_core.text.compare.gist import (
 )
 from memgc_core.text.compare.rules.pair import INFERRED, WORD_FOR_WORD, Clash, Pair
 from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.tokens import has
 
 
 def same_words_denied(pair: Pair) -> Clash | None:

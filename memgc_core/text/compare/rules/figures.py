@@ -2,9 +2,9 @@
 
 from memgc_core.text.claims import Mood, Tense
 from memgc_core.text.compare import guards
-from memgc_core.text.compare.gist import Gist, has, is_figure, is_name, quote
+from memgc_core.text.compare.gist import Gist, is_figure, is_name, quote
 from memgc_core.text.compare.rules.pair import DIRECT, INFERRED, LOOSE, Clash, Pair
-from memgc_core.text.tokens import Kind, Token
+from memgc_core.text.tokens import Kind, Token, has
 
 _MOST_OTHER_WORDS = 2
 

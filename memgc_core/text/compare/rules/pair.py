@@ -4,13 +4,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memgc_core.text.compare import guards
-from memgc_core.text.compare.gist import (
-    Alignment,
-    Gist,
-    has,
-    swapped,
-)
+from memgc_core.text.compare.gist import Alignment, Gist, swapped
 from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.tokens import has
 
 # Confidences: about the share of such findings that were real in stores not seen before.
 WORD_FOR_WORD = 0.9

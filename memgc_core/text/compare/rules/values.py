@@ -2,14 +2,7 @@
 
 from memgc_core.text.claims import Mood, Tense
 from memgc_core.text.compare import guards
-from memgc_core.text.compare.gist import (
-    Gist,
-    has,
-    is_figure,
-    noun_phrase,
-    quote,
-    senses,
-)
+from memgc_core.text.compare.gist import Gist, is_figure, noun_phrase, quote, senses
 from memgc_core.text.compare.rules.pair import (
     DIRECT,
     INFERRED,
@@ -19,7 +12,7 @@ from memgc_core.text.compare.rules.pair import (
     gives_quality,
 )
 from memgc_core.text.compare.slots import Frame, are_rivals, read_slots
-from memgc_core.text.tokens import Token
+from memgc_core.text.tokens import Token, has
 
 
 def other_value(pair: Pair) -> Clash | None:
