@@ -8,18 +8,20 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from memgc_core.analysis.background import in_background
 from memgc_core.analysis.blocks import Blocks
 from memgc_core.analysis.budget import over_budget
 from memgc_core.analysis.clustering import Clustering, Group
 from memgc_core.analysis.contradictions import Disputes
+from memgc_core.analysis.duplicate_safety import DuplicateSafety
 from memgc_core.analysis.duplicates import Duplicates
 from memgc_core.analysis.expiry import Expiries
-from memgc_core.analysis.inputs import Inputs, Progress, no_progress
+from memgc_core.analysis.inputs import Inputs, Progress
+from memgc_core.analysis.parsing import Parsing
 from memgc_core.analysis.routine import routine_records, routine_rows, without_routine
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.surroundings import Surroundings
 from memgc_core.analysis.table import Table
+from memgc_core.analysis.workers import Workers
 from memgc_core.flags import KINDS
 from memgc_core.flags.rule import Evidence
 from memgc_core.flags.scan import find_flags
@@ -28,49 +30,54 @@ from memgc_core.health import UTILITY_UNITS, Tally
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Flag, Report
 from memgc_core.settings.model import INCLUDE_NAMES
-from memgc_core.text.judge import Conflict, Judge
+from memgc_core.text.judge import Judge
 from memgc_core.text.lexicon import Lexicon, load_lexicon
+from memgc_core.text.occasion import read_occasion
 from memgc_core.text.prefilter import Prefilter
-
-_SECOND_CORE_RECORDS = 5_000
 
 
 def analyse(
-    records: Iterable[MemoryRecord], inputs: Inputs, progress: Progress = no_progress
+    records: Iterable[MemoryRecord], inputs: Inputs, progress: Progress, workers: Workers
 ) -> Report:
-    """The findings are in no useful order yet: see `Report.combine`."""
+    """The findings are in no useful order yet: see `Report.combine`.
+
+    Each stage hands out its parsing as early as it can, and asks for the answers as late.
+    """
     progress("Indexing words", 0.0)
     table = Table(records, inputs)
     lexicon = load_lexicon(inputs.settings.word_lists)
-
+    parsing = Parsing(workers, inputs.settings.word_lists)
+    expiries = Expiries(table, inputs, parsing)
     judge = Judge(table.corpus, lexicon)
     statements = Statements(table, judge.meanings())
+    copied = np.flatnonzero(statements.sizes[statements.of_row] > 1).tolist()
+    occasion_of = parsing.ahead(read_occasion, (table.corpus.texts[row] for row in copied))
 
-    def conflicts_and_flags() -> tuple[list[Conflict], list[Flag]]:
-        flags = _flags(table, inputs)
-        routine = routine_rows(table, statements, flags)
-        return judge.conflicts(statements.asserted[statements.of_row], routine), flags
+    progress("Finding flags", 0.15)
+    flags = _flags(table, inputs)
+    routine = routine_rows(table, statements, flags)
+    clashes = parsing.clashes(judge, judge.rivals(statements.asserted[statements.of_row], routine))
 
-    is_large = len(table) >= _SECOND_CORE_RECORDS and inputs.settings.jobs != 1
-    with in_background(conflicts_and_flags, wanted=is_large) as result:
-        progress("Finding duplicates", 0.25)
-        blocks = Blocks(table, statements)
-        groups, restated = _groups(table, statements, judge, blocks, lexicon, inputs)
-        progress("Finding contradictions", 0.6)
-        conflicts, flags = result()
+    progress("Finding duplicates", 0.4)
+    blocks = Blocks(table, statements)
+    groups, restated = _groups(table, statements, judge, blocks, lexicon, inputs)
+    groups = without_routine(groups, routine_records(table, flags))
+
+    progress("Finding contradictions", 0.7)
+    disputes = Disputes(table, statements, judge.conflicts_from(clashes()))
 
     progress("Scoring", 0.9)
-    groups = without_routine(groups, routine_records(table, flags))
-    disputes = Disputes(table, statements, conflicts)
     surroundings = Surroundings(table, statements, inputs)
-    duplicates = Duplicates(table, statements, disputes, surroundings, inputs)
+    safety = DuplicateSafety(
+        inputs.settings, inputs.now, inputs.writable, surroundings, occasion_of
+    )
+    duplicates = Duplicates(table, statements, disputes, safety)
     duplicates.judge(groups)
     if "content" in inputs.writable:
         at = table.index_of
         flags += [
             f for f in restated if f.witness and not disputes.between(at(f.id), at(f.witness.id))
         ]
-    expiries = Expiries(table, inputs)
     expired = expiries.findings(duplicates, disputes.sides(), surroundings.named())
     secret_ids = {flag.id for flag in flags if flag.kind == "secret"}
     contradictions = disputes.findings(duplicates.differs, secret_ids)
@@ -134,7 +141,7 @@ def _groups(
     lexicon: Lexicon,
     inputs: Inputs,
 ) -> tuple[list[Group], list[Flag]]:
-    # Imported here, so that the half second that scikit-learn takes overlaps the background work.
+    # Imported here, so that the half second that scikit-learn takes overlaps the workers' parsing.
     from memgc_core.analysis.rewordings import Rewordings
     from memgc_core.analysis.similarity import SimilarityIndex
     from memgc_core.analysis.similarity.coverage import shared_words

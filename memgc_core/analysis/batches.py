@@ -2,34 +2,20 @@
 
 import gc
 import pickle
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from itertools import islice
-from typing import TypeVar
-
-from msgspec.structs import replace
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from memgc_core.analysis.inputs import Inputs, Progress, no_progress
+from memgc_core.analysis.workers import Workers
 from memgc_core.errors import UsageError
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Report
 
 T = TypeVar("T")
 
-BATCH_RECORDS = 50_000
-# Below this, starting workers and sending them the records costs more than they save.
-_PARALLEL_RECORDS = 200_000
-
-
-def pack(scopes: Mapping[str, list[T]]) -> list[list[T]]:
-    """Whole scopes in batches of about `BATCH_RECORDS`."""
-    batches: list[list[T]] = []
-    for items in scopes.values():
-        if not batches or len(batches[-1]) + len(items) > BATCH_RECORDS:
-            batches.append([])
-        batches[-1].extend(items)
-    return batches
+BATCH_RECORDS = 10_000
 
 
 def by_scope(items: Iterable[T], numbers: list[int], keys: list[str]) -> dict[str, list[T]]:
@@ -41,29 +27,34 @@ def by_scope(items: Iterable[T], numbers: list[int], keys: list[str]) -> dict[st
     return groups
 
 
-def analyse_batches(
-    batches: Sequence[list[T]],
+def analyse_scopes(
+    scopes: Mapping[str, list[T]],
     load: Callable[[list[T]], list[MemoryRecord]],
     inputs: Inputs,
-    progress: Progress,
+    workers: Workers,
 ) -> list[Report]:
-    """`load` gives a batch's records, and is called only shortly before they are needed."""
-    reports: list[Report] = []
-    total = sum(map(len, batches))
-    is_large = len(batches) > 1 and total >= _PARALLEL_RECORDS and inputs.settings.jobs != 1
-    if batches and (inputs.settings.scheduler or is_large):
-        with _workers(inputs) as run:
-            for report in run(map(load, batches)):
-                reports.append(report)
-                progress("Analysing scopes", len(reports) / len(batches))
-        return reports
+    """`load` gives a batch's records, and is called only shortly before they are needed.
 
-    def progress_in_batch(stage: str, done: float) -> None:
-        progress(stage, (len(reports) + done) / len(batches))
+    A worker takes a whole batch. A scope too large for one stays here, and its parsing is shared.
+    """
+    batches = _pack(scopes)
+    if inputs.settings.scheduler:
+        return list(_on_cluster(map(load, batches), len(batches), inputs, workers.progress))
+    total, done = sum(map(len, batches)), 0
+    workers.expect(total)
 
+    def progress(stage: str, share: float) -> None:
+        workers.progress(stage, (done + share * len(batch)) / total)
+
+    reports, tasks = [], []
     for batch in batches:
-        reports.append(_analyse(load(batch), inputs, progress_in_batch))
-    return reports
+        is_large = len(batch) > 2 * BATCH_RECORDS or len(batches) == 1
+        if is_large or batch is batches[-1] or not workers.have_room():
+            reports.append(_analyse(load(batch), inputs, workers if is_large else None, progress))
+        else:
+            tasks.append(workers.submit(_analyse, load(batch), inputs))
+        done += len(batch)
+    return reports + list(map(workers.result, tasks))
 
 
 @contextmanager
@@ -78,52 +69,53 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
+def _pack(scopes: Mapping[str, list[T]]) -> list[list[T]]:
+    """Whole scopes in batches of about `BATCH_RECORDS`."""
+    batches: list[list[T]] = []
+    for items in scopes.values():
+        if not batches or len(batches[-1]) + len(items) > BATCH_RECORDS:
+            batches.append([])
+        batches[-1].extend(items)
+    return batches
+
+
 def _analyse(
-    records: list[MemoryRecord], inputs: Inputs, progress: Progress = no_progress
-) -> Report:
-    with collector_paused():
-        from memgc_core.analysis.analyse import analyse
-
-        return analyse(records, inputs, progress)
-
-
-def _analyse_pickled(batch: bytes, inputs: Inputs) -> bytes:
-    """joblib's own pickler makes a Python call for each record, which takes twice as long."""
-    with collector_paused():
-        return pickle.dumps(_analyse(pickle.loads(batch), inputs))
-
-
-@contextmanager
-def _workers(
+    records: list[MemoryRecord],
     inputs: Inputs,
-) -> Iterator[Callable[[Iterable[list[MemoryRecord]]], Iterator[Report]]]:
-    import joblib
+    workers: Workers | None = None,
+    progress: Progress = no_progress,
+) -> Report:
+    from memgc_core.analysis.analyse import analyse
 
-    with ExitStack() as stack:
-        settings = inputs.settings
-        if settings.scheduler:
-            stack.enter_context(_dask_client(settings.scheduler))
-            stack.enter_context(joblib.parallel_config(backend="dask"))
-        jobs, alone = settings.jobs or -1, replace(inputs, settings=replace(settings, jobs=1))
-        parallel = stack.enter_context(joblib.Parallel(jobs, batch_size=1))
-
-        def run(batches: Iterable[list[MemoryRecord]]) -> Iterator[Report]:
-            # A round at a time, so that stores are read on this thread and memory stays bounded.
-            waiting = iter(batches)
-            while round_ := list(islice(waiting, 2 * joblib.effective_n_jobs(jobs))):
-                tasks = (joblib.delayed(_analyse_pickled)(pickle.dumps(b), alone) for b in round_)
-                yield from map(pickle.loads, parallel(tasks))
-
-        yield run
+    gc.collect(0)  # The indexes of the batch before this one are held in cycles.
+    return analyse(records, inputs, progress, workers or Workers())
 
 
-def _dask_client(address: str) -> AbstractContextManager[object]:
+def _analyse_pickled(batch: bytes) -> bytes:
+    """Dask walks through whatever it is given, so it is given bytes."""
+    with collector_paused():
+        return pickle.dumps(_analyse(*pickle.loads(batch)))
+
+
+def _on_cluster(
+    batches: Iterable[list[MemoryRecord]], count: int, inputs: Inputs, progress: Progress
+) -> Iterator[Report]:
+    with _dask_client(inputs.settings.scheduler) as client:
+        # Only so many are under way, so that memory stays bounded.
+        most, futures = 2 * sum(client.nthreads().values()), deque[Any]()
+        for number, batch in enumerate(batches, 1):
+            futures.append(client.submit(_analyse_pickled, pickle.dumps((batch, inputs))))
+            while len(futures) > (most if number < count else 0):
+                progress("Analysing scopes", (number - len(futures)) / count)
+                yield pickle.loads(futures.popleft().result())
+
+
+def _dask_client(address: str | None) -> Any:
     try:
         from distributed import Client
     except ImportError:
         raise UsageError("A scheduler needs Dask: pip install 'dask[distributed]'") from None
     try:
-        client: AbstractContextManager[object] = Client(address, timeout=10)  # type: ignore[no-untyped-call]
+        return Client(address, timeout=10)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise UsageError(f"Cannot reach the Dask scheduler at {address}: {error}") from error
-    return client

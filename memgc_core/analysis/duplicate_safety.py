@@ -1,6 +1,7 @@
 """The proof that a script may remove a copy: the same text, fields, occasion and place."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from memgc_core.analysis.surroundings import Surroundings
@@ -25,11 +26,17 @@ class DuplicateSafety:
     """Judges pairs of records. Whether their texts are the same is the caller's to know."""
 
     def __init__(
-        self, settings: Settings, now: int, writable: Collection[str], surroundings: Surroundings
+        self,
+        settings: Settings,
+        now: int,
+        writable: Collection[str],
+        surroundings: Surroundings,
+        read_ahead: Callable[[str], Occasion] | None = None,
     ) -> None:
         self._settings, self._now, self._writable = settings, now, writable
         self._scoping = Scoping(settings.scope_fields)
         self._surroundings, self._lexicon = surroundings, load_lexicon(settings.word_lists)
+        self._read = read_ahead or partial(read_occasion, lexicon=self._lexicon)
 
     def objections(self, member: MemoryRecord, survivor: MemoryRecord) -> list[Objection]:
         """All that stands against removing a member whose text is the same as its survivor's."""
@@ -77,7 +84,7 @@ class DuplicateSafety:
             yield "another record or an edge points at it"
 
     def occasion_of(self, record: MemoryRecord) -> Occasion:
-        return read_occasion(record.content, self._lexicon)
+        return self._read(record.content)
 
     def _doubt_of_place(self, a: MemoryRecord, b: MemoryRecord) -> str | None:
         if a.place is None or b.place is None:

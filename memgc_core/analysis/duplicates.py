@@ -11,9 +11,7 @@ import numpy as np
 from memgc_core.analysis.clustering import Group, Likeness, Match
 from memgc_core.analysis.contradictions import Disputes
 from memgc_core.analysis.duplicate_safety import DuplicateSafety, Objection
-from memgc_core.analysis.inputs import Inputs
 from memgc_core.analysis.statements import Statements
-from memgc_core.analysis.surroundings import Surroundings
 from memgc_core.analysis.table import Table
 from memgc_core.decisions import CHOSEN, DUPLICATE, RESTORED
 from memgc_core.fields import is_retired
@@ -46,11 +44,10 @@ class Duplicates:
         table: Table,
         statements: Statements,
         disputes: Disputes,
-        surroundings: Surroundings,
-        inputs: Inputs,
+        safety: DuplicateSafety,
     ) -> None:
         self._table, self._statements, self._disputes = table, statements, disputes
-        self._safety = DuplicateSafety(inputs.settings, inputs.now, inputs.writable, surroundings)
+        self._safety = safety
         self.clusters: list[Cluster] = []
         self.rejected = 0
         self.survivor_of = np.full(len(table), -1)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from memgc_core.analysis.duplicates import Duplicates, kept_reason
 from memgc_core.analysis.inputs import Inputs
+from memgc_core.analysis.parsing import Parsing
 from memgc_core.analysis.table import Floats, Mask, Table
 from memgc_core.decay import has_own_scale, scale_of, survival
 from memgc_core.decisions import EXPIRED
@@ -15,7 +16,6 @@ from memgc_core.fields import field_that_keeps
 from memgc_core.records import ACCESS_SLACK_MS, MemoryRecord
 from memgc_core.report import Expiry, Hold
 from memgc_core.text.lasting import why_lasting
-from memgc_core.text.lexicon import load_lexicon
 from memgc_core.times import DAY_MS, to_datetime
 
 Holds = NDArray[np.int64]
@@ -33,9 +33,8 @@ _WHY_HELD = {
 
 
 class Expiries:
-    def __init__(self, table: Table, inputs: Inputs) -> None:
+    def __init__(self, table: Table, inputs: Inputs, parsing: Parsing) -> None:
         self._table, self._now, self._config = table, inputs.now, inputs.settings.decay
-        self._lexicon = load_lexicon(inputs.settings.word_lists)
         self._scales: float | Floats = self._config.scale
         if self._config.by_tag or self._config.by_type:
             self._scales = np.array([scale_of(r, self._config) for r in table.records])
@@ -45,6 +44,8 @@ class Expiries:
         self.survival = self._survival(inputs.now, table.active, table.accesses)
         """NaN for a memory with no time at all."""
         self.rejected = 0
+        aged = np.flatnonzero(self.survival < self._config.threshold).tolist()
+        self._read_lasting = parsing.ahead(why_lasting, (table.records[i].content for i in aged))
 
     def findings(self, duplicates: Duplicates, disputed: Mask, named: Mask) -> list[Expiry]:
         table = self._table
@@ -160,7 +161,7 @@ class Expiries:
     def _why_lasting(self, record: MemoryRecord, *, has_ended: bool) -> str | None:
         """A date or a decay that the owner chose outranks what the text seems to say."""
         is_chosen = has_ended or has_own_scale(record, self._config)
-        return None if is_chosen else why_lasting(record.content, self._lexicon)
+        return None if is_chosen else self._read_lasting(record.content)
 
     def _wish_to_stay(self, record: MemoryRecord) -> str | None:
         if (record.expires_at or 0) > self._now:

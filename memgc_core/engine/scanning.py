@@ -5,14 +5,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from memgc_core.analysis.batches import (
-    BATCH_RECORDS,
-    analyse_batches,
-    by_scope,
-    collector_paused,
-    pack,
-)
+from memgc_core.analysis.batches import analyse_scopes, by_scope, collector_paused
 from memgc_core.analysis.inputs import Inputs, Progress
+from memgc_core.analysis.workers import Workers
 from memgc_core.errors import NoSuchScopeError
 from memgc_core.records import MemoryRecord, Problem
 from memgc_core.report import Report
@@ -23,6 +18,8 @@ from memgc_core.settings import Settings
 from memgc_core.state.recalls import Usage
 from memgc_core.stores.base import LoadLimit, Repair, Store
 from memgc_core.stores.files.store import FileStore
+
+_MOST_HELD = 50_000
 
 
 class Reading:
@@ -65,7 +62,7 @@ class Reading:
                         count += len(group)
                     else:
                         unwanted.add(key)
-                if store.paged and not whole and count > BATCH_RECORDS:
+                if store.paged and not whole and count > _MOST_HELD:
                     self._keep_only_ids()
                 progress("Reading the store", 0.0)
         self._wanted, self._unwanted = settings.scope, unwanted
@@ -103,11 +100,11 @@ class Reading:
 
     def analyse(self, inputs: Inputs, progress: Progress) -> Report:
         inputs = replace(self.completed(inputs), repository=self._repository())
-        with collector_paused():
+        with collector_paused(), Workers(inputs.settings.jobs, progress) as workers:
             if self._ids:
-                parts = analyse_batches(pack(self._ids), self._fetch, inputs, progress)
+                parts = analyse_scopes(self._ids, self._fetch, inputs, workers)
             else:
-                parts = analyse_batches(pack(self.scopes), list, inputs, progress)
+                parts = analyse_scopes(self.scopes, list, inputs, workers)
             return Report.combine(inputs.now, parts, self.problems)
 
     def _repository(self) -> Repository | None:

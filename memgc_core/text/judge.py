@@ -1,6 +1,7 @@
 """The text layer's answers about the rows of one corpus."""
 
 from collections import Counter
+from collections.abc import Callable
 from enum import Enum, auto
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -22,6 +23,10 @@ _MOST_REORDERINGS = 8
 """Among rows with the same words, each is compared with at most this many."""
 _MOST_LOOSE_VALUES = 2
 """A loosely framed slot with more values than this in one scope is a list or a log."""
+
+
+Clashes = dict[int, tuple[int, Clash]]
+"""For a sentence, the newest that contradicts it, and how."""
 
 
 class Overlap(Enum):
@@ -78,10 +83,14 @@ class Judge:
         """Whether the first of two similar rows has every word of the other, and more."""
         return adds_only(self._wording(row), self._wording(other))
 
-    def conflicts(
+    def conflicts(self, asserted: NDArray[np.float64]) -> list[Conflict]:
+        """Each sentence with the newest that contradicts it, among rows that label a meaning."""
+        return self.conflicts_from(self.clashes(self.rivals(asserted)))
+
+    def rivals(
         self, asserted: NDArray[np.float64], left_out: NDArray[np.bool_] | None = None
-    ) -> list[Conflict]:
-        """Each sentence with the newest that contradicts it, among the rows that label a meaning.
+    ) -> Pairs:
+        """Sentences, each with the newer ones that may contradict it, from the newest down.
 
         `asserted` is when each row's meaning was last asserted, or NaN. Ties go by row.
         """
@@ -93,11 +102,13 @@ class Judge:
         ages = np.where(self._meanings == np.arange(len(rank)), rank, -1)[rows]
         older, newer = self._candidates.rivals(ages)
         newest_first = np.lexsort((newer, -ages[newer], older))
+        return older[newest_first], newer[newest_first]
 
-        found: dict[int, tuple[int, Clash]] = {}
-        for a, b in zip(older[newest_first].tolist(), newer[newest_first].tolist(), strict=True):
-            if a not in found and (clash := find_clash(self._sentence(a), self._sentence(b))):
-                found[a] = b, clash
+    def clashes(self, rivals: Pairs) -> Clashes:
+        return first_clashes(rivals[0].tolist(), rivals[1].tolist(), self._sentence)
+
+    def conflicts_from(self, found: Clashes) -> list[Conflict]:
+        rows = self._candidates.sentences.rows
         rivals = Counter(b for b, _ in found.values())
         best: dict[tuple[int, int], Clash] = {}
         for a, (b, clash) in found.items():
@@ -107,6 +118,12 @@ class Judge:
             if pair not in best or clash.confidence > best[pair].confidence:
                 best[pair] = clash
         return [Conflict(*pair, x.kind, x.confidence, x.reason) for pair, x in best.items()]
+
+    def spelled_out(self, number: int) -> tuple[list[str], bool]:
+        """A sentence's words, and whether it opens its text."""
+        sentences = self._candidates.sentences
+        opens = number == sentences.first_of_row.item(sentences.rows.item(number))
+        return sentences.words_of(number), opens
 
     @cached_property
     def _candidates(self) -> Candidates:
@@ -127,10 +144,8 @@ class Judge:
         return [token.stem for token in self._lexicon.split(word) if is_topic(token)]
 
     def _read_sentence(self, number: int) -> Sentence:
-        sentences = self._candidates.sentences
-        row = sentences.rows.item(number)
-        opens = number == sentences.first_of_row.item(row)
-        return Sentence(sentences.words_of(number), self._lexicon, opens=opens)
+        words, opens = self.spelled_out(number)
+        return Sentence(words, self._lexicon, opens=opens)
 
     def _read_wording(self, row: int) -> Wording:
         first, end = self._candidates.sentences.first_of_row[row : row + 2].tolist()
@@ -140,3 +155,13 @@ class Judge:
 def letters_of(word: str) -> list[str]:
     """So that texts meet which differ only in case, marks and spacing."""
     return list(filter(str.isalnum, word.lower()))
+
+
+def first_clashes(
+    older: list[int], newer: list[int], sentence: Callable[[int], Sentence]
+) -> Clashes:
+    found: Clashes = {}
+    for a, b in zip(older, newer, strict=True):
+        if a not in found and (clash := find_clash(sentence(a), sentence(b))):
+            found[a] = b, clash
+    return found

@@ -1,13 +1,11 @@
 """However a store is split up, and wherever the parts are analysed, the report is the same."""
 
 import random
-import subprocess
-import sys
 
 import pytest
 
 from memgc_core import MemGC, Settings
-from memgc_core.analysis import batches
+from memgc_core.analysis import batches, parsing, workers
 from memgc_core.engine import scanning
 from memgc_core.stores.base import Page
 from memgc_core.stores.files.json import JsonAdapter
@@ -30,15 +28,50 @@ def whole(store, monkeypatch):
     """The report from one batch. Afterwards, a small store counts as a large one."""
     report = store.gc().scan()
     assert report.expired and report.duplicates and report.contradictions
-    for module in (batches, scanning):
-        monkeypatch.setattr(module, "BATCH_RECORDS", 60)
-    monkeypatch.setattr(batches, "_PARALLEL_RECORDS", 100)
+    monkeypatch.setattr(batches, "BATCH_RECORDS", 60)
+    monkeypatch.setattr(scanning, "_MOST_HELD", 60)
+    monkeypatch.setattr(workers, "RECORDS_FOR_EACH", 100)
     return report
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_local_batches(store, whole, jobs):
-    assert store.gc(settings=Settings(jobs=jobs)).scan() == whole
+@pytest.fixture
+def sent(monkeypatch):
+    """The functions that real workers were sent. The caller leaves all the tasks to them."""
+    names, send = set(), workers._send
+
+    def noted(call, pipe):
+        names.add(call.func.__name__)
+        send(call, pipe)
+
+    def waited_for(self, task):
+        assert task.done.wait(120)
+        return task.value
+
+    monkeypatch.setattr(workers, "_send", noted)
+    monkeypatch.setattr(workers.Workers, "result", waited_for)
+    return names
+
+
+def test_batches_in_one_process(store, whole):
+    assert store.gc(settings=Settings(jobs=1)).scan() == whole
+
+
+def test_workers_take_batches_of_scopes(store, whole, sent):
+    assert store.gc(settings=Settings(jobs=3)).scan() == whole
+    assert sent == {"_analyse"}
+
+
+def test_workers_share_the_parsing_of_one_scope(store, whole, sent, monkeypatch):
+    monkeypatch.setattr(parsing, "_TEXTS_IN_TASK", 5)
+    monkeypatch.setattr(parsing, "_PAIRS_IN_TASK", 3)
+    alone, shared = (store.gc(settings=Settings(jobs=n, scope_fields=())).scan() for n in (1, 2))
+    assert shared == alone and len(alone.scopes) == 1 and alone.contradictions
+    assert sent == {"_read_each", "_clashes"}
+
+
+def test_a_small_store_starts_no_worker(store, monkeypatch):
+    monkeypatch.setattr(workers, "_start", lambda: pytest.fail("a worker was started"))
+    assert store.gc(settings=Settings(jobs=4)).scan().total == 300
 
 
 def test_a_paged_store_is_fetched_a_batch_at_a_time(store, whole):
@@ -66,20 +99,3 @@ def test_a_dask_cluster(store, whole):
         report = store.gc(settings=Settings(scheduler=cluster.scheduler_address)).scan()
         assert cluster.scheduler.n_tasks > 1
     assert report == whole
-
-
-@pytest.mark.parametrize("child_dies", [False, True])
-def test_a_second_core_in_a_real_process(store, child_dies):
-    script = f"""
-import os, sys
-from memgc_core import MemGC, Settings
-from memgc_core.analysis import analyse
-analyse._SECOND_CORE_RECORDS = 0
-forks = []
-os.register_at_fork(before=lambda: forks.append(1))
-os.register_at_fork(after_in_child=lambda: {child_dies} and os._exit(9))
-forked, alone = (MemGC.open(sys.argv[1], Settings(jobs=n), now={NOW}).scan() for n in (2, 1))
-assert forked == alone and forked.contradictions
-assert len(forks) == (sys.platform == "linux")
-"""
-    subprocess.run([sys.executable, "-c", script, store.path], check=True)

@@ -1,0 +1,85 @@
+"""Parsing is the slowest part of analysing one scope and needs only texts, so workers share it.
+
+Each method hands work out early, and returns a function that waits for the answer.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from typing import TypeVar
+
+from memgc_core.analysis.workers import Workers
+from memgc_core.text.candidates import Pairs
+from memgc_core.text.compare.clashes import Sentence
+from memgc_core.text.judge import Clashes, Judge, first_clashes
+from memgc_core.text.lexicon import Lexicon, load_lexicon
+
+T = TypeVar("T")
+
+# About a tenth of a second of work, so that nobody waits long for the last task.
+_TEXTS_IN_TASK = 2_000
+_PAIRS_IN_TASK = 2_000
+
+
+class Parsing:
+    def __init__(self, workers: Workers, word_lists: str | None) -> None:
+        self._workers, self._word_lists = workers, word_lists
+
+    def ahead(self, read: Callable[[str, Lexicon], T], likely: Iterable[str]) -> Callable[[str], T]:
+        """`read` for any text, with the `likely` ones read in advance."""
+        lexicon = load_lexicon(self._word_lists)
+        texts = list(dict.fromkeys(likely)) if self._workers else []
+        tasks = [
+            self._workers.submit(_read_each, read, texts[part], self._word_lists)
+            for part in _slices(len(texts), _TEXTS_IN_TASK)
+        ]
+
+        @cache
+        def answers() -> dict[str, T]:
+            found = (answer for task in tasks for answer in self._workers.result(task))
+            return dict(zip(texts, found, strict=True))
+
+        return lambda text: answers()[text] if text in answers() else read(text, lexicon)
+
+    def clashes(self, judge: Judge, rivals: Pairs) -> Callable[[], Clashes]:
+        """What `judge.clashes(rivals)` gives."""
+        if not self._workers:
+            return partial(judge.clashes, rivals)
+        tasks = []
+        for part in _slices(len(rivals[0]), _PAIRS_IN_TASK):
+            older, newer = (side[part].tolist() for side in rivals)
+            sentences = {number: judge.spelled_out(number) for number in {*older, *newer}}
+            tasks.append(self._workers.submit(_clashes, older, newer, sentences, self._word_lists))
+
+        def merged() -> Clashes:
+            found: Clashes = {}
+            for task in tasks:
+                for sentence, clash in self._workers.result(task).items():
+                    found.setdefault(sentence, clash)
+            return found
+
+        return merged
+
+
+def _slices(length: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, length, size)]
+
+
+def _read_each(
+    read: Callable[[str, Lexicon], T], texts: list[str], word_lists: str | None
+) -> list[T]:
+    lexicon = load_lexicon(word_lists)
+    return [read(text, lexicon) for text in texts]
+
+
+def _clashes(
+    older: list[int],
+    newer: list[int],
+    sentences: dict[int, tuple[list[str], bool]],
+    word_lists: str | None,
+) -> Clashes:
+    @cache
+    def sentence(number: int) -> Sentence:
+        words, opens = sentences[number]
+        return Sentence(words, load_lexicon(word_lists), opens=opens)
+
+    return first_clashes(older, newer, sentence)

@@ -1,0 +1,162 @@
+"""Uses more cores, through fresh Python processes that take pure tasks over a pipe.
+
+A fork is unsafe beside threads, and `multiprocessing` runs the caller's script again. joblib's
+workers cannot start inside Textual, and outlive a parent that is killed.
+"""
+
+import gc
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from threading import Event, Thread
+from typing import IO, Any, Generic, ParamSpec, Self, TypeVar
+
+from memgc_core.analysis.inputs import Progress, no_progress
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+RECORDS_FOR_EACH = 10_000
+"""A process takes about as long to start as half of this many memories take to analyse."""
+_MOST_BY_DEFAULT = 8
+_POLL_SECONDS = 0.05
+_PIPE_BYTES = 1 << 20
+_READY = b"ready\n"
+_SERVE = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+
+
+class Task(Generic[T]):
+    def __init__(self, call: Callable[[], T]) -> None:
+        self.call, self.done = call, Event()
+
+    def finish(self, value: T) -> None:
+        self.value = value
+        del self.call
+        self.done.set()
+
+
+class Workers:
+    """One queue of tasks, served by the workers and by whoever waits for a result.
+
+    So the load balances itself, and every task is done even if no worker starts or all die.
+    """
+
+    def __init__(self, jobs: int | None = 1, progress: Progress = no_progress) -> None:
+        """`jobs` counts this process too, and `None` is one for each core."""
+        self._jobs, self._progress = jobs, progress
+        self._stage = "Starting", 0.0
+        self._queue: SimpleQueue[Task[Any] | None] = SimpleQueue()
+        self._started: list[tuple[subprocess.Popen[bytes], Thread]] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for process, _ in self._started:
+            process.kill()
+            self._queue.put(None)
+        for _, thread in self._started:
+            thread.join()
+
+    def __len__(self) -> int:
+        return sum(thread.is_alive() for _, thread in self._started)
+
+    def expect(self, records: int) -> None:
+        """Start as many workers as this many memories are worth, which may be none."""
+        # In a frozen or embedded Python, the executable is some other program.
+        is_python = Path(sys.executable or "").name.lower().startswith("python")
+        if records < RECORDS_FOR_EACH or not is_python:
+            return
+        self._jobs = self._jobs or min(import_module("joblib").cpu_count(), _MOST_BY_DEFAULT)
+        with suppress(OSError, RuntimeError):  # The system may have no process or thread to spare.
+            while len(self._started) < min(self._jobs - 1, records // RECORDS_FOR_EACH):
+                process = _start()
+                thread = Thread(target=self._feed, args=(process,), daemon=True)
+                thread.start()
+                self._started.append((process, thread))
+
+    def progress(self, stage: str, done: float) -> None:
+        """Passed on now, and again during each wait, so that a wait can be cancelled."""
+        self._stage = stage, done
+        self._progress(stage, done)
+
+    def have_room(self) -> bool:
+        """Whether some worker has no next task waiting for it."""
+        return self._queue.qsize() < len(self)
+
+    def submit(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Task[T]:
+        task = Task(partial(function, *args, **kwargs))
+        self._queue.put(task)
+        return task
+
+    def result(self, task: Task[T]) -> T:
+        while not task.done.is_set():
+            self._progress(*self._stage)
+            try:
+                if waiting := self._queue.get_nowait():
+                    waiting.finish(waiting.call())
+            except Empty:
+                task.done.wait(_POLL_SECONDS)
+        return task.value
+
+    def _feed(self, process: "subprocess.Popen[bytes]") -> None:
+        assert process.stdin and process.stdout
+        task = None
+        # Whatever went wrong, the task is done again. If it was at fault, `result` then raises.
+        with suppress(Exception), process:
+            if process.stdout.readline() == _READY:
+                while task := self._queue.get():
+                    _send(task.call, process.stdin)
+                    task.finish(pickle.loads(pickle.load(process.stdout)))
+        if task:
+            self._queue.put(task)
+
+
+def _start() -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        [sys.executable, "-c", _SERVE, *map(str, sys.path)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        pipesize=_PIPE_BYTES,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
+def _send(value: object, pipe: IO[bytes]) -> None:
+    """As one piece, since after each a thread must wait for the interpreter's lock."""
+    pickle.dump(pickle.dumps(value), pipe)
+    pipe.flush()
+
+
+def serve() -> None:
+    """A worker's life. It ends, even within a task, as soon as its parent has gone."""
+    requests: SimpleQueue[bytes] = SimpleQueue()
+
+    def listen() -> None:
+        try:
+            while True:
+                requests.put(pickle.load(sys.stdin.buffer))
+        finally:
+            os._exit(0)
+
+    gc.disable()
+    answers, sys.stdout = sys.stdout.buffer, sys.stderr
+    import_module("memgc_core.analysis.analyse")
+    Thread(target=listen, daemon=True).start()
+    try:
+        answers.write(_READY)
+        answers.flush()
+        while True:
+            _send(pickle.loads(requests.get())(), answers)
+            gc.collect(0)
+    finally:
+        os._exit(1)
