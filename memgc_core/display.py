@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-from memgc_core.flags.secrets import MASK, mask, mask_field
 from memgc_core.records import MemoryRecord
+from memgc_core.secrets import MASK, mask, mask_field
 
 # Unicode's format and default-ignorable characters: all that draw nothing or reorder a line.
 _INVISIBLE = (

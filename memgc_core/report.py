@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 
 import msgspec
 
-from memgc_core.flags import KINDS
+from memgc_core.flag_kinds import KINDS
 from memgc_core.health import Health, Tally
 from memgc_core.records import MemoryRecord, Problem
 

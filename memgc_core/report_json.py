@@ -7,11 +7,11 @@ import msgspec
 from msgspec import Meta
 
 from memgc_core.display import estimate_tokens, shown
-from memgc_core.flags.secrets import mask
 from memgc_core.health import Health
 from memgc_core.records import MemoryRecord, Problem
 from memgc_core.report import Cluster, Flag, Group, Hold, Relation, Report, records_in
 from memgc_core.scopes import Scoping, scope_fields_in
+from memgc_core.secrets import mask
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Safe = Annotated[bool, Meta(description="Whether a script may act on it.")]

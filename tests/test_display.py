@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from memgc_core.display import age, estimate_tokens, excerpt, masked_fields, shown, visible
-from memgc_core.flags.secrets import MASK
+from memgc_core.secrets import MASK
 from tests.flags.helpers import fake
 
 KEY = fake("gh" + "p_", 36)

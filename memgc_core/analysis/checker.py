@@ -26,8 +26,8 @@ from memgc_core.analysis.word_index import Ints, Reader, WordIndex
 from memgc_core.decay import survival_of
 from memgc_core.decisions import Decided
 from memgc_core.fields import is_retired
-from memgc_core.flags.secrets import secret_spans
 from memgc_core.records import MemoryRecord
+from memgc_core.secrets import secret_spans
 from memgc_core.text.compare.clashes import Sentence, find_clash
 from memgc_core.text.compare.coverage import find_cover
 from memgc_core.text.compare.likeness import are_similar

@@ -14,8 +14,8 @@ from memgc_core.display import location
 from memgc_core.flags.finished.marked import OPEN_BOX
 from memgc_core.flags.parts import parts_of
 from memgc_core.flags.rule import flag_to_remove
-from memgc_core.flags.secrets import secret_spans
 from memgc_core.report import Flag
+from memgc_core.secrets import secret_spans
 from memgc_core.text.compare.coverage import Cover, find_cover
 from memgc_core.text.compare.passage import Passage, terms_of
 from memgc_core.text.corpus import Corpus

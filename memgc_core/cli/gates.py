@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memgc_core import flags
 from memgc_core.errors import UsageError
+from memgc_core.flag_kinds import KINDS
 from memgc_core.settings.sources import did_you_mean
 
 if TYPE_CHECKING:
     from memgc_core.report import Report
 
-REPORT_KINDS = ("expired", "duplicate", "contradiction", "flag", *flags.KINDS, "problem")
+REPORT_KINDS = ("expired", "duplicate", "contradiction", "flag", *KINDS, "problem")
 
 FailUnder = Annotated[
     float | None, typer.Option(metavar="SCORE", help="Exit with 1 if health is below this.")

@@ -10,8 +10,8 @@ from memgc_core.commit.merge import merged, with_pin, without_pin
 from memgc_core.commit.plan import Outcome, Plan, Removal, Skipped
 from memgc_core.commit.recovery import changes_in
 from memgc_core.decisions import DUPLICATE, EDITED, PINNED, Decided, StoredDecision
-from memgc_core.flags.secrets import mask_known
 from memgc_core.records import MemoryRecord
+from memgc_core.secrets import mask_known
 from memgc_core.state.journal import Commit, Entry
 from memgc_core.state.recalls import Usage
 from memgc_core.stores.base import Preview, Transaction

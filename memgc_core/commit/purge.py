@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Purged
 from memgc_core.decisions import DUPLICATE
-from memgc_core.flags.secrets import holds_secret, secret_spans
 from memgc_core.flags.suggested import Suggestion
 from memgc_core.records import MemoryRecord
+from memgc_core.secrets import holds_secret, secret_spans
 from memgc_core.state.journal import Entry
 from memgc_core.stores.base import Store
 from memgc_core.stores.databases.mem0_history import History, Removed, mem0_id

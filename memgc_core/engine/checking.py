@@ -13,7 +13,7 @@ from memgc_core.engine.scope_choice import ScopeChoice
 from memgc_core.errors import UsageError
 from memgc_core.flags.injection import injection_reason
 from memgc_core.flags.junk import junk_reason
-from memgc_core.flags.secrets.rule import secret_reason
+from memgc_core.flags.secret import secret_reason
 from memgc_core.limits import MAX_MEMORY_CHARS
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Flag

@@ -5,12 +5,12 @@ from msgspec.structs import replace
 from memgc_core.commit.committer import Committer
 from memgc_core.decisions import Decided
 from memgc_core.errors import UsageError
-from memgc_core.flags.secrets import MASK, REDACTED, mask_known, secret_spans
 from memgc_core.flags.suggested import Suggestion
 from memgc_core.limits import MAX_MEMORY_CHARS, MAX_REASON_CHARS
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Flag
 from memgc_core.scopes import Scoping
+from memgc_core.secrets import MASK, REDACTED, mask_known, secret_spans
 from memgc_core.times import now_ms
 
 

@@ -6,9 +6,9 @@ from datetime import date
 from memgc_core.flags.absolute import with_absolute_dates
 from memgc_core.flags.outlook import Outlook
 from memgc_core.flags.rule import Evidence
-from memgc_core.flags.secrets import mask
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Flag
+from memgc_core.secrets import mask
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.time import Mention, When, read_times
 from memgc_core.times import to_datetime

@@ -11,7 +11,7 @@ from memgc_core.flags.references.finder import find_dead_references
 from memgc_core.flags.relearned import RelearnedRule
 from memgc_core.flags.routine.finder import find_routine
 from memgc_core.flags.rule import Evidence, Finder
-from memgc_core.flags.secrets.rule import SecretRule
+from memgc_core.flags.secret import SecretRule
 from memgc_core.report import Flag
 
 FINDERS: list[Finder] = [

@@ -7,10 +7,10 @@ from pydantic import BaseModel, Field
 
 from memgc_core.decisions import CONTRADICTION, DUPLICATE, EXPIRED
 from memgc_core.display import visible
-from memgc_core.flags.secrets import mask_field, mask_known
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Report
 from memgc_core.scopes import Scoping, scope_fields_in
+from memgc_core.secrets import mask_field, mask_known
 
 Lines = Annotated[tuple[int, int] | None, Field(description="The first and last line, from 1.")]
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from memgc_core.decisions import CONTRADICTION, DUPLICATE, EXPIRED
 from memgc_core.engine import MemGC
 from memgc_core.errors import UsageError
-from memgc_core.flags import KINDS
+from memgc_core.flag_kinds import KINDS
 from memgc_core.mcp_server import results
 from memgc_core.mcp_server.results import Masking, Proposal, masked, proposals_in
 from memgc_core.report import Report

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from memgc_core.commit.merge import merged_usage
 from memgc_core.decay import survival_of
 from memgc_core.decisions import EDITED, EXPIRED, PINNED
-from memgc_core.flags import KINDS
+from memgc_core.flag_kinds import KINDS
 from memgc_core.health import UTILITY_UNITS, Health, Tally
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Flag, Report

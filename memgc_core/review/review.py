@@ -21,7 +21,6 @@ from memgc_core.decisions import (
 )
 from memgc_core.display import counted
 from memgc_core.errors import UsageError
-from memgc_core.flags.secrets import holds_secret, redact
 from memgc_core.health import Health
 from memgc_core.limits import MAX_MEMORY_CHARS
 from memgc_core.records import MemoryRecord
@@ -33,6 +32,7 @@ from memgc_core.review.planner import make_plan
 from memgc_core.review.staged import Change, Effect, Staged, combined
 from memgc_core.review.window import Window
 from memgc_core.scopes import Scoping
+from memgc_core.secrets import holds_secret, redact
 from memgc_core.settings import Settings
 from memgc_core.state.journal import Commit
 from memgc_core.stores.base import Preview

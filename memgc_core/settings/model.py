@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from memgc_core.errors import UsageError
-from memgc_core.flags import KINDS
+from memgc_core.flag_kinds import KINDS
 
 Scale = float | Literal["never"]
 SCOPE_FIELDS = (

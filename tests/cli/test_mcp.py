@@ -10,8 +10,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from memgc_core import JsonAdapter, MemGC
-from memgc_core.flags.secrets import MASK
 from memgc_core.mcp_server.server import Server
+from memgc_core.secrets import MASK
 from tests.cli.helpers import AT_NOW, MEMGC, PASSWORD, memgc, process
 from tests.memories import NOW, bystanders, ids, memory
 

@@ -3,7 +3,7 @@
 import pytest
 
 from memgc_core import MemGC, Settings, UsageError
-from memgc_core.flags.secrets import MASK
+from memgc_core.secrets import MASK
 from tests.cli.helpers import PASSWORD, files_in, memgc, result_of
 from tests.memories import NOW, bystanders, ids, memory
 

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from memgc_core.display import masked_fields
-from memgc_core.flags.secrets import MASK, holds_secret, mask, redact, secret_spans
 from memgc_core.limits import MAX_MEMORY_CHARS
+from memgc_core.secrets import MASK, holds_secret, mask, redact, secret_spans
 from tests.flags.helpers import fake, memory, reasons
 
 HEX = "3f9a7c1e5b2d8046"  # pragma: allowlist secret
@@ -310,7 +310,7 @@ def test_ordinary_text_loads_no_detector_and_no_numpy():
 
 def test_no_key_is_checked_over_the_network():
     script = (
-        "import sys, memgc_core.flags.secrets as s\n"
+        "import sys, memgc_core.secrets as s\n"
         "def refuse(event, _):\n"
         "    if event in ('socket.connect', 'socket.getaddrinfo', 'socket.sendto'):\n"
         "        print(event)\n"

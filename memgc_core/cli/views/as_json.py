@@ -14,11 +14,11 @@ from memgc_core.cli.views.reports import proposal_counts
 from memgc_core.commit.plan import Outcome, Purged, Skipped
 from memgc_core.decisions import PINNED
 from memgc_core.display import shown
-from memgc_core.flags.secrets import mask
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Flag, Report
 from memgc_core.report_json import report_document, shown_problems, tokens_saved
 from memgc_core.scopes import scope_fields_in
+from memgc_core.secrets import mask
 
 if TYPE_CHECKING:
     from memgc_core.engine.checking import Check

@@ -10,9 +10,9 @@ from typing import Any
 
 from memgc_core.flags.parts import Part, parts_of, whole
 from memgc_core.flags.rule import Evidence, flag_to_remove
-from memgc_core.flags.secrets import mask
 from memgc_core.records import Loading, MemoryRecord
 from memgc_core.report import Flag
+from memgc_core.secrets import mask
 from memgc_core.text.prefilter import Rows
 from memgc_core.text.time import When, read_times
 from memgc_core.text.tokens import in_place

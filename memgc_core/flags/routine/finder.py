@@ -10,9 +10,9 @@ from memgc_core.flags.routine.entries import Entry, Reader
 from memgc_core.flags.routine.headings import Headings
 from memgc_core.flags.routine.series import Series, find_series
 from memgc_core.flags.rule import Evidence, flag_to_remove
-from memgc_core.flags.secrets import mask
 from memgc_core.records import Loading, MemoryRecord, digest
 from memgc_core.report import Flag, Group
+from memgc_core.secrets import mask
 
 KIND = "routine"
 _MAX_ENTRY_CHARS = 1_500

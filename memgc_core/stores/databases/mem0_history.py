@@ -9,8 +9,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from memgc_core.errors import StoreError, UsageError
-from memgc_core.flags.secrets import REDACTED, secret_spans, secret_values
 from memgc_core.records import MemoryRecord, encode
+from memgc_core.secrets import REDACTED, secret_spans, secret_values
 from memgc_core.stores.base import Store
 
 _WAIT_SECONDS = 30

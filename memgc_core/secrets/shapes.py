@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from memgc_core.flags.secrets.words import pattern, words
+from memgc_core.secrets.words import pattern, words
 
 PASSWORD, TOKEN, COOKIE, PIN = "a password", "a key or token", "a cookie", "a PIN or access code"
 ORDINARY = words("ordinary_words")

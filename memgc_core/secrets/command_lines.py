@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memgc_core.flags.secrets.shapes import (
+from memgc_core.secrets.shapes import (
     COOKIE,
     PASSWORD,
     Secret,

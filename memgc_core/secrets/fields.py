@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from memgc_core.flags.secrets import shapes
-from memgc_core.flags.secrets.shapes import COOKIE, PASSWORD, PIN, TOKEN
-from memgc_core.flags.secrets.words import pattern
+from memgc_core.secrets import shapes
+from memgc_core.secrets.shapes import COOKIE, PASSWORD, PIN, TOKEN
+from memgc_core.secrets.words import pattern
 
 _FIELD, _HARMLESS_FIELD = re.compile(pattern("field")), re.compile(pattern("harmless_field"))
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[ .-]")

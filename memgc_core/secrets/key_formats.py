@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
-from memgc_core.flags.secrets.shapes import Secret
+from memgc_core.secrets.shapes import Secret
 
 # Left out: detectors of labelled values and entropy, which take prose, commit hashes and UUIDs for
 # secrets, and of public IP addresses. Only patterns are used, so no key is ever sent for checking.

@@ -9,8 +9,8 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from memgc_core.flags.rule import Rule
-from memgc_core.flags.secrets import HINT, mask, secret_spans, secrets_in
-from memgc_core.flags.secrets.fields import kind_of_field
+from memgc_core.secrets import HINT, mask, secret_spans, secrets_in
+from memgc_core.secrets.fields import kind_of_field
 
 if TYPE_CHECKING:
     from memgc_core.records import MemoryRecord

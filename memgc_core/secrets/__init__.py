@@ -9,13 +9,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from memgc_core.flags.secrets.words import pattern
+from memgc_core.secrets.words import pattern
 from memgc_core.text.memo import memoised
 from memgc_core.text.tokens import lower_in_place
 
 if TYPE_CHECKING:
-    from memgc_core.flags.secrets.shapes import Secret
     from memgc_core.records import MemoryRecord
+    from memgc_core.secrets.shapes import Secret
 
 MASK = "••••••••"
 REDACTED = "[redacted]"
@@ -104,8 +104,8 @@ def _texts_of(record: MemoryRecord) -> Iterator[tuple[str, str]]:
 def _find_in_field(name: str, text: str) -> list[Secret]:
     if not name:
         return _find(text)
-    from memgc_core.flags.secrets.fields import named_secret
-    from memgc_core.flags.secrets.shapes import Secret
+    from memgc_core.secrets.fields import named_secret
+    from memgc_core.secrets.shapes import Secret
 
     what = named_secret(name, text)
     return _find(text) + ([Secret(0, len(text), what)] if what else [])
@@ -115,7 +115,7 @@ def _find(text: str) -> list[Secret]:
     lowered = lower_in_place(text)
     if not any(map(_is_hint, lowered.split())):
         return []
-    from memgc_core.flags.secrets.search import find_secrets
+    from memgc_core.secrets.search import find_secrets
 
     return find_secrets(text, lowered)
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 
-from memgc_core.flags.secrets import shapes
-from memgc_core.flags.secrets.shapes import ORDINARY, PASSWORD, PIN, TOKEN, Secret
-from memgc_core.flags.secrets.words import pattern, words
+from memgc_core.secrets import shapes
+from memgc_core.secrets.shapes import ORDINARY, PASSWORD, PIN, TOKEN, Secret
+from memgc_core.secrets.words import pattern, words
 
 Span = tuple[int, int]
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from memgc_core.flags.secrets.command_lines import in_commands
-from memgc_core.flags.secrets.key_formats import formatted_keys, private_keys
-from memgc_core.flags.secrets.labels import after_labels, before_labels
-from memgc_core.flags.secrets.shapes import Secret
-from memgc_core.flags.secrets.urls import in_urls
+from memgc_core.secrets.command_lines import in_commands
+from memgc_core.secrets.key_formats import formatted_keys, private_keys
+from memgc_core.secrets.labels import after_labels, before_labels
+from memgc_core.secrets.shapes import Secret
+from memgc_core.secrets.urls import in_urls
 
 
 def find_secrets(text: str, lowered: str) -> list[Secret]:
