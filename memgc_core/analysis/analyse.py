@@ -22,7 +22,7 @@ from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.surroundings import Surroundings
 from memgc_core.analysis.table import Table
 from memgc_core.analysis.workers import Workers
-from memgc_core.flags import KINDS
+from memgc_core.flag_kinds import KINDS
 from memgc_core.flags.rule import Evidence
 from memgc_core.flags.scan import find_flags
 from memgc_core.flags.suggested import suggested_flags

@@ -15,8 +15,8 @@ import typer
 
 from memgc_core.display import visible
 from memgc_core.errors import UsageError
+from memgc_core.secrets.addresses import without_password
 from memgc_core.settings.sources import Loaded, as_table, load_settings, variables_in
-from memgc_core.stores.databases.urls import without_password
 
 if TYPE_CHECKING:
     from memgc_core.engine import MemGC

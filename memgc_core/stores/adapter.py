@@ -18,8 +18,8 @@ from msgspec.structs import replace
 from memgc_core.errors import MemgcError, StoreError, UsageError
 from memgc_core.limits import MAX_MEMORY_CHARS
 from memgc_core.records import MemoryRecord, Problem, digest, encode
+from memgc_core.secrets.addresses import without_password
 from memgc_core.stores.base import Changes, Page, Prepared, Removed, Store, Transaction
-from memgc_core.stores.databases.urls import without_password
 from memgc_core.stores.ids import assign_unique_ids
 from memgc_core.stores.values import tagged, untagged
 from memgc_core.times import milliseconds_per_unit, parse_time

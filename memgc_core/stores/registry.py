@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from memgc_core.errors import MemgcError, StoreError, UsageError
+from memgc_core.secrets.addresses import without_password, without_secrets_of
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.base import Store
-from memgc_core.stores.databases.urls import without_password, without_secrets_of
 
 GROUP = "memgc.stores"
 

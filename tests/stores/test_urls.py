@@ -1,6 +1,6 @@
 import pytest
 
-from memgc_core.stores.databases.urls import without_password
+from memgc_core.secrets.addresses import without_password
 
 
 @pytest.mark.parametrize(

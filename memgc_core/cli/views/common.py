@@ -8,7 +8,7 @@ from memgc_core.cli.output import Output, Part, Span
 from memgc_core.display import location, shown
 from memgc_core.records import MemoryRecord, Problem
 from memgc_core.secrets import secret_spans
-from memgc_core.stores.databases.urls import without_password
+from memgc_core.secrets.addresses import without_password
 
 if TYPE_CHECKING:
     from memgc_core.commit.plan import Skipped

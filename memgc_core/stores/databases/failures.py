@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from memgc_core.errors import MemgcError, StoreError
-from memgc_core.stores.databases.urls import without_password, without_secrets_of
+from memgc_core.secrets.addresses import without_password, without_secrets_of
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from tempfile import gettempdir
 from typing import Any, Self
 
 from memgc_core.errors import StoreError
+from memgc_core.secrets.addresses import without_password
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.databases.clients import import_client
 from memgc_core.stores.databases.failures import in_use_error
@@ -25,7 +26,6 @@ from memgc_core.stores.databases.rows import (
 from memgc_core.stores.databases.tables.profiles import CREWAI
 from memgc_core.stores.databases.tables.schema import Column, Kind, Table
 from memgc_core.stores.databases.tables.store import Tables, TableStore
-from memgc_core.stores.databases.urls import without_password
 from memgc_core.stores.mapping.names import Names
 
 _VERSIONS = "*.lance/_versions"

@@ -5,6 +5,7 @@ from typing import Self
 
 from memgc_core.errors import StoreError
 from memgc_core.records import Problem
+from memgc_core.secrets.addresses import without_password
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.databases import postgres
 from memgc_core.stores.databases.rows import Reader
@@ -13,7 +14,6 @@ from memgc_core.stores.databases.sql.rows import SqlTables
 from memgc_core.stores.databases.sql.store import SqlStore, kind_in, mem0_tables
 from memgc_core.stores.databases.store import DatabaseStore
 from memgc_core.stores.databases.tables.profiles import MEM0
-from memgc_core.stores.databases.urls import without_password
 
 
 class PgvectorStore(SqlStore):

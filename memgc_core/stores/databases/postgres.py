@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 from memgc_core.errors import StoreError
+from memgc_core.secrets.addresses import HIDDEN, password_of, without_password
 from memgc_core.stores.databases.clients import import_client
-from memgc_core.stores.databases.urls import HIDDEN, password_of, without_password
 
 _SCHEMES = {"postgres", "postgresql"}
 _CONNECT_SECONDS = 10

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from memgc_core.errors import StoreError
 from memgc_core.records import MemoryRecord, Problem
+from memgc_core.secrets.addresses import without_password
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.base import Page, Store, Transaction
 from memgc_core.stores.databases import mem0
@@ -15,7 +16,6 @@ from memgc_core.stores.databases.failures import explained, refusal_error
 from memgc_core.stores.databases.payloads import MERGED, Payloads
 from memgc_core.stores.databases.rows import Payload, Reader, Row, Writer, join_id, split_id
 from memgc_core.stores.databases.transaction import DatabaseTransaction
-from memgc_core.stores.databases.urls import without_password
 from memgc_core.stores.mapping import UnreadableError
 
 _SAMPLE_ROWS = 20

@@ -15,9 +15,9 @@ from msgspec.structs import replace
 
 from memgc_core.errors import StoreError
 from memgc_core.records import MemoryRecord, Problem
+from memgc_core.secrets.addresses import without_password
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.base import Changes, Page, Prepared, Preview, Store, Transaction
-from memgc_core.stores.databases.urls import without_password
 from memgc_core.stores.files.diff import unified_diff
 from memgc_core.stores.files.journaled import FileReceipt, pack, unpack
 from memgc_core.stores.files.text import Edit, TextFile, apply_edits, read_file

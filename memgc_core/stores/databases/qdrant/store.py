@@ -9,6 +9,7 @@ from typing import Any, Self
 from urllib.parse import parse_qsl, urlsplit
 
 from memgc_core.errors import StoreError
+from memgc_core.secrets.addresses import HIDDEN, password_of, without_password
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.databases import sqlite
 from memgc_core.stores.databases.failures import explained
@@ -16,7 +17,6 @@ from memgc_core.stores.databases.qdrant.folder import META, POINTS, Snapshot, lo
 from memgc_core.stores.databases.qdrant.points import Points, open_client
 from memgc_core.stores.databases.rows import Reader, Writer
 from memgc_core.stores.databases.store import DatabaseStore
-from memgc_core.stores.databases.urls import HIDDEN, password_of, without_password
 
 _DEFAULT_PORT = 6333
 _TIMEOUT_SECONDS = 60

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import ClassVar, Self
 
 from memgc_core.errors import StoreError
+from memgc_core.secrets.addresses import without_password
 from memgc_core.settings import StoreConfig
 from memgc_core.stores.databases import postgres, sqlite
 from memgc_core.stores.databases.failures import explained
@@ -23,7 +24,6 @@ from memgc_core.stores.databases.tables.profiles import (
     is_mem0,
 )
 from memgc_core.stores.databases.tables.store import TableStore
-from memgc_core.stores.databases.urls import without_password
 
 
 class SqlStore(TableStore):
