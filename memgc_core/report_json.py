@@ -11,7 +11,7 @@ from memgc_core.health import Health
 from memgc_core.records import MemoryRecord, Problem
 from memgc_core.report import Cluster, Flag, Group, Hold, Relation, Report, records_in
 from memgc_core.scopes import Scoping, scope_fields_in
-from memgc_core.secrets import mask
+from memgc_core.secrets import mask, mask_known
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Safe = Annotated[bool, Meta(description="Whether a script may act on it.")]
@@ -184,7 +184,7 @@ def _memories(report: Report) -> dict[str, MemoryEntry]:
 
 
 def _flag_entry(flag: Flag) -> FlagEntry:
-    replacement = flag.replacement and mask(flag.replacement)
+    replacement = flag.replacement and mask_known(flag.replacement, [flag.record])
     witness, group = flag.witness.id if flag.witness else None, _title(flag.group)
     return FlagEntry(
         flag.id,

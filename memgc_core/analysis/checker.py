@@ -43,7 +43,7 @@ from memgc_core.text.topics import Topics
 _MOST_ALIKE = _MOST_RIVALS = 10
 _MOST_COPIES = 20
 _MOST_ON_TOPIC = 40
-_EARLY = 3
+_EARLY = 48
 _CACHED = 1 << 10
 _SECRET_CLASH = "They clash, and one holds a secret."
 _ALIKE = "Alike, but the new text may say more."
@@ -113,8 +113,8 @@ class ScopeChecker:
         for sentence in sentences(text, self._lexicon):
             own = Topics.of(sentence.split(), self._lexicon)
             # A rival has the same subject and another value, so early words count for more.
-            words = list(filter(None, map(self._topics, sentence.split())))
-            weights = {term: 1 + _EARLY // n for n, ts in enumerate(words, 1) for term in ts}
+            words = list(enumerate(filter(None, map(self._topics, sentence.split())), 1))
+            weights = {term: 1 + _EARLY // n**2 for n, terms in words[::-1] for term in terms}
             found = self._index.best(self._topics, weights, _most_then_shortest, _MOST_ON_TOPIC)
             meeting = (t for t in found if any(map(own.meets, _topics_in(t, self._lexicon))))
             yield from islice(meeting, _MOST_RIVALS)

@@ -15,6 +15,8 @@ Ints = NDArray[np.int64]
 Rank = Callable[[Ints, Ints], Ints]
 """Scores texts by the weight that they share and their number of words. More is better."""
 
+_CROWD = 2_000
+
 
 class WordIndex:
     """Takes additions and removals. No answer depends on the order in which they came."""
@@ -69,7 +71,9 @@ class WordIndex:
         shared = np.zeros(len(self._texts), np.int64)
         for term, weight in weights.items():
             shared[self._holding(read, term)] += weight  # A repeated row is added to only once.
-        rows = np.flatnonzero(shared > shared.max(initial=0) // 4)
+        rows = np.flatnonzero(shared > 0)
+        if len(rows) > _CROWD:  # Most share only a common word, and ranking them is the slow part.
+            rows = np.flatnonzero(shared > shared.max() // 4)
         sizes, tiebreaks = (np.asarray(column)[rows] for column in (self._sizes, self._tiebreaks))
         order = -(rank(shared[rows], sizes) << 32 | tiebreaks)
         top = np.argpartition(order, count)[:count] if len(rows) > count else np.arange(len(rows))

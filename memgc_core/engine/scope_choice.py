@@ -1,5 +1,6 @@
 """Which scope a caller means. A slip is an error, since in a wrong scope every text is new."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from typing import Any
@@ -56,8 +57,11 @@ class ScopeChoice:
         scopes = list(map(self._pairs, keys))
         in_use = {name for name, _ in frozenset().union(*scopes)}
         if unused := sorted({name for name, _ in pairs} - in_use):
-            advice = self._advice(keys, fields)
-            raise UsageError(f"No memory in this store has the scope field '{unused[0]}'. {advice}")
+            right = f"Use {' or '.join(map(repr, sorted(in_use)))}." if in_use else "Give no scope."
+            raise UsageError(
+                f"No memory in this store has the scope field '{unused[0]}'. {right} "
+                f"{self._advice(keys, fields) if in_use else ''}".rstrip()
+            )
         given = set(map(self._scoping.name_of, fields))
         if "scope" not in given:  # The one collection that is open need not be named.
             pairs |= {pair for pair in frozenset.intersection(*scopes) if pair[0] == "scope"}
@@ -82,8 +86,10 @@ class ScopeChoice:
     def _advice(self, keys: Iterable[str], fields: Mapping[str, Any]) -> str:
         """A few of the store's scopes, first those with a value that the caller gave."""
         values = [str(value) for value in fields.values() if value]
+        # One with an implied value is shown too: it is what `--scope user_id=u1` meant by "u1".
+        implied = [re.compile(rf"\b{re.escape(v)}\b") for v in self._implied.values() if v]
         ranked = sorted(
-            filter(self._scoping.is_wanted, keys),
+            (k for k in keys if self._scoping.is_wanted(k) or _has_all(k, implied)),
             key=lambda key: (not any(value in key for value in values), key),
         )
         if not ranked:
@@ -96,6 +102,10 @@ class ScopeChoice:
 
     def _is_field(self, name: str) -> bool:
         return name in ("scope", "tag") or self._scoping.is_field(name)
+
+
+def _has_all(key: str, values: list[re.Pattern[str]]) -> bool:
+    return bool(values) and all(value.search(key) for value in values)
 
 
 def _key(pairs: Pairs) -> str:

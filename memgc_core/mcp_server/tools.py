@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import TYPE_CHECKING, Annotated
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 from pydantic import Field
 
 from memgc_core.decisions import CONTRADICTION, DUPLICATE, EXPIRED
@@ -14,15 +14,13 @@ from memgc_core.mcp_server import results
 from memgc_core.mcp_server.results import Masking, Proposal, masked, proposals_in
 from memgc_core.report import Report
 from memgc_core.scopes import Scoping
-from memgc_core.settings import JournalConfig, PruneConfig, Settings
+from memgc_core.settings import JournalConfig, PruneConfig
 from memgc_core.settings.sources import did_you_mean
 
 if TYPE_CHECKING:
     from memgc_core.engine.checking import Checker
 
 _KINDS = (*KINDS, CONTRADICTION, DUPLICATE, EXPIRED)
-_POLICIES = ("prune", "journal")
-"""The settings that let an owner's prune take what is held, or erase old commits."""
 _FRESH_MS = 3_600_000
 """Memories age while a store stands still, so a scan is reused for no longer than this."""
 _PAGE_CHARS = 30_000
@@ -31,8 +29,9 @@ _LISTED = 100
 
 class Tools:
     def __init__(self, gc: MemGC) -> None:
-        settings = {k: v for k, v in asdict(gc.settings).items() if k not in _POLICIES}
-        self._gc = gc.with_settings(Settings(**settings))
+        # The policies and the retention in the settings are for the operator to run.
+        only_safe = replace(gc.settings, prune=PruneConfig(), journal=JournalConfig())
+        self._gc = gc.with_settings(only_safe)
         self._masking = Masking(Scoping(gc.settings.scope_fields))
         self._checker: Checker | None = None
         self._last: tuple[object, Report, list[Proposal]] | None = None
@@ -130,9 +129,7 @@ class Tools:
 
         It never takes a held one, and a person can undo it. For anything else, use `suggest`.
         """
-        # The policies and the retention in the settings are for the operator to run.
-        only_safe = replace(self._gc.settings, prune=PruneConfig(), journal=JournalConfig())
-        result = self._gc.with_settings(only_safe).prune(dry_run=dry_run)
+        result = self._gc.prune(dry_run=dry_run)
         return results.Pruned(
             removed=len(result.pruned),
             ids=list(map(self._masking.id_of, result.pruned[:_LISTED])),

@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 from memgc_core import JsonAdapter, MemGC
 from memgc_core.mcp_server.server import Server
 from memgc_core.secrets import MASK
-from tests.cli.helpers import AT_NOW, MEMGC, PASSWORD, memgc, process
+from tests.cli.helpers import AT_NOW, MEMGC, PASSWORD, memgc, process, result_of
 from tests.memories import NOW, bystanders, ids, memory
 
 KEY = "ghp_" + "k3Vq9ZxT7bWm2LcR8dYf5NhJ4sPa6GuE1oXi"
@@ -88,6 +88,16 @@ async def test_an_agent_tidies_up_and_a_person_has_the_last_word(store, options)
     assert ids(review.commit().pruned) == ["oslo"]
 
 
+async def test_prune_takes_only_what_is_safe_whatever_the_settings_say(store, tmp_path):
+    policy = '[prune]\ninclude = ["contradictions", "secret"]\nmin_confidence = 0\nmax_memories = 3'
+    (tmp_path / "policy.toml").write_text(policy)
+    config = "--config", str(tmp_path / "policy.toml")
+    assert {"oslo", "leak"} < set(result_of("prune", store.path, "--dry-run", *config)["pruned"])
+
+    async with agent_on(store.path, *config) as agent:
+        assert (await agent("prune"))["ids"] == ["stale", "tea-again"]
+
+
 async def test_no_secret_is_shown_and_a_masked_id_can_be_passed_back(shelf):
     store = shelf(
         memory(f"note/{KEY}", f"The deploy token is {KEY}", user_id=KEY),
@@ -128,6 +138,7 @@ async def test_a_server_on_one_scope_of_files_gives_places_and_no_other_scope(tm
         await agent.error("suggest", id="bo1", reason="Wrong")
         assert (await agent("touch", ids=["bo1"]))["touched"] == []
         assert (await agent("prune"))["ids"] == ["ada2"]
+        store.agent_writes(lambda records: records.pop("ada1"))
         assert "bo" not in await agent.error("scan")
 
 

@@ -106,10 +106,10 @@ def test_a_match_is_found_among_many_and_says_which_text_is_fuller(shelf):
 
 
 def test_a_rival_is_found_among_many_that_share_the_new_value(shelf):
-    value = "lives in the United Arab Emirates"
+    value = "is a citizen of United Arab Emirates"
     crowd = [memory(f"c{n}", f"{nonsense(n).split()[1].title()} {value}") for n in range(100)]
     assert ids(
-        shelf(memory("m", "Ivo lives in Peru"), *crowd).gc().check(f"Ivo {value}").matches
+        shelf(memory("m", "Ivo is a citizen of Peru"), *crowd).gc().check(f"Ivo {value}").matches
     ) == ["m"]
 
 
@@ -209,6 +209,8 @@ def test_langgraph_has_namespaces_and_no_user_id(tmp_path):
 
     with pytest.raises(UsageError, match=r"'user_id'.* such as: scope=memories\.u1"):
         checker.check(TEXT, user_id="u1")
+    said = memgc("check", tmp_path / "store.db", TEXT, "--scope", "user_id=u1", status=2).stderr
+    assert ("scope=memories.u1" in said, "u0" in said) == (True, False)
     assert checker.check(TEXT, scope="memories.u1").verdict == "duplicate"
     assert checker.check(TEXT, scope=("memories", "u1")).verdict == "duplicate"
     assert checker.check(TEXT, scope=("memories", "u2")).verdict == "new"

@@ -46,6 +46,15 @@ def test_it_changes_nothing_and_makes_nothing_safe_or_protected(store):
     assert ids(gc.prune().pruned) == ["stale"]
 
 
+@pytest.mark.parametrize("id", ["kiln", "fresh0", "fresh2"])
+def test_it_does_not_steer_a_budget(store, id):
+    gc = store.gc()
+    before = ids(gc.prune(dry_run=True, max_memories=5).pruned)
+    gc.suggest(id, "Not needed")
+    assert ids(gc.prune(dry_run=True, max_memories=5).pruned) == before
+    assert len(before) == 2
+
+
 @pytest.mark.parametrize("replacement", [None, NEW])
 def test_it_is_committed_and_undone_and_does_not_come_back(store, replacement):
     gc, before = store.gc(), store.path.read_bytes()
@@ -157,5 +166,6 @@ def test_from_a_shell(store):
     assert "memgc-tui" in said
     flags = result_of("report", store.path, "--fail-on", "suggested", status=1)["flags"]
     assert [flag["replacement"] for flag in flags if flag["kind"] == "suggested"] == [NEW]
-    assert "The rota changed" in memgc("report", store.path, "--now", NOW).stdout
+    lines = map(str.strip, memgc("report", store.path, "--now", NOW).stdout.splitlines())
+    assert {"The rota changed.", f"- {OLD}", f"+ {NEW}"} <= set(lines)
     assert "a reason" in memgc("suggest", store.path, "kiln", status=2).stderr

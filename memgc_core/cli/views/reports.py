@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import unified_diff
 from functools import lru_cache
-from itertools import groupby, zip_longest
+from itertools import groupby, islice, zip_longest
 from operator import attrgetter
 
 from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output, Span
 from memgc_core.cli.views.common import id_width, show_context, show_record, store_name
+from memgc_core.decisions import SUGGESTED
 from memgc_core.display import counted, sentence, shown
+from memgc_core.records import MemoryRecord
 from memgc_core.report import (
     Cluster,
     Contradiction,
@@ -23,6 +26,7 @@ from memgc_core.report import (
 )
 from memgc_core.report_json import safe_records, tokens_saved
 from memgc_core.scopes import label, selectors_of
+from memgc_core.secrets import mask_known
 
 _BAR_CELLS = 20
 _SAFE, _HELD = Span("safe   ", "green"), Span("held   ", "yellow")
@@ -199,6 +203,15 @@ def _show_flags(out: Output, kind: str, flags: list[Flag]) -> None:
             show_record(out, flag.record, width, _HELD, span=flag.span)
             if following is None or following.reason != flag.reason:
                 _show_reason(out, "", sentence(flag.reason))
+            if flag.kind == SUGGESTED and flag.replacement:
+                _show_change(out, flag.record, flag.replacement)
+
+
+def _show_change(out: Output, record: MemoryRecord, text: str) -> None:
+    old, new = (mask_known(side, [record]).splitlines() for side in (record.content, text))
+    for line in islice(unified_diff(old, new, n=0), 2, None):
+        if style := {"-": "red", "+": "green"}.get(line[0]):
+            out.prose(f"{line[0]} {line[1:]}", style, indent=9)
 
 
 def _show_ending(out: Output, options: Options, report: Report, *, listed: bool) -> None:
