@@ -46,8 +46,11 @@ class Scoping:
         return label(self.key_of(record))
 
     def is_wanted(self, key: str) -> bool:
-        """Whether the scope matches every `field=value`, or bare value, that the user asked for."""
-        names = set()
+        """Whether the scope matches every `field=value`, or bare value, that the user asked for.
+
+        A scope's key names it too, and leaves out the scopes that have further fields.
+        """
+        names = {key}
         for field, value in pairs_in(key):
             names |= {value, *(f"{spelling}={value}" for spelling in _spellings(field))}
         return names.issuperset(self._wanted)
@@ -78,6 +81,10 @@ class Scoping:
         """Whether a tag gives a scope field a value, as "project:wren" does."""
         name, *value = re.split("[:=/]", tag, maxsplit=1)
         return bool(value) and name.strip().lower() in self._tag_names
+
+
+def is_key(selector: str) -> bool:
+    return selector == "[]" or selector.startswith('[["')
 
 
 def label(key: str) -> str:

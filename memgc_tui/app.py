@@ -16,6 +16,7 @@ from textual.worker import WorkerFailed
 
 from memgc_core import MemGC, MemgcError, Settings, UsageError
 from memgc_core.display import counted
+from memgc_core.report import Report
 from memgc_core.review import Outcome, Preview, Purged
 from memgc_tui import themes
 from memgc_tui.demo import Demo
@@ -27,6 +28,7 @@ from memgc_tui.screens.help import HelpDialog
 from memgc_tui.screens.history import HistoryScreen
 from memgc_tui.screens.kept import KeptScreen
 from memgc_tui.screens.review import ReviewScreen
+from memgc_tui.screens.scopes import ScopesScreen
 from memgc_tui.screens.thresholds import ThresholdsDialog
 from memgc_tui.session import Scan, Session
 from memgc_tui.view_model import commands
@@ -289,6 +291,23 @@ class ReviewApp(App[MemgcError]):
                 partial(tell_failure, self, "The decisions could not be read"),
             )
             self.push_screen(busy)
+
+    def action_scopes(self) -> None:
+        session, opened = self.session, self.session.opened_scope
+
+        def chosen(selector: tuple[str, ...] | None) -> None:
+            if selector is not None:
+                self._scan(lambda: session.in_scope(selector), "S lists the scopes again.")
+
+        def show(report: Report) -> None:
+            self.push_screen(ScopesScreen(report, opened), chosen)
+
+        if session.model and opened is None:
+            show(session.model.review.report)
+        elif opened:
+            failed = partial(tell_failure, self, "The store could not be scanned")
+            scan = session.in_scope(()).scan
+            self.push_screen(Busy("Scanning", scan, session.lock, show, failed, cancellable=True))
 
     def _page_closed(self, _: None) -> None:
         if self.session.model is None:

@@ -67,6 +67,7 @@ GROUPS = {
         Key("c", "c", "app.commit", "Preview the commit; y then makes it"),
         Key("h", "h", "app.history", "History: undo or restore"),
         Key("K", "K", "app.kept", "Pins and rejections: take back"),
+        Key("S", "S", "app.scopes", "Scopes, worst first: open one"),
         Key("t", "t", "app.thresholds", "Change the thresholds"),
         Key("r", "r", "app.scan", "Rescan, keeping decisions"),
         Key("O", "O", "app.other_store", "Open another store"),

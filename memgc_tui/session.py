@@ -5,8 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from threading import Lock
 
+from msgspec.structs import replace
+
 from memgc_core import MemGC, MemgcError, UsageError
 from memgc_core.engine import Progress, collector_paused
+from memgc_core.scopes import is_key
 from memgc_tui.view_model.model import ViewModel
 
 
@@ -47,6 +50,17 @@ class Session:
     @property
     def demo(self) -> bool:
         return self._gc is not None and self._gc.store in self.demo_stores
+
+    @property
+    def opened_scope(self) -> str | None:
+        """The key of the scope that was opened from the overview."""
+        return next(filter(is_key, self._gc.settings.scope), None) if self._gc else None
+
+    def in_scope(self, selector: tuple[str, ...]) -> MemGC:
+        """The store as it was first opened, narrowed to one scope or to none."""
+        settings = self.gc.settings
+        given = tuple(word for word in settings.scope if not is_key(word))
+        return self.gc.with_settings(replace(settings, scope=given + selector))
 
     def has_scanned(self, gc: MemGC) -> bool:
         """Whether this store is the open one, and a scan of it has been shown."""

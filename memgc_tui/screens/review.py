@@ -13,6 +13,7 @@ from textual.widgets import Input
 
 from memgc_core import MemgcError, MemoryRecord, UsageError
 from memgc_core.display import counted
+from memgc_core.scopes import label
 from memgc_tui.keys import REVIEW_BINDINGS
 from memgc_tui.screens.dialogs import Ask, tell_failure
 from memgc_tui.screens.editing import EditDialog, edit_outside, editor_command
@@ -115,6 +116,8 @@ class ReviewScreen(Screen[None]):
 
     def _store_label(self) -> Content:
         name = tail(line(self._session.name), 48)
+        if opened := self._session.opened_scope:
+            name = tail(line(f"{self._session.name} · {label(opened) or 'no scope'}"), 48)
         total = counted(self.model.review.report.total, "memory") if self.model else ""
         return Content.assemble(name, f" · {total}" if total else "")
 
