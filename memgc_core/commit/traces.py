@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
+from msgspec.structs import replace
+
 from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Purged
 from memgc_core.commit.purge import scrub_history
@@ -50,7 +52,8 @@ class Traces:
     def erase(self, history: History) -> Purged:
         """Call it inside `exclusive`. The journal goes last, since a second try starts from it."""
         state, store = self._committer.state, self._committer.store
-        whole = (e for j, found in self._entries for e in j.with_ids([e.id for e in found]))
+        own = [pair for pair in self._entries if pair[0].database.store == state.database.store]
+        whole = (e for journal, found in own for e in journal.with_ids([e.id for e in found]))
         _, purged = scrub_history(store, history, whole)
         names = {n for r in self.records for n in (r.id, r.identity, r.fingerprint)} - self._staying
         # An id can spell out its scope, and outlive a memory that the agent itself has deleted.
@@ -77,7 +80,7 @@ class Traces:
             # A file's receipt can quote the neighbours of what its commit removed.
             journal.disown(self._ids, drop_receipts=isinstance(store, FileStore))
             journal.erase([entry.id for entry in entries])
-        return purged
+        return replace(purged, entries=self.entry_count)
 
     def _is_selected(self, entry: Entry) -> bool:
         is_gone = entry.action == "remove" and not entry.reverted

@@ -103,6 +103,8 @@ class _Takeable:
         if isinstance(finding, Flag):
             name, changed = finding.kind, [finding.record]
             is_open = name in INCLUDE_NAMES and (finding.removes or finding.replacement is not None)
+            if name == "restated" and finding.witness and finding.witness.id in self._review.going:
+                return None  # The memory that was to go on saying it is going too.
         else:
             name, changed = CONTRADICTIONS, list(finding.older_side)
             is_open = finding.has_winner and finding.confidence >= self._min_confidence
@@ -139,7 +141,7 @@ def _with_policies_named(review: Review, policy: Policy) -> Plan:
         return f" Policy: {options}." if (options := " ".join(behind.options())) else ""
 
     def named(removal: Removal) -> Removal:
-        id, kind, reason = removal.record.id, removal.kind, removal.reason.rstrip(".") + "."
+        id, kind, reason = removal.record.id, removal.kind, _sentence(removal.reason)
         if (kind, id) in holds:
             return replace(removal, reason=reason + ending(holds[kind, id]))
         if kind == BUDGET:
@@ -152,6 +154,10 @@ def _with_policies_named(review: Review, policy: Policy) -> Plan:
         for edit in plan.edits
     ]
     return replace(plan, removals=list(map(named, plan.removals)), edits=edits)
+
+
+def _sentence(reason: str) -> str:
+    return f"{reason[:1].upper()}{reason[1:].rstrip('.')}."
 
 
 def _held(review: Review, plan: Plan, policy: Policy, takeable: _Takeable) -> list[Held]:

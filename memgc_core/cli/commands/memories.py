@@ -38,7 +38,7 @@ def check(
     gates, new = Gates(fail_on, known=_CHECK_KINDS), one(text, "the new memory's text")
     if new == "-":
         new = _read_stdin()
-    with options.open() as gc, progress_bar("Indexing"):
+    with options.open(reads_only=True) as gc, progress_bar("Indexing"):
         result = gc.check(new)
     (as_json.check if json else memories.show_check)(Output.results(), result)
     gates.judge(Counter([*(m.kind for m in result.matches), *(f.kind for f in result.flags)]))

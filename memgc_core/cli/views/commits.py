@@ -91,7 +91,7 @@ def show_pruned(out: Output, options: Options, result: "PruneResult", restored: 
         out.step(purpose, command_to_reconsider(options, commit), indent=2)
     secret_ids = {flag.id for flag in result.report.flags if flag.kind == "secret"}
     if not result.dry_run and any(record.id in secret_ids for _, record in rows):
-        _show_secret_warning(out, options)
+        show_secret_warning(out, options)
     redo = _command_to_prune(options, policy) if result.dry_run and rows else None
     _show_next(out, options, result.commit, redo)
 
@@ -117,7 +117,7 @@ def show_applied(out: Output, options: Options, applied: Applied) -> None:
         out.prose(f"{lapsed} lapsed, because the memories have changed or gone since.", "yellow")
     show_left_undone(out, applied.skipped, outcome.notes)
     if outcome.journal_holds_secrets:
-        _show_secret_warning(out, options)
+        show_secret_warning(out, options)
     if rows:
         redo = options.command("memgc apply") if applied.dry_run else None
         _show_next(out, options, outcome.commit, redo)
@@ -174,9 +174,11 @@ def _show_held(out: Output, options: Options, result: "PruneResult") -> None:
     if for_a_person:
         purpose = f"{', '.join(for_a_person)}. A person should decide"
         out.step(purpose, options.command("memgc-tui"), indent=2)
+        if len(result.report.scopes) > LISTED and not result.policy.options():
+            out.step("For many scopes, see the policies", "memgc prune --help", indent=2)
 
 
-def _show_secret_warning(out: Output, options: Options) -> None:
+def show_secret_warning(out: Output, options: Options) -> None:
     out.line()
     command = options.command("memgc purge", "--secrets", scans=False)
     out.step("The journal still holds a secret that left the store. To erase it", command)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output, Span
-from memgc_core.cli.views.commits import command_to_undo
+from memgc_core.cli.views.commits import command_to_undo, show_secret_warning
 from memgc_core.cli.views.common import (
     LISTED,
     show_context,
@@ -14,6 +14,7 @@ from memgc_core.cli.views.common import (
 )
 from memgc_core.cli.views.journal import show_purged
 from memgc_core.display import counted
+from memgc_core.flags.secrets import holds_secret
 
 if TYPE_CHECKING:
     from memgc_core.engine.removing import RemoveResult
@@ -31,6 +32,8 @@ def show_removed(out: Output, options: Options, result: "RemoveResult") -> None:
     show_left_undone(out, result.skipped, result.notes)
     if result.purged:
         show_purged(out, result.purged)
+    elif any(map(holds_secret, result.removed)):
+        show_secret_warning(out, options)
     if undo := command_to_undo(options, result.commit):
         out.line()
         out.step(f"This is commit {result.commit}. To undo it", undo)
