@@ -6,4 +6,4 @@
   language: python
   # Files that one agent loads together are compared with each other, so it reads them all.
   pass_filenames: false
-  files: '(^|/)(CLAUDE(\.local)?|AGENTS(\.override)?|GEMINI|MEMORY)\.md$|^(\.claude/(rules|memory)|\.cursor/rules|\.(codex|serena)/memories|memory-bank)/.*\.mdc?$'
+  files: '^(\.claude/CLAUDE|CLAUDE(\.local)?|memory/MEMORY|AGENTS(\.override)?|GEMINI|MEMORY)\.md$|^(\.claude/(rules|memory)|\.cursor/rules|\.(codex|serena)/memories|memory-bank)/.*\.mdc?$'
