@@ -14,7 +14,7 @@ from memgc_core.cli.views.common import (
 )
 from memgc_core.cli.views.journal import show_purged
 from memgc_core.display import counted
-from memgc_core.flags.secrets import holds_secret
+from memgc_core.secrets import holds_secret
 
 if TYPE_CHECKING:
     from memgc_core.engine.removing import RemoveResult
