@@ -243,7 +243,7 @@ def _cosine(a: dict[str, float], b: dict[str, float]) -> float:
 
 
 def _most_then_shortest(shared: Ints, sizes: Ints) -> Ints:
-    return (shared << 10) - np.minimum(sizes, 1 << 9)
+    return np.asarray((shared << 10) - np.minimum(sizes, 1 << 9))
 
 
 def _densest(shared: Ints, sizes: Ints) -> Ints:
