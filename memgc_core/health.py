@@ -40,6 +40,8 @@ class Tally(msgspec.Struct, frozen=True):
     contradictions: int = 0
     timed: int = 0
     """Memories that have a time to decay from."""
+    rejected: int = 0
+    """Proposals that are left out because a person said no to them."""
     unreadable: int = 0
     """Records that are not among the `total`."""
     flags: int = 0

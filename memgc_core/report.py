@@ -225,8 +225,6 @@ class Report(msgspec.Struct, frozen=True):
     duplicates: list[Cluster] = []
     contradictions: list[Contradiction] = []
     flags: list[Flag] = []
-    rejected: int = 0
-    """How many proposals are left out because a person said no to them."""
     problems: list[Problem] = []
     scopes: dict[str, Tally] = {}
     """The tally of each scope, by its key."""
@@ -255,12 +253,33 @@ class Report(msgspec.Struct, frozen=True):
                 (f for part in parts for f in part.flags),
                 key=lambda f: (_KIND_RANKS[f.kind], reading_order(f.record), f.span or (0, 0)),
             ),
-            sum(part.rejected for part in parts),
             problems,
             {key: tally for part in parts for key, tally in part.scopes.items()},
             parts[0].scope_fields if parts else (),
             [over for part in parts for over in part.over_budget],
         )
+
+    def without(self, scopes: dict[str, list[MemoryRecord]]) -> "Report":
+        """What is left when some scopes, given with their records, are taken out."""
+        ids = {record.id for key in scopes.keys() & self.scopes.keys() for record in scopes[key]}
+        if not ids:
+            return self
+        tallies = {key: tally for key, tally in self.scopes.items() if key not in scopes}
+        return msgspec.structs.replace(
+            self,
+            tally=sum(tallies.values(), Tally()),
+            expired=[f for f in self.expired if f.id not in ids],
+            duplicates=[f for f in self.duplicates if f.keep not in ids],
+            contradictions=[f for f in self.contradictions if f.older not in ids],
+            flags=[f for f in self.flags if f.id not in ids],
+            scopes=tallies,
+            over_budget=[over for over in self.over_budget if over.scope not in scopes],
+        )
+
+    @property
+    def rejected(self) -> int:
+        """How many proposals are left out because a person said no to them."""
+        return self.tally.rejected
 
     @property
     def total(self) -> int:

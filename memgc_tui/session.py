@@ -73,7 +73,7 @@ class Session:
     def scan(self, gc: MemGC, progress: Progress) -> Scan:
         # Taken first, so that a write during the scan counts as a change.
         version = _version_of(gc)
-        review = gc.review(progress, read_only=self.read_only)
+        review = gc.review(progress, read_only=self.read_only, reuse=True)
         progress("Preparing the lists", 0.95)
         with collector_paused():
             model = ViewModel(review)

@@ -82,6 +82,7 @@ def analyse(
     secret_ids = {flag.id for flag in flags if flag.kind == "secret"}
     contradictions = disputes.findings(duplicates.differs, secret_ids)
     open_flags = [flag for flag in flags if not table.decided.rejects(flag.ruling, flag.id)]
+    rejected = [flag.id for flag in flags if table.decided.rejects(flag.ruling, flag.id)]
 
     is_expired, is_duplicate = table.mask({f.id for f in expired}), duplicates.survivor_of >= 0
     lowers = {
@@ -102,6 +103,9 @@ def analyse(
         contradicted=disputes.contradicted,
         contradictions=table.count(pair.older for pair in contradictions),
         flags=table.count(flag.id for flag in open_flags),
+        rejected=table.count(
+            rejected + expiries.rejected + duplicates.rejected + disputes.rejected
+        ),
     )
     over = []
     if inputs.budget.has_budget:
@@ -111,7 +115,6 @@ def analyse(
         stays = expiries.staying_test(duplicates, disputes.sides() | surroundings.named())
         ranking = expiries.survival, condemned, duplicates.survivor_of
         over = list(over_budget(table, inputs.budget, *ranking, stays))
-    rejected = expiries.rejected + duplicates.rejected + disputes.rejected
     return Report(
         inputs.now,
         sum(tallies.values(), Tally()),
@@ -119,7 +122,6 @@ def analyse(
         blocks.grouped(duplicates.clusters),
         contradictions,
         open_flags,
-        rejected=rejected + len(flags) - len(open_flags),
         scopes=tallies,
         scope_fields=inputs.settings.scope_fields,
         over_budget=over,

@@ -41,7 +41,8 @@ def analyse_scopes(
     if inputs.settings.scheduler:
         return list(_on_cluster(map(load, batches), len(batches), inputs, workers.progress))
     total, done = sum(map(len, batches)), 0
-    workers.expect(total)
+    if not workers.expect(total):
+        workers = Workers(1, workers.progress)
 
     def progress(stage: str, share: float) -> None:
         workers.progress(stage, (done + share * len(batch)) / total)
@@ -52,7 +53,8 @@ def analyse_scopes(
         if is_large or batch is batches[-1] or not workers.have_room():
             reports.append(_analyse(load(batch), inputs, workers if is_large else None, progress))
         else:
-            tasks.append(workers.submit(_analyse, load(batch), inputs))
+            records = load(batch)
+            tasks.append(workers.submit(_analyse, records, inputs.narrowed_to(records)))
         done += len(batch)
     return reports + list(map(workers.result, tasks))
 
@@ -104,7 +106,9 @@ def _on_cluster(
         # Only so many are under way, so that memory stays bounded.
         most, futures = 2 * sum(client.nthreads().values()), deque[Any]()
         for number, batch in enumerate(batches, 1):
-            futures.append(client.submit(_analyse_pickled, pickle.dumps((batch, inputs))))
+            futures.append(
+                client.submit(_analyse_pickled, pickle.dumps((batch, inputs.narrowed_to(batch))))
+            )
             while len(futures) > (most if number < count else 0):
                 progress("Analysing scopes", (number - len(futures)) / count)
                 yield pickle.loads(futures.popleft().result())

@@ -27,7 +27,7 @@ class Disputes:
         for conflict in self._conflicts:
             self._opponents[conflict.older].add(conflict.newer)
             self._opponents[conflict.newer].add(conflict.older)
-        self.rejected = 0
+        self.rejected: list[str] = []
         self.contradicted = np.zeros(len(table), bool)
         """Set by `findings`: the records on a side of one."""
 
@@ -57,7 +57,7 @@ class Disputes:
         for conflict in self._conflicts:
             older, newer = sides[conflict.older], sides[conflict.newer]
             if table.decided.rejects(CONTRADICTION, older[0].id, newer[0].id):
-                self.rejected += 1
+                self.rejected.append(older[0].id)
                 continue
             open_sides |= {conflict.older, conflict.newer}
             reason = conflict.reason.rstrip(".")

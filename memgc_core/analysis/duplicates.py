@@ -49,7 +49,7 @@ class Duplicates:
         self._table, self._statements, self._disputes = table, statements, disputes
         self._safety = safety
         self.clusters: list[Cluster] = []
-        self.rejected = 0
+        self.rejected: list[str] = []
         self.survivor_of = np.full(len(table), -1)
         self.safe = np.zeros(len(table), bool)
         self.differs = np.zeros(len(table), bool)
@@ -133,7 +133,7 @@ class Duplicates:
             hold, why_held = _summed(tuple(against))
             self.differs[index] = bool(hold & _MAY_DIFFER)
             if table.decided.rejects(DUPLICATE, record.id, survivor.id):
-                self.rejected += 1
+                self.rejected.append(record.id)
                 continue
             relation: Relation = "same"
             match = matches.get(index, _COPY)

@@ -43,7 +43,7 @@ class Expiries:
         """Why each record has these holds, by its index."""
         self.survival = self._survival(inputs.now, table.active, table.accesses)
         """NaN for a memory with no time at all."""
-        self.rejected = 0
+        self.rejected: list[str] = []
         aged = np.flatnonzero(self.survival < self._config.threshold).tolist()
         self._read_lasting = parsing.ahead(why_lasting, (table.records[i].content for i in aged))
 
@@ -93,7 +93,7 @@ class Expiries:
             record = table.records[index]
             kept_by = table.decided.kept.get(record.id)
             if kept_by and table.decided.rejects(EXPIRED, record.id):
-                self.rejected += 1
+                self.rejected.append(record.id)
                 continue
             hold, why_held = _explain(bits, kept_by, protected.get(index), lasting.get(index))
             findings.append(Expiry(record, hold, self._cause(record, idle), why_held, chance))

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import msgspec
 
-from memgc_core.decisions import StoredDecision
+from memgc_core.decisions import StoredDecision, matches
 from memgc_core.flags.suggested import Suggestion
+from memgc_core.records import MemoryRecord
 from memgc_core.repository.facts import Repository
 from memgc_core.settings import PruneConfig, Settings
 from memgc_core.stores.base import LoadLimit, Repair
@@ -36,3 +37,12 @@ class Inputs(msgspec.Struct, frozen=True):
     """The attributes in which a survivor can take over from its duplicates."""
     budget: PruneConfig = PruneConfig()
     """Set by a prune, which then learns what each scope that is over it could lose."""
+
+    def narrowed_to(self, records: list[MemoryRecord]) -> "Inputs":
+        """Less to send to another process, for the same findings about these records."""
+        used = {id(decision) for _, decision, _ in matches(self.decisions, records)}
+        return msgspec.structs.replace(
+            self,
+            decisions=[decision for decision in self.decisions if id(decision) in used],
+            untouched={r.id: self.untouched[r.id] for r in records if r.id in self.untouched},
+        )

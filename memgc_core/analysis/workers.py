@@ -68,12 +68,12 @@ class Workers:
     def __len__(self) -> int:
         return sum(thread.is_alive() for _, thread in self._started)
 
-    def expect(self, records: int) -> None:
-        """Start as many workers as this many memories are worth, which may be none."""
+    def expect(self, records: int) -> bool:
+        """Start as many workers as this many memories are worth, and say whether that is any."""
         # In a frozen or embedded Python, the executable is some other program.
         is_python = Path(sys.executable or "").name.lower().startswith("python")
         if records < RECORDS_FOR_EACH or not is_python:
-            return
+            return False
         self._jobs = self._jobs or min(import_module("joblib").cpu_count(), _MOST_BY_DEFAULT)
         with suppress(OSError, RuntimeError):  # The system may have no process or thread to spare.
             while len(self._started) < min(self._jobs - 1, records // RECORDS_FOR_EACH):
@@ -81,6 +81,7 @@ class Workers:
                 thread = Thread(target=self._feed, args=(process,), daemon=True)
                 thread.start()
                 self._started.append((process, thread))
+        return True
 
     def progress(self, stage: str, done: float) -> None:
         """Passed on now, and again during each wait, so that a wait can be cancelled."""

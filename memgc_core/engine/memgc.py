@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 
 from memgc_core.analysis.batches import collector_paused
 from memgc_core.analysis.inputs import Inputs, Progress, no_progress
+from memgc_core.analysis.workers import Workers
 from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Outcome, Purged
 from memgc_core.commit.purge import purge
@@ -18,7 +19,8 @@ from memgc_core.display import counted
 from memgc_core.engine import keeping
 from memgc_core.engine.explanation import Explanation, explain
 from memgc_core.engine.removing import RemoveResult, Selection, remove
-from memgc_core.engine.scanning import Reading
+from memgc_core.engine.rescanning import Rescans
+from memgc_core.engine.scanning import Reading, start_workers
 from memgc_core.engine.suggesting import suggest
 from memgc_core.engine.touching import touch
 from memgc_core.errors import MemgcError, StateError, UsageError
@@ -69,6 +71,7 @@ class MemGC:
         self._now = None if now is None else _moment(now)
         self._state = State(self.store, self.settings.state_dir)
         self._committer = Committer(self.store, self._state)
+        self._rescans = Rescans()
 
     @classmethod
     def open(
@@ -106,20 +109,25 @@ class MemGC:
 
     # Finding and removing
 
-    def scan(self, progress: Progress = no_progress) -> Report:
-        """Unreadable state does not stop a scan, which lists it among the report's problems."""
+    def scan(self, progress: Progress = no_progress, *, reuse: bool = False) -> Report:
+        """Unreadable state does not stop a scan, which lists it among the report's problems.
+
+        With `reuse`, scopes that are unchanged since the last such scan keep their findings, and
+        the report keeps that scan's `now`, for up to an hour.
+        """
         problems = []
         try:
             usage = self._usage()
         except StateError as error:
             usage, problems = Usage({}), [_left_out(error)]
-        reading = Reading(self.store, self.settings, usage, progress, whole=False)
-        try:
-            inputs = self._inputs(reading)
-        except StateError as error:
-            inputs, problems = Inputs(self.settings, self.now()), [_left_out(error)]
-        reading.problems += problems
-        return reading.analyse(inputs, progress)
+        with self._workers(progress) as workers:
+            reading = Reading(self.store, self.settings, usage, progress, whole=reuse)
+            try:
+                inputs = self._inputs(reading)
+            except StateError as error:
+                inputs, problems = Inputs(self.settings, self.now()), [_left_out(error)]
+            reading.problems += problems
+            return reading.analyse(inputs, workers, self._rescans if reuse else None)
 
     def prune(
         self,
@@ -150,9 +158,10 @@ class MemGC:
         if not dry_run:
             self._settle_interrupted()
         with collector_paused():
-            reading = Reading(self.store, self.settings, self._usage(), progress, whole=False)
-            inputs = replace(self._inputs(reading), budget=policy.config)
-            report = reading.analyse(inputs, progress)
+            with self._workers(progress) as workers:
+                reading = Reading(self.store, self.settings, self._usage(), progress, whole=False)
+                inputs = replace(self._inputs(reading), budget=policy.config)
+                report = reading.analyse(inputs, workers)
             progress("Pruning", 1.0)
             records = {r.id: r for finding in report.findings() for r in records_in(finding)}
             records |= {record.id: record for over in report.over_budget for record in over.spare}
@@ -198,12 +207,14 @@ class MemGC:
         go_ahead = (lambda _: False) if dry_run else confirm
         return remove(self._committer, reading, selection, history, go_ahead, force=force)
 
-    def review(self, progress: Progress = no_progress, *, read_only: bool = False) -> Review:
-        """Scan for a person to decide on, taking up the decisions that they saved earlier."""
-        with collector_paused():
+    def review(
+        self, progress: Progress = no_progress, *, read_only: bool = False, reuse: bool = False
+    ) -> Review:
+        """`scan` for a person to decide on, taking up the decisions that they saved earlier."""
+        with collector_paused(), self._workers(progress) as workers:
             reading = self._read(progress)
             inputs = self._inputs(reading, with_staged=False)
-            report = reading.analyse(inputs, progress)
+            report = reading.analyse(inputs, workers, self._rescans if reuse else None)
             records = {record.id: record for record in reading.records()}
             review = self._review_of(report, records, inputs, saves=not read_only)
             review.resume(self._state.decisions.staged())
@@ -217,7 +228,8 @@ class MemGC:
         key = Scoping(self.settings.scope_fields).key_of(record)
         for other in reading.scopes.keys() - {key}:
             del reading.scopes[other]
-        return explain(record, reading.analyse(inputs, no_progress), inputs)
+        with Workers(self.settings.jobs) as workers:
+            return explain(record, reading.analyse(inputs, workers), inputs)
 
     # Stopping rot at write time
 
@@ -351,6 +363,9 @@ class MemGC:
             self._state.journal.forgotten(),
             self._state.suggestions.all(),
         )
+
+    def _workers(self, progress: Progress) -> Workers:
+        return start_workers(self.store, self.settings, progress, early=not self._rescans.latest)
 
     def _usage(self) -> Usage:
         return self._state.recalls.load()

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from memgc_core.analysis.batches import analyse_scopes, by_scope, collector_paused
 from memgc_core.analysis.inputs import Inputs, Progress
 from memgc_core.analysis.workers import Workers
+from memgc_core.engine.rescanning import Rescans, Scopes
 from memgc_core.errors import NoSuchScopeError
 from memgc_core.records import MemoryRecord, Problem
 from memgc_core.report import Report
@@ -20,6 +22,16 @@ from memgc_core.stores.base import LoadLimit, Repair, Store
 from memgc_core.stores.files.store import FileStore
 
 _MOST_HELD = 50_000
+_BYTES_IN_RECORD = 500
+
+
+def start_workers(store: Store, settings: Settings, progress: Progress, *, early: bool) -> Workers:
+    """If `early` and the store is a large file, they start now, to be ready once it is read."""
+    workers = Workers(settings.jobs, progress)
+    if early and isinstance(store, FileStore) and not settings.scope and not settings.scheduler:
+        with suppress(OSError):  # Reading the store will say what is wrong.
+            workers.expect(store.path.stat().st_size // _BYTES_IN_RECORD)
+    return workers
 
 
 class Reading:
@@ -98,14 +110,19 @@ class Reading:
             writable=self._store.writable,
         )
 
-    def analyse(self, inputs: Inputs, progress: Progress) -> Report:
+    def analyse(self, inputs: Inputs, workers: Workers, rescans: Rescans | None = None) -> Report:
+        def analyse_held(scopes: Scopes, inputs: Inputs) -> list[Report]:
+            return analyse_scopes(scopes, list, inputs, workers)
+
         inputs = replace(self.completed(inputs), repository=self._repository())
-        with collector_paused(), Workers(inputs.settings.jobs, progress) as workers:
+        with collector_paused():
             if self._ids:
                 parts = analyse_scopes(self._ids, self._fetch, inputs, workers)
+            elif rescans:
+                parts = rescans.analyse(self.scopes, inputs, analyse_held)
             else:
-                parts = analyse_scopes(self.scopes, list, inputs, workers)
-            return Report.combine(inputs.now, parts, self.problems)
+                parts = analyse_held(self.scopes, inputs)
+            return Report.combine(parts[0].now if parts else inputs.now, parts, self.problems)
 
     def _repository(self) -> Repository | None:
         if not isinstance(self._store, FileStore):

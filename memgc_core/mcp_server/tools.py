@@ -157,6 +157,6 @@ class Tools:
         version, last = self._gc.version(), self._last
         is_unchanged = last and version is not None and version == last[0]
         if not (last and is_unchanged and self._gc.now() - last[1].now < _FRESH_MS):
-            report = self._gc.scan()
+            report = self._gc.scan(reuse=True)
             last = self._last = version, report, list(proposals_in(report))
         return last[1], last[2]
