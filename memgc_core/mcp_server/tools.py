@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import TYPE_CHECKING, Annotated
 
+from msgspec.structs import replace
 from pydantic import Field
 
 from memgc_core.decisions import CONTRADICTION, DUPLICATE, EXPIRED
@@ -13,6 +14,7 @@ from memgc_core.mcp_server import results
 from memgc_core.mcp_server.results import Masking, Proposal, masked, proposals_in
 from memgc_core.report import Report
 from memgc_core.scopes import Scoping
+from memgc_core.settings import JournalConfig, PruneConfig
 from memgc_core.settings.sources import did_you_mean
 
 if TYPE_CHECKING:
@@ -27,7 +29,9 @@ _LISTED = 100
 
 class Tools:
     def __init__(self, gc: MemGC) -> None:
-        self._gc = gc
+        # The policies and the retention in the settings are for the operator to run.
+        only_safe = replace(gc.settings, prune=PruneConfig(), journal=JournalConfig())
+        self._gc = gc.with_settings(only_safe)
         self._masking = Masking(Scoping(gc.settings.scope_fields))
         self._checker: Checker | None = None
         self._last: tuple[object, Report, list[Proposal]] | None = None
