@@ -156,8 +156,8 @@ def test_a_budget_takes_notes_and_never_instructions(tmp_path, name, gone):
 
 
 def test_a_budget_holds_in_a_store_that_is_read_in_batches(shelf, monkeypatch):
-    for module in ("analysis.batches", "engine.scanning"):
-        monkeypatch.setattr(f"memgc_core.{module}.BATCH_RECORDS", 4)
+    for limit in ("analysis.batches.BATCH_RECORDS", "engine.scanning._MOST_HELD"):
+        monkeypatch.setattr(f"memgc_core.{limit}", 4)
     gc = shelf(*notes(4), *notes(4, "ben"), *notes(2, "cy")).gc()
     monkeypatch.setattr(type(gc.store), "paged", True)
     assert ids(gc.prune(max_memories=3).pruned) == ["ana3", "ben3"]
