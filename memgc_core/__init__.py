@@ -7,11 +7,13 @@ if TYPE_CHECKING:
     from memgc_core.engine import MemGC
     from memgc_core.errors import MemgcError, StateError, StoreError, UsageError
     from memgc_core.records import MemoryRecord
+    from memgc_core.semantic import Models
     from memgc_core.settings import (
         DecayConfig,
         DedupConfig,
         JournalConfig,
         PruneConfig,
+        SemanticConfig,
         Settings,
         StoreConfig,
     )
@@ -27,7 +29,9 @@ __all__ = [
     "MemgcError",
     "MemoryAdapter",
     "MemoryRecord",
+    "Models",
     "PruneConfig",
+    "SemanticConfig",
     "Settings",
     "StateError",
     "StoreConfig",
@@ -36,7 +40,15 @@ __all__ = [
 ]
 
 # Loaded on first use, so that `memgc --help` does not pay for the engine.
-_MODULES = ("errors", "records", "settings", "stores.adapter", "engine", "stores.files.json")
+_MODULES = (
+    "errors",
+    "records",
+    "settings",
+    "semantic",
+    "stores.adapter",
+    "engine",
+    "stores.files.json",
+)
 
 
 def __getattr__(name: str) -> Any:

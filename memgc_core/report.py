@@ -31,6 +31,7 @@ class Hold(EnumFlag):
     SIMILAR = auto()
     CONTAINED = auto()
     REWORDED = auto()
+    MODEL = auto()
 
     @property
     def words(self) -> list[str]:
@@ -48,6 +49,7 @@ _HOLD_WORDS = {
     Hold.SIMILAR: "similar",
     Hold.CONTAINED: "contained",
     Hold.REWORDED: "reworded",
+    Hold.MODEL: "found by a model",
 }
 
 

@@ -30,6 +30,7 @@ from memgc_tui.screens.kept import KeptScreen
 from memgc_tui.screens.review import ReviewScreen
 from memgc_tui.screens.scopes import ScopesScreen
 from memgc_tui.screens.thresholds import ThresholdsDialog
+from memgc_tui.second_opinion import add_second_opinion
 from memgc_tui.session import Scan, Session
 from memgc_tui.view_model import commands
 from memgc_tui.views.text import MUTED, WARN, line, paragraphs
@@ -159,9 +160,11 @@ class ReviewApp(App[MemgcError]):
         lapsed = lapsed if review.lapsed else ""
         if not is_first and remark is None:
             remark = f"Rescanned, keeping {counted(review.resumed, 'decision')}. {lapsed}"
-        elif not any(pane.items for pane in scan.model.findings):
+        elif not (scan.second_opinion or any(pane.items for pane in scan.model.findings)):
             remark = remark or "Nothing is proposed: this store is in good order."
         self._review_screen.redraw(remark or lapsed)
+        if ask := scan.second_opinion:
+            self.run_worker(add_second_opinion(ask, self.session, self._review_screen))
         if is_first and review.resumed and not self.session.read_only:
             text = line(f"Saved earlier, and not committed: {review.summary}. {lapsed}")
             question = Ask(

@@ -8,7 +8,7 @@ from threading import Lock
 from msgspec.structs import replace
 
 from memgc_core import MemGC, MemgcError, UsageError
-from memgc_core.engine import Progress, collector_paused
+from memgc_core.engine import Progress, SecondOpinion, collector_paused
 from memgc_core.scopes import is_key
 from memgc_tui.view_model.model import ViewModel
 
@@ -18,6 +18,7 @@ class Scan:
     gc: MemGC
     model: ViewModel
     version: object
+    second_opinion: SecondOpinion | None
 
 
 class Session:
@@ -27,6 +28,8 @@ class Session:
         """`None` before the first scan, and between a commit and the scan after it."""
         self.demo_stores: set[object] = set()
         self.stale = False
+        self.asking = ""
+        """What the models are doing, for as long as their findings are wanted."""
         self.lock = Lock()
         """Held by each job. A cancelled scan may still be reading when the next job starts."""
         self.after_scan: Callable[[], None] = lambda: None
@@ -73,22 +76,23 @@ class Session:
     def scan(self, gc: MemGC, progress: Progress) -> Scan:
         # Taken first, so that a write during the scan counts as a change.
         version = _version_of(gc)
-        review = gc.review(progress, read_only=self.read_only, reuse=True)
+        review, second_opinion = gc.review_in_steps(progress, read_only=self.read_only, reuse=True)
         progress("Preparing the lists", 0.95)
         with collector_paused():
             model = ViewModel(review)
         self.after_scan()
-        return Scan(gc, model, version)
+        return Scan(gc, model, version, second_opinion)
 
     def adopt(self, scan: Scan) -> None:
         if self.has_scanned(scan.gc) and (earlier := self.model or self._earlier):
             scan.model.take_over(earlier)
         self._gc, self.model, self._version = scan.gc, scan.model, scan.version
-        self._earlier, self.stale = None, False
+        self._earlier, self.stale, self.asking = None, False, ""
 
     def spend(self) -> None:
         """The store was written, so nothing more may be decided on the old scan."""
         self._earlier, self.model, self.stale = self.model or self._earlier, None, False
+        self.asking = ""
 
     def has_changed(self) -> bool:
         known = self._version

@@ -18,6 +18,7 @@ def private_environment(tmp_path_factory, monkeypatch):
     """No test reads the developer's settings or writes to their data folder."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("MEM0_DIR", str(tmp_path_factory.mktemp("mem0")))
     monkeypatch.delenv("NO_COLOR", raising=False)
     for name in list(os.environ):

@@ -93,7 +93,7 @@ def test_every_setting_is_documented_with_its_default():
     rows = dict(re.findall(r"^\| `([\w.]+)` \|(.*?)\|", SETTINGS, re.MULTILINE))
     assert rows.keys() == KEYS.keys()
     for key, documented in rows.items():
-        if isinstance(default := attrgetter(key)(Settings()), int | float):
+        if type(default := attrgetter(key)(Settings())) in (int, float):
             assert float(documented) == default
 
 

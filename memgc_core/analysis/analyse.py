@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -35,6 +35,9 @@ from memgc_core.text.lexicon import Lexicon, load_lexicon
 from memgc_core.text.occasion import read_occasion
 from memgc_core.text.prefilter import Prefilter
 
+if TYPE_CHECKING:
+    from memgc_core.analysis.rewordings import Rewordings
+
 
 def analyse(
     records: Iterable[MemoryRecord], inputs: Inputs, progress: Progress, workers: Workers
@@ -60,8 +63,9 @@ def analyse(
 
     progress("Finding duplicates", 0.4)
     blocks = Blocks(table, statements)
-    groups, restated = _groups(table, statements, judge, blocks, lexicon, inputs)
-    groups = without_routine(groups, routine_records(table, flags))
+    groups, rewordings = _groups(table, statements, judge, blocks, lexicon, inputs)
+    is_routine, restated = routine_records(table, flags), rewordings.flags
+    groups = without_routine(groups, is_routine)
 
     progress("Finding contradictions", 0.7)
     disputes = Disputes(table, statements, judge.conflicts_from(clashes()))
@@ -81,6 +85,12 @@ def analyse(
     expired = expiries.findings(duplicates, disputes.sides(), surroundings.named())
     secret_ids = {flag.id for flag in flags if flag.kind == "secret"}
     contradictions = disputes.findings(duplicates.differs, secret_ids)
+    if inputs.models is not None:  # Last, so that it can only add to what the rules found.
+        from memgc_core.analysis.second_opinion import Opinion
+
+        opinion = Opinion(inputs.models, inputs.settings, lexicon, progress)
+        duplicates = Duplicates(table, statements, disputes, safety)
+        duplicates.judge(without_routine(rewordings.second_opinion(opinion), is_routine))
     open_flags = [flag for flag in flags if not table.decided.rejects(flag.ruling, flag.id)]
     rejected = [flag.id for flag in flags if table.decided.rejects(flag.ruling, flag.id)]
 
@@ -142,7 +152,7 @@ def _groups(
     blocks: Blocks,
     lexicon: Lexicon,
     inputs: Inputs,
-) -> tuple[list[Group], list[Flag]]:
+) -> tuple[list[Group], "Rewordings"]:
     # Imported here, so that the half second that scikit-learn takes overlaps the workers' parsing.
     from memgc_core.analysis.rewordings import Rewordings
     from memgc_core.analysis.similarity import SimilarityIndex
@@ -151,7 +161,7 @@ def _groups(
     index = SimilarityIndex(table.corpus, lexicon.terms, inputs.settings.dedup.similarity_threshold)
     groups = blocks.rearranged(Clustering(table, statements, judge, index).groups())
     rewordings = Rewordings(table, statements, lexicon, groups, blocks.originals())
-    return rewordings.groups([partial(shared_words, lexicon=lexicon)]), rewordings.flags
+    return rewordings.groups([partial(shared_words, lexicon=lexicon)]), rewordings
 
 
 def _flags(table: Table, inputs: Inputs) -> list[Flag]:

@@ -38,7 +38,9 @@ def analyse_scopes(
     A worker takes a whole batch. A scope too large for one stays here, and its parsing is shared.
     """
     batches = _pack(scopes)
-    if inputs.settings.scheduler:
+    # Models use the cores themselves, and their cache stays on this machine.
+    stays_here = inputs.models is not None
+    if inputs.settings.scheduler and not stays_here:
         return list(_on_cluster(map(load, batches), len(batches), inputs, workers.progress))
     total, done = sum(map(len, batches)), 0
     if not workers.expect(total):
@@ -50,7 +52,7 @@ def analyse_scopes(
     reports, tasks = [], []
     for batch in batches:
         is_large = len(batch) > 2 * BATCH_RECORDS or len(batches) == 1
-        if is_large or batch is batches[-1] or not workers.have_room():
+        if is_large or stays_here or batch is batches[-1] or not workers.have_room():
             reports.append(_analyse(load(batch), inputs, workers if is_large else None, progress))
         else:
             records = load(batch)

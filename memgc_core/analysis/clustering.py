@@ -34,6 +34,7 @@ class Match(NamedTuple):
     similarity: float = 1.0
     cause: str = ""
     """What it shares with the survivor or adds to it, if that is known."""
+    by_model: bool = False
 
 
 class Group(NamedTuple):

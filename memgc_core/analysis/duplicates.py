@@ -23,8 +23,9 @@ _OF_WORDING = {
     Likeness.CONTAINED: Objection(Hold.CONTAINED, "the longer text may mean something narrower"),
     Likeness.REWORDED: Objection(Hold.REWORDED, "it may say something that the survivor does not"),
 }
-_BY_FULLNESS = Hold.CONTAINED | Hold.REWORDED
+_BY_FULLNESS = Hold.CONTAINED | Hold.REWORDED | Hold.MODEL
 _MAY_DIFFER = Hold.SIMILAR | _BY_FULLNESS
+_BY_MODEL = Objection(Hold.MODEL, "only a model found it, and a model can be wrong")
 _COPY = Match(Likeness.COPY)
 _DISPUTED = Objection(Hold.PROTECTED, "it is one side of a contradiction")
 _MAY_BE_LATEST = Objection(Hold.REPEAT, "it may be the last word in a contradiction")
@@ -71,14 +72,14 @@ class Duplicates:
         """The group's cluster, and one for each set of held copies that are safe together."""
         copies = {i for i, match in group.members.items() if match.likeness is Likeness.COPY}
         objections = {
-            index: self._objections(index, group.survivor, match.likeness)
+            index: self._objections(index, group.survivor, match)
             for index, match in group.members.items()
             if (index in copies or not self._disputes.between(index, group.survivor))
             and not self._is_field_of_its_section(index, group.survivor)
         }
         held = [index for index, found in objections.items() if found and index in copies]
         for first, *rest in self._lookalike_sets(held) if len(held) > 1 else ():
-            if safe := [i for i in rest if not self._objections(i, first, Likeness.COPY)]:
+            if safe := [i for i in rest if not self._objections(i, first, _COPY)]:
                 for index in (first, *safe):
                     del objections[index]
                 yield first, self._members(first, {index: [] for index in safe}, {})
@@ -102,15 +103,15 @@ class Duplicates:
             sets[fields, record.context, record.place, moment].append(index)
         return sets.values()
 
-    def _objections(self, index: int, survivor_index: int, likeness: Likeness) -> list[Objection]:
+    def _objections(self, index: int, survivor_index: int, match: Match) -> list[Objection]:
         table = self._table
         record, survivor = table.records[index], table.records[survivor_index]
-        if likeness is Likeness.COPY:
+        if match.likeness is Likeness.COPY:
             against = self._safety.objections(record, survivor)
             if not against and self._disputes.order_is_unknown(index):
                 against.append(_MAY_BE_LATEST)
         else:
-            against = [_OF_WORDING[likeness]]
+            against = [_BY_MODEL if match.by_model else _OF_WORDING[match.likeness]]
             if difference := self._safety.difference(record, survivor):
                 against.append(Objection(Hold.SIMILAR, difference))
             if self._disputes.involves(index):

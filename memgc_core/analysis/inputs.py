@@ -8,6 +8,7 @@ from memgc_core.decisions import StoredDecision, matches
 from memgc_core.flags.suggested import Suggestion
 from memgc_core.records import MemoryRecord
 from memgc_core.repository.facts import Repository
+from memgc_core.semantic import Models
 from memgc_core.settings import PruneConfig, Settings
 from memgc_core.stores.base import LoadLimit, Repair
 
@@ -37,6 +38,8 @@ class Inputs(msgspec.Struct, frozen=True):
     """The attributes in which a survivor can take over from its duplicates."""
     budget: PruneConfig = PruneConfig()
     """Set by a prune, which then learns what each scope that is over it could lose."""
+    models: Models | None = None
+    """`None` unless models are to be asked too."""
 
     def narrowed_to(self, records: list[MemoryRecord]) -> "Inputs":
         """Less to send to another process, for the same findings about these records."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,11 +22,15 @@ from memgc_core.text.compare.passage import Passage, terms_of
 from memgc_core.text.corpus import Corpus
 from memgc_core.text.lexicon import Lexicon
 
+if TYPE_CHECKING:
+    from memgc_core.analysis.second_opinion import Opinion
+
 _BRIEF = 3
 """A text with so few terms takes its meaning from its heading."""
 _LEADS_FOR_EACH = 4
 _LEADS_IN_SCOPE = 1_000
 """Reading a pair is slow, so only the strongest are read."""
+_SURVIVORS_WIN_TIES, _SURVIVORS_FIRST = 0.5, 1e9
 
 
 class Rewordings:
@@ -80,13 +85,35 @@ class Rewordings:
         found = (propose(self._corpus) for propose in proposers)
         leads = Leads(*map(np.concatenate, zip(*found, strict=True)))
         gone: set[int] = set()
-        for unit, other, score in self._in_order(leads):
+        for unit, other, score in self._in_order(leads, _SURVIVORS_WIN_TIES, _LEADS_IN_SCOPE):
             if unit in gone or other in gone or not self._may_replace(other, unit):
                 continue
             if cover := find_cover(self._passage(unit), self._passage(other)):
                 gone.add(unit)
                 self._propose(unit, other, cover, score)
         return list(self._groups.values())
+
+    def second_opinion(self, opinion: "Opinion") -> list[Group]:
+        """After `groups`: those groups, and the whole memories that models add to them."""
+        records = self._record_of[: len(self._table.corpus)]
+        rows = np.flatnonzero((records >= 0) & ~np.isin(records, list(self._going)))
+        rows = rows[np.argsort(self._table.asserted[records[rows]], kind="stable")]
+        # A survivor cannot go, so it comes first whatever its length.
+        near = self._in_order(opinion.neighbours(self._corpus, rows), _SURVIVORS_FIRST, np.inf)
+        witnesses = {self._table.index_of(flag.witness.id) for flag in self.flags if flag.witness}
+        leads = [lead for lead in near if records[lead[0]] not in witnesses]
+        texts = self._corpus.texts
+        found = opinion.matches(
+            [(texts[unit], texts[other], cosine) for unit, other, cosine in leads]
+        )
+        for (unit, other, _), match in zip(leads, found, strict=True):
+            if match and self._may_replace(other, unit):
+                self._join(records.item(unit), records.item(other), match)
+        return list(self._groups.values())
+
+    def _join(self, index: int, keeper: int, match: Match) -> None:
+        self._going.add(index)
+        self._groups.setdefault(keeper, Group(keeper, {})).members[index] = match
 
     def _may_replace(self, other: int, unit: int) -> bool:
         index, keeper = self._record_of[[unit, other]].tolist()
@@ -126,13 +153,16 @@ class Rewordings:
             )
             self.flags.append(flag)
         else:
-            self._going.add(index)
             likeness = Likeness.CONTAINED if cover.is_whole else Likeness.REWORDED
-            group = self._groups.setdefault(keeper, Group(keeper, {}))
-            group.members[index] = Match(likeness, score, _cause(cover, "The survivor"))
+            self._join(index, keeper, Match(likeness, score, _cause(cover, "The survivor")))
 
-    def _in_order(self, leads: Leads) -> Iterator[tuple[int, int, float]]:
-        """The leads to a better survivor: the best units first, and each one's strongest first."""
+    def _in_order(
+        self, leads: Leads, head_start: float, most: float
+    ) -> Iterator[tuple[int, int, float]]:
+        """The leads to a better survivor: the best units first, and each one's strongest first.
+
+        A survivor counts as `head_start` terms fuller. Each scope gives `most` leads at most.
+        """
         units, others, scores = leads
         own, theirs = self._record_of[units], self._record_of[others]
         is_open = (own >= 0) & (theirs >= 0) & ~self._table.pinned[own]
@@ -140,7 +170,7 @@ class Rewordings:
         units, others, scores = units[is_open], others[is_open], scores[is_open].round(3)
         rank = np.zeros(len(self._corpus), int)
         ranked = np.union1d(units, others)
-        sizes = self._fullness(ranked)
+        sizes = self._fullness(ranked, head_start)
         rank[ranked[self._statements.fullest_first(self._record_of[ranked], sizes)]] = range(
             len(ranked)
         )
@@ -150,15 +180,15 @@ class Rewordings:
         kept = kept[_places(units[kept]) < _LEADS_FOR_EACH]
         scopes = self._corpus.scopes[units[kept]]
         strongest = np.lexsort((-scores[kept], scopes))
-        kept = kept[np.sort(strongest[_places(scopes[strongest]) < _LEADS_IN_SCOPE])]
+        kept = kept[np.sort(strongest[_places(scopes[strongest]) < most])]
         return zip(units[kept].tolist(), others[kept].tolist(), scores[kept].tolist(), strict=True)
 
-    def _fullness(self, units: Ints) -> Floats:
-        """How many terms each has. Of two equals, one that is a survivor already stays."""
+    def _fullness(self, units: Ints, head_start: float) -> Floats:
+        """How many terms each has."""
         words = self._corpus.words
         sizes = np.array([len(terms_of(word, self._lexicon)) for word in words.vocabulary], int)
         counts = np.diff(offsets_of(sizes[words.ids])[words.offsets])[units]
-        return np.asarray(counts + np.isin(self._record_of[units], list(self._groups)) / 2)
+        return np.asarray(counts + np.isin(self._record_of[units], list(self._groups)) * head_start)
 
     def _read(self, unit: int) -> Passage:
         return Passage.of(self._corpus.texts[unit], self._lexicon)

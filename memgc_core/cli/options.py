@@ -65,6 +65,10 @@ class Options:
     similarity: Annotated[
         float | None, _option(_ANALYSIS, "0..1", "Duplicates from this cosine (default 0.85).")
     ] = None
+    semantic: Annotated[
+        bool | None,
+        _option(_ANALYSIS, "", "Also ask two small local models for reworded memories."),
+    ] = None
     now: Annotated[
         str | None, _option(_ANALYSIS, "TIME", "Use this clock: ISO 8601 or Unix ms.")
     ] = None
@@ -101,6 +105,7 @@ class Options:
         flags = {
             "decay.threshold": self.threshold,
             "dedup.similarity_threshold": self.similarity,
+            "semantic.enabled": self.semantic,
             "store.kind": self.kind,
             "store.collection": self.collection,
             "store.fields": as_table(self.field, "--field") if self.field else None,
@@ -135,7 +140,11 @@ class Options:
         words = [*start.split(), f"./{store}" if store.startswith("-") else store, *rest]
         for option in fields(self)[2:]:
             value = getattr(self, option.name)
-            if value is not None and (scans or not _is_of_analysis(option.type)):
+            if value is None or (not scans and _is_of_analysis(option.type)):
+                continue
+            if isinstance(value, bool):
+                words.append(f"--{'' if value else 'no-'}{option.name}")
+            else:
                 for item in map(str, value if isinstance(value, list) else [value]):
                     words += [f"--{option.name.replace('_', '-')}", _without_password(item)]
         # One that was set for this run alone, such as MEMGC_SCOPE, must hold for the next too.

@@ -29,6 +29,8 @@ from memgc_core.report import Flag, Report, records_in
 from memgc_core.review import Review, unattended
 from memgc_core.review.policy import Policy
 from memgc_core.scopes import Scoping
+from memgc_core.semantic import Models
+from memgc_core.semantic.cache import clear_cache
 from memgc_core.settings import DecayConfig, DedupConfig, PruneConfig, Settings
 from memgc_core.state import State
 from memgc_core.state.journal import Commit, Entry
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
     from memgc_core.engine.checking import Check, Checker
 
 Time = int | float | str | datetime
+SecondOpinion = Callable[[Progress], Review]
 FilePath = str | os.PathLike[str]
 
 
@@ -58,8 +61,12 @@ class MemGC:
         state_dir: str | os.PathLike[str] | None = None,
         now: Time | None = None,
         settings: Settings | None = None,
+        models: Models | None = None,
     ) -> None:
-        """`now` fixes the clock. `decay`, `dedup` and `state_dir` override `settings`."""
+        """`now` fixes the clock. `decay`, `dedup` and `state_dir` override `settings`.
+
+        `models` switches the second opinion on, with an encoder or a judge of your own.
+        """
         settings = settings or Settings()
         self.settings = replace(
             settings,
@@ -67,6 +74,11 @@ class MemGC:
             dedup=dedup or settings.dedup,
             state_dir=settings.state_dir if state_dir is None else os.fspath(state_dir),
         )
+        if models is not None:
+            self.settings = replace(
+                self.settings, semantic=replace(settings.semantic, enabled=True)
+            )
+        self._models = models or Models()
         self.store = as_store(adapter)
         self._now = None if now is None else _moment(now)
         self._state = State(self.store, self.settings.state_dir)
@@ -80,15 +92,18 @@ class MemGC:
         settings: Settings | None = None,
         *,
         now: Time | None = None,
+        models: Models | None = None,
     ) -> Self:
         """Open whatever kind of store is at this path or URL."""
         from memgc_core.stores.registry import open_store
 
         settings = settings or Settings()
-        return cls(open_store(os.fspath(location), settings.store), settings=settings, now=now)
+        store = open_store(os.fspath(location), settings.store)
+        return cls(store, settings=settings, now=now, models=models)
 
     def with_settings(self, settings: Settings) -> Self:
-        return type(self)(self.store, settings=settings, now=self._now)
+        models = self._models if settings.semantic.enabled else None
+        return type(self)(self.store, settings=settings, now=self._now, models=models)
 
     def now(self) -> int:
         return self._now or now_ms()
@@ -127,7 +142,9 @@ class MemGC:
             except StateError as error:
                 inputs, problems = Inputs(self.settings, self.now()), [_left_out(error)]
             reading.problems += problems
-            return reading.analyse(inputs, workers, self._rescans if reuse else None)
+            return reading.analyse(
+                self._with_models(inputs), workers, self._rescans if reuse else None
+            )
 
     def prune(
         self,
@@ -205,7 +222,10 @@ class MemGC:
             self.store, settings, self._usage(), no_progress, whole=True, may_miss=True
         )
         go_ahead = (lambda _: False) if dry_run else confirm
-        return remove(self._committer, reading, selection, history, go_ahead, force=force)
+        result = remove(self._committer, reading, selection, history, go_ahead, force=force)
+        if purge and not result.dry_run:
+            clear_cache()
+        return result
 
     def review(
         self, progress: Progress = no_progress, *, read_only: bool = False, reuse: bool = False
@@ -213,12 +233,30 @@ class MemGC:
         """`scan` for a person to decide on, taking up the decisions that they saved earlier."""
         with collector_paused(), self._workers(progress) as workers:
             reading = self._read(progress)
-            inputs = self._inputs(reading, with_staged=False)
-            report = reading.analyse(inputs, workers, self._rescans if reuse else None)
-            records = {record.id: record for record in reading.records()}
-            review = self._review_of(report, records, inputs, saves=not read_only)
+            inputs = self._with_models(self._inputs(reading, with_staged=False))
+            review = self._reviewed(reading, inputs, workers, read_only=read_only, reuse=reuse)
             review.resume(self._state.decisions.staged())
             return review
+
+    def review_in_steps(
+        self, progress: Progress = no_progress, *, read_only: bool = False, reuse: bool = False
+    ) -> tuple[Review, SecondOpinion | None]:
+        """`review` by the rules alone, and, if models are on, the slow step that adds theirs.
+
+        That step does not read the store again. Its review must `take_over` from the first.
+        """
+        with collector_paused(), self._workers(progress) as workers:
+            reading = self._read(progress)
+            inputs = self._inputs(reading, with_staged=False)
+            review = self._reviewed(reading, inputs, workers, read_only=read_only, reuse=reuse)
+            review.resume(self._state.decisions.staged())
+
+        def ask_models(progress: Progress) -> Review:
+            with Workers(self.settings.jobs, progress) as workers:
+                then = replace(self._with_models(inputs), now=review.report.now)
+                return self._reviewed(reading, then, workers, read_only=read_only, reuse=False)
+
+        return review, ask_models if self.settings.semantic.enabled else None
 
     def explain(self, id: str) -> Explanation:
         """Why a memory is or is not proposed, and when it will expire."""
@@ -229,7 +267,7 @@ class MemGC:
         for other in reading.scopes.keys() - {key}:
             del reading.scopes[other]
         with Workers(self.settings.jobs) as workers:
-            return explain(record, reading.analyse(inputs, workers), inputs)
+            return explain(record, reading.analyse(self._with_models(inputs), workers), inputs)
 
     # Stopping rot at write time
 
@@ -335,7 +373,10 @@ class MemGC:
         """
         cutoff = None if before is None else parse_cutoff(before, now_ms())
         history = History(mem0_history)
-        return purge(self._committer, self._in_scope, history, cutoff, secrets_only=secrets_only)
+        purged = purge(self._committer, self._in_scope, history, cutoff, secrets_only=secrets_only)
+        if before is None or purged.entries:
+            clear_cache()
+        return purged
 
     def _settle_interrupted(self) -> None:
         """Recovery may change the store, so it comes before a write reads it."""
@@ -366,6 +407,17 @@ class MemGC:
 
     def _workers(self, progress: Progress) -> Workers:
         return start_workers(self.store, self.settings, progress, early=not self._rescans.latest)
+
+    def _reviewed(
+        self, reading: Reading, inputs: Inputs, workers: Workers, *, read_only: bool, reuse: bool
+    ) -> Review:
+        report = reading.analyse(inputs, workers, self._rescans if reuse else None)
+        records = {record.id: record for record in reading.records()}
+        return self._review_of(report, records, inputs, saves=not read_only)
+
+    def _with_models(self, inputs: Inputs) -> Inputs:
+        """Only for what a person reads. `prune` never asks a model."""
+        return replace(inputs, models=self._models) if self.settings.semantic.enabled else inputs
 
     def _usage(self) -> Usage:
         return self._state.recalls.load()

@@ -5,7 +5,7 @@ An interface finds here the review, and the types and kinds of decision that it 
 
 from memgc_core.commit.plan import Outcome, Plan, Purged
 from memgc_core.decisions import CHOSEN, DUPLICATE, EDITED, EXPIRED, MANUAL, PINNED, RESTORED
-from memgc_core.review.decision import Decision, kind_of
+from memgc_core.review.decision import Decision, key_of, kind_of
 from memgc_core.review.review import Review, require_fit_text
 from memgc_core.review.staged import Change, Effect
 from memgc_core.stores.base import Preview
@@ -26,6 +26,7 @@ __all__ = [
     "Preview",
     "Purged",
     "Review",
+    "key_of",
     "kind_of",
     "require_fit_text",
 ]

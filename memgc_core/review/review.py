@@ -89,6 +89,16 @@ class Review:
         step, lapsed = self._window.take_up(decisions)
         self._lapsed = [] if self.settings.scope else lapsed  # They may be another scope's.
         self.resumed, self.lapsed = len(step), len(self._lapsed)
+        self._take_up(step)
+
+    def take_over(self, earlier: "Review") -> None:
+        """In place of `resume`: go on from a review of the same records, with its steps to undo."""
+        self._window, self._lapsed = earlier._window, earlier._lapsed
+        self._done, self._undone = earlier._done, earlier._undone
+        self.resumed, self.lapsed = earlier.resumed, earlier.lapsed
+        self._take_up(earlier.decisions)
+
+    def _take_up(self, step: Mapping[str, Decision]) -> None:
         if step:
             # Accesses may have given a cluster another survivor, and so another key.
             prefix = f"{DUPLICATE}:"

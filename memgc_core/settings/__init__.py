@@ -5,8 +5,17 @@ from memgc_core.settings.model import (
     DedupConfig,
     JournalConfig,
     PruneConfig,
+    SemanticConfig,
     Settings,
     StoreConfig,
 )
 
-__all__ = ["DecayConfig", "DedupConfig", "JournalConfig", "PruneConfig", "Settings", "StoreConfig"]
+__all__ = [
+    "DecayConfig",
+    "DedupConfig",
+    "JournalConfig",
+    "PruneConfig",
+    "SemanticConfig",
+    "Settings",
+    "StoreConfig",
+]

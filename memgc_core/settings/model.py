@@ -108,6 +108,14 @@ class JournalConfig(Section, frozen=True):
             _require("journal.keep_days", self.keep_days, 1, 365_000)
 
 
+class SemanticConfig(Section, frozen=True):
+    """The optional local models. Each is `owner/name[@revision]`, or a path to a folder."""
+
+    enabled: bool = False
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+    judge: str = "cross-encoder/nli-MiniLM2-L6-H768@b95119ce93d3e065de6214e38cd4a97b0f2f2c6d"
+
+
 class StoreConfig(Section, frozen=True):
     """How to open a store that does not explain itself."""
 
@@ -126,6 +134,7 @@ class Settings(Section, frozen=True):
     dedup: DedupConfig = DedupConfig()
     prune: PruneConfig = PruneConfig()
     journal: JournalConfig = JournalConfig()
+    semantic: SemanticConfig = SemanticConfig()
     store: StoreConfig = StoreConfig()
     scope_fields: tuple[str, ...] = SCOPE_FIELDS
     scope: tuple[str, ...] = ()

@@ -19,6 +19,8 @@ CONFIG_VARIABLE = "MEMGC_CONFIG"
 
 _MAX_FILE_BYTES = 1_000_000
 _PATHS = ("state_dir", "word_lists")
+_MODELS = ("semantic.encoder", "semantic.judge")
+_SEMANTIC = ("semantic.enabled", *_MODELS)
 
 Layer = dict[str, Any]
 """Values by dotted key: `{"decay.threshold": 0.2}`."""
@@ -79,6 +81,11 @@ def load_settings(
         raise UsageError(
             f"{file} would send your memories to a scheduler. "
             "If that is what you want, name the file with --config."
+        )
+    if loaded.settings.semantic.enabled and any(map(loaded.is_from_found_file, _SEMANTIC)):
+        raise UsageError(
+            f"{file} would have a model downloaded and run. If that is what you want, "
+            "name the file with --config. To go without, add --no-semantic."
         )
     if not reads_only:
         loaded.require_trust()
@@ -205,7 +212,8 @@ def _read_file(path: Path) -> Layer:
         raise UsageError(f"{path} has no [tool.memgc] table.")
     is_shared = table is not None and (path.name != "memgc.toml" or len(document) == 1)
     layer = _checked(dict(_flatten(table or {} if is_shared else document)), str(path))
-    for key in layer.keys() & _PATHS:
+    folders = (key for key in _MODELS if layer.get(key, "").startswith("."))
+    for key in layer.keys() & {*_PATHS, *folders}:
         layer[key] = str(path.parent / os.path.expanduser(layer[key]))  # noqa: PTH111
     return layer
 
@@ -270,6 +278,7 @@ def _wanted(key: str) -> str:
     words = {
         float: "a number",
         float | None: "a number",
+        bool: "true or false",
         int: "a whole number",
         int | None: "a whole number",
         KEYS["scope"]: "a list of strings",

@@ -31,7 +31,7 @@ def write(script: dict[str, Any], folder: Path, now: int | str | None) -> MemGC:
         if past["by"] == "prune":
             gc.prune()
         else:
-            review = gc.review()
+            review, _ = gc.review_in_steps()
             review.prune(review.records[id] for id in ids)
             review.commit()
     for user, rows in script["users"].items():

@@ -84,7 +84,7 @@ class ReviewScreen(Screen[None]):
 
     def redraw(self, remark: str | None = None, style: str = ACCENT) -> None:
         """After anything that may have changed more than the cursor."""
-        model, session = self.model, self._session
+        model = self.model
         active = model.panes.index(model.pane) if model else 0
         for number, widget in enumerate(self._lists):
             widget.show_pane(model, active=number == active)
@@ -94,10 +94,15 @@ class ReviewScreen(Screen[None]):
         self._body.set_class(bool(model and model.pane is model.files), "-by-file")
         if (title := Content.assemble(("memgc  ", "bold"), self._store_label())) != self._title:
             self._gauge.border_title = self._title = title
-        self._banner.display = session.stale or bool(model and model.review.report.problems)
-        for bar in (self._gauge, self._banner, self._tabs):
+        for bar in (self._gauge, self._tabs):
             bar.redraw()
+        self.redraw_banner()
         self._redraw_row(line(remark, style) if remark else None)
+
+    def redraw_banner(self) -> None:
+        problems = self.model and self.model.review.report.problems
+        self._banner.display = bool(self._session.stale or self._session.asking or problems)
+        self._banner.redraw()
 
     def _redraw_row(self, remark: Content | None = None) -> None:
         model, self._remark = self.model, remark
@@ -135,6 +140,8 @@ class ReviewScreen(Screen[None]):
             return with_keys(
                 "The store has changed on disk. `r` rescans, and keeps your decisions."
             )
+        if asking := self._session.asking:
+            return line(f"{asking}. ") + with_keys("`esc` cancels.")
         problems = counted(len(self.model.review.report.problems), "odd record")
         return with_keys(f"{problems} left out of the scan, and untouched. `!` says why.")
 
@@ -230,6 +237,10 @@ class ReviewScreen(Screen[None]):
             self.set_focus(None)
         elif model.pane.cursor.anchor is not None:
             model.pane.cursor.anchor = None
+        elif self._session.asking and not (self._filter.display or model.query.text):
+            self._session.asking = ""
+            self.redraw("Stopped the models. r asks again, from where they stopped.")
+            return
         else:
             self._filter.value = ""
             self._close_filter()

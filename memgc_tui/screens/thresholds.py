@@ -96,7 +96,7 @@ class ThresholdsDialog(Dialog[Settings]):
 
         with self._session.lock:
             gc = self._session.gc.with_settings(settings)
-            return gc.review(stop_if_outdated, read_only=True).report
+            return gc.review_in_steps(stop_if_outdated, read_only=True)[0].report
 
     def _settings(self) -> Settings:
         threshold, scale, similarity = map(self._number, _FIELDS)

@@ -7,7 +7,7 @@ from memgc_core import MemoryRecord
 from memgc_core.display import location
 from memgc_core.engine import collector_paused
 from memgc_core.report import Cluster, Contradiction, records_in
-from memgc_core.review import Review
+from memgc_core.review import Review, key_of
 from memgc_tui.view_model import pane_kinds
 from memgc_tui.view_model.items import GroupRow, Item, Target, rows_of, targets_of
 from memgc_tui.view_model.panes import FilesPane, FindingsPane, MemoriesPane, Pane
@@ -66,6 +66,28 @@ class ViewModel:
                 pane.cursor.move_to(old.cursor.position)
             if old is earlier.pane and pane.items:
                 self.pane = pane
+
+    def go_on_from(self, earlier: "ViewModel") -> None:
+        """Replace a model of the same records unnoticed: the same decisions, rows and undo."""
+        self.review.take_over(earlier.review)
+        self._follow()
+        self.take_over(earlier)
+        own = dict(zip(earlier.panes, self.panes, strict=True))
+        for old, pane in own.items():
+            if pane.go_to(self._own_place(old, old.current_row)[1]):
+                pane.cursor.pointer = old.cursor.pointer
+        self._before_files, self.revealed = own[earlier._before_files], earlier.revealed
+        self._visited = {own[pane] for pane in earlier._visited}
+        self.pane = own[earlier.pane]
+
+    def _own_place(self, pane: Pane, row: int | None) -> Place:
+        """The same place here, if it is one in the model from which this went on."""
+        own = next(own for own in self.panes if own.kind is pane.kind)
+        if own is pane or row is None:
+            return own, row
+        wanted = _name_of(pane.items[row])
+        rows = (number for number, item in enumerate(own.items) if _name_of(item) == wanted)
+        return own, next(rows, None)
 
     def narrow(self, text: str) -> None:
         if text.strip() != self.query.text:
@@ -161,7 +183,7 @@ class ViewModel:
     def _revisit(self, travel: Callable[[], list[str]]) -> int:
         with collector_paused():
             if keys := travel():
-                self.pane, row = cast("Place", self.review.bookmark)
+                self.pane, row = self._own_place(*cast("Place", self.review.bookmark))
                 self.pane.go_to(row)
                 self._follow()
         return len(keys)
@@ -170,6 +192,12 @@ class ViewModel:
         change = self.review.take_change()
         for pane in self.panes:
             pane.follow(change)
+
+
+def _name_of(item: Item) -> object:
+    """What a row is about, which stays the same when its cluster gains a member."""
+    target = targets_of(item)[0]
+    return target.record.id, target.finding and key_of(target.finding)
 
 
 def _place_widths(records: list[MemoryRecord]) -> tuple[int, int]:

@@ -17,6 +17,8 @@ def kind_of_row(row: Proposal) -> str:
         case GroupRow():
             first = row.findings[0]
             return _PASTED if isinstance(first, Cluster) else first.kind
+        case Cluster() if any(Hold.MODEL in member.hold for member in row.members):
+            return _held_for(Hold.MODEL)
         case Cluster():
             # The loosest member names it, so that approving "same" takes no rewording along.
             return max({member.relation for member in row.members}, key=_RELATIONS.index)

@@ -158,7 +158,7 @@ def apply(options: Options, dry_run: DryRun = False, json: Json = False) -> None
     Example: memgc apply memories.json
     """
     with options.open() as gc, progress_bar() as progress:
-        review = gc.review(progress, read_only=dry_run)
+        review, _ = gc.review_in_steps(progress, read_only=dry_run)
         plan = review.plan()
         has_work = review.resumed or review.lapsed
         outcome = review.commit() if has_work and not dry_run else None

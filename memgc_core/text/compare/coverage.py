@@ -44,7 +44,7 @@ class Cover(NamedTuple):
 
 def find_cover(text: Passage, fuller: Passage) -> Cover | None:
     """How `fuller` covers `text`, or `None` if they may be two facts."""
-    if not (text.claims and fuller.claims) or _have_exchanged_words(text, fuller):
+    if not (text.claims and fuller.claims) or have_exchanged_words(text, fuller):
         return None
     own = text.beyond(fuller.terms)
     if _fills_a_slot_otherwise(text, own, fuller):
@@ -121,7 +121,7 @@ def _has_a_point_of_its_own(text: Passage, fuller: Passage) -> bool:
     return any(3 * len(terms & fuller.terms) < len(terms) for terms in items)
 
 
-def _have_exchanged_words(text: Passage, fuller: Passage) -> bool:
+def have_exchanged_words(text: Passage, fuller: Passage) -> bool:
     """Whether two words have each taken the other's neighbour: "78 high and 79 long"."""
     for step in (1, -1):
         ours, theirs = text.neighbours(step), fuller.neighbours(step)
