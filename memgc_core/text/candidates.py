@@ -4,6 +4,7 @@ In a scope of ordinary size, every two sentences that share a topic are a pair. 
 they must also share a rare word, or be equal but for a last value.
 """
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -60,6 +61,14 @@ class Sentences:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def differ(self, a: Ints, b: Ints) -> NDArray[np.bool_]:
+        """For each pair, whether the two are not the same word for word."""
+        ids, offsets = self.words.ids, self.words.offsets
+        places = np.arange(len(ids), dtype=np.int32)
+        places -= np.repeat(offsets[:-1].astype(np.int32), np.diff(offsets))
+        by_place = csr_array((ids + 1, places, offsets), (len(self), places.max(initial=0) + 1))
+        return _count(operator.sub, by_place, a, by_place, b) > 0
 
     def words_of(self, sentence: int) -> list[str]:
         start, end = self.words.offsets[sentence : sentence + 2].tolist()
@@ -124,6 +133,8 @@ class Candidates:
         members, keys = map(np.concatenate, zip(*self._keys(), strict=True))
         members, keys = members[ages[members] >= 0], keys[ages[members] >= 0]
         older, newer = _with_leaders(members, keys, -ages[members], _NEWEST)
+        differ = self.sentences.differ(older, newer)
+        older, newer = older[differ], newer[differ]
         keep = self._meet(older, newer, _shared(self._terms, older, self._terms, newer))
         a, b = self.sharing_words
         a, b = np.concatenate([a, older[keep]]), np.concatenate([b, newer[keep]])
@@ -213,8 +224,19 @@ def _incidence(ids: NDArray[np.integer], offsets: Ints, width: int) -> csr_array
 
 def _shared(left: csr_array, a: Ints, right: csr_array, b: Ints) -> Ints:
     """How many columns row `a[i]` of one matrix and row `b[i]` of the other have in common."""
+    return _count(csr_array.multiply, left, a, right, b)
+
+
+def _count(
+    combine: Callable[[csr_array, csr_array], csr_array],
+    left: csr_array,
+    a: Ints,
+    right: csr_array,
+    b: Ints,
+) -> Ints:
+    """How many entries are not zero in each combination of rows `a[i]` and `b[i]`."""
     blocks = (slice(start, start + _BLOCK) for start in range(0, len(a), _BLOCK))
-    counts = [np.diff(left[a[block]].multiply(right[b[block]]).indptr) for block in blocks]
+    counts = [np.diff(combine(left[a[block]], right[b[block]]).indptr) for block in blocks]
     return np.concatenate([np.empty(0, np.int64), *counts])
 
 

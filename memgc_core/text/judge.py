@@ -1,5 +1,6 @@
 """The text layer's answers about the rows of one corpus."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from enum import Enum, auto
@@ -18,6 +19,7 @@ from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.same import canonical, fixed_words
 from memgc_core.text.topics import is_topic
 
+_LETTER_OR_NUMBER = re.compile(r"\d+|[^\W_]")
 _CACHED = 1 << 15
 _MOST_REORDERINGS = 8
 """Among rows with the same words, each is compared with at most this many."""
@@ -154,7 +156,7 @@ class Judge:
 
 def letters_of(word: str) -> list[str]:
     """So that texts meet which differ only in case, marks and spacing."""
-    return list(filter(str.isalnum, word.lower()))
+    return _LETTER_OR_NUMBER.findall(word.lower())
 
 
 def first_clashes(

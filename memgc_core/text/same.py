@@ -20,7 +20,7 @@ from functools import lru_cache
 
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.time import When, read_times
-from memgc_core.text.tokens import Form, Kind, in_place
+from memgc_core.text.tokens import Form, Kind, has, in_place
 
 # Code spans and quotations, which are kept letter for letter. One left open runs to the end.
 _QUOTED = re.compile(
@@ -41,6 +41,7 @@ _NEAR = 60
 """In characters: enough to hold the word on either side of a date."""
 _LITERAL_CLASSES = frozenset({"literal", "notation"})
 # Marks what was respelled, so that it can never equal something that was written.
+_LOOSE = ("definite", "of", "month", "ordinal", "meridiem")
 _RESPELLED = "\ue000"
 
 
@@ -72,13 +73,22 @@ def canonical(text: str, lexicon: Lexicon) -> str:
 
 def fixed_words(word: str, lexicon: Lexicon) -> list[str]:
     """The parts of a written word that `canonical` never respells, to find texts to ask it of."""
-    return [
-        token.text
-        for token in lexicon.split(word)
-        if not token.is_mark
-        and (token.kind is not Kind.NUMBER and token.written not in lexicon.lists.units)
-        and token.classes.isdisjoint(("definite", "of", "month", "ordinal", "meridiem"))
-    ]
+    months, parts = lexicon.lists.tables["months"], []
+    for token in lexicon.split(word):
+        if token.kind is Kind.NUMBER or token.text in months:
+            parts += _fixed_digits(str(months.get(token.text, token.text)))
+        elif not (token.is_mark or token.written in lexicon.lists.units or has([token], *_LOOSE)):
+            parts.append(token.text)
+    return parts
+
+
+def _fixed_digits(figure: str) -> Iterator[str]:
+    """What all spellings of a figure share: "03:00" and "3", or "25" and "twenty-five"."""
+    for digits in re.findall(r"[1-9]\d*", figure):
+        if len(digits) == 2 and digits[1] != "0":
+            yield from (f"{digits[0]}0", digits[1])
+        else:
+            yield digits
 
 
 def _without_stop(text: str, lexicon: Lexicon) -> str:

@@ -14,6 +14,7 @@ _TOPIC_KEY = re.compile(rb"(?:^|\r)(name|description|type):", re.MULTILINE)
 _FIELD = re.compile(r"^\s*(\w+):[ \t]+(.*?)\s*$", re.MULTILINE)
 _BOOKKEEPING = ("name", "node_type", "originSessionId", "modified", "description", "tags")
 _MAX_BARE_LINES = 12
+_MAX_COMPILED_HEADER = 2_000
 
 
 def is_short(data: bytes) -> bool:
@@ -96,8 +97,10 @@ def _read_header(source: str) -> dict[str, Any]:
     """The plain values in front matter, with those under `metadata:` brought up a level."""
     import yaml
 
+    # The compiled parser is ten times as fast, but deep nesting would overflow its stack.
+    is_compiled = yaml.__with_libyaml__ and len(source) <= _MAX_COMPILED_HEADER
     try:
-        fields = yaml.load(source, yaml.BaseLoader)
+        fields = yaml.load(source, yaml.CBaseLoader if is_compiled else yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):
         # Models write descriptions with unquoted colons, which YAML forbids.
         fields = dict(_FIELD.findall(source))
