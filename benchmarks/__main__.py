@@ -18,7 +18,7 @@ from benchmarks.bench import STORES, Bench, module
 from benchmarks.groups import GROUPS, Row
 
 # These are modules that generate their own data and print their own tables.
-_MODULES = ("stores", "tui")
+_MODULES = ("stores", "tui", "extremes")
 _NAMES = (*GROUPS, *_MODULES)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from memgc_core.secrets.command_lines import in_commands
 from memgc_core.secrets.key_formats import formatted_keys, private_keys
@@ -10,6 +11,7 @@ from memgc_core.secrets.shapes import Secret
 from memgc_core.secrets.urls import in_urls
 
 
+@lru_cache(64)  # Each flag on a part of a long memory masks that whole memory again.
 def find_secrets(text: str, lowered: str) -> list[Secret]:
     """Every secret, the most exactly named first. They may overlap."""
     found = [*formatted_keys(text), *private_keys(text), *in_urls(text), *in_commands(text)]

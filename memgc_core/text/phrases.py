@@ -7,11 +7,11 @@ from itertools import accumulate, compress, count, pairwise
 
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.time import Mention, When, read_times
-from memgc_core.text.tokens import Kind, Token, classes_of
+from memgc_core.text.tokens import Kind, Token, has
 from memgc_core.text.wordlists import Unit
 
 _TIME_CLASSES = frozenset(
-    {"calendar", "month", "weekday", "now", "behind", "ahead", "recurring", "relative"}
+    {"number", "calendar", "month", "weekday", "now", "behind", "ahead", "recurring", "relative"}
 )
 _NAME = frozenset({"name"})
 
@@ -38,12 +38,11 @@ def read_phrases(sentence: str, lexicon: Lexicon) -> list[Token]:
     holds its unit. A capitalised word inside the sentence has the class "name" and no other.
     """
     tokens = lexicon.tokens(sentence)
-    present = classes_of(tokens)
-    has_number = "number" in present
-    if has_number or not _TIME_CLASSES.isdisjoint(present):
+    cues = [token for token in tokens if not token.classes.isdisjoint(_TIME_CLASSES)]
+    if cues:
         tokens = _join_times(sentence, tokens, lexicon)
     tokens = _join_pairs(_mark_names(tokens), lexicon)
-    return _join_quantities(tokens, lexicon) if has_number else tokens
+    return _join_quantities(tokens, lexicon) if has(cues, "number") else tokens
 
 
 def _join_times(sentence: str, tokens: list[Token], lexicon: Lexicon) -> list[Token]:

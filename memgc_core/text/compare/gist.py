@@ -42,6 +42,11 @@ def _says_formerly(claim: Claim) -> bool:
     return any({"past", "adverb"} <= token.classes for token in claim.tokens)
 
 
+def _pronoun(token: Token) -> str:
+    is_own = not token.classes.isdisjoint(("existential", "anybody", "first_person"))
+    return token.text if "pronoun" in token.classes and not is_own else ""
+
+
 def is_name(token: Token) -> bool:
     return token.kind is Kind.CODE or (token.kind is Kind.WORD and token.capital)
 
@@ -89,19 +94,10 @@ class Gist:
         )
         self.tense = None if lasts and not _says_formerly(claim) else claim.tense
         """`None` also for what stays true, such as "was born in"."""
-
-    @cached_property
-    def condition(self) -> set[str]:
-        tokens = self.claim.condition
-        return {*senses(tokens), *(t.text for t in tokens if "negation" in t.classes)}
-
-    @cached_property
-    def pronoun(self) -> str:
+        self.condition = {t.text if "negation" in t.classes else t.sense for t in claim.condition}
+        self.condition.discard("")
+        self.pronoun = _pronoun(claim.subject[0]) if claim.subject else ""
         """The pronoun that the subject opens with, unless it is the memory's own person."""
-        first = self.claim.subject[0] if self.claim.subject else None
-        if not first or "pronoun" not in first.classes:
-            return ""
-        return "" if has([first], "existential", "anybody", "first_person") else first.text
 
     @cached_property
     def roles(self) -> dict[str, str]:

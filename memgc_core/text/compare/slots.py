@@ -220,4 +220,5 @@ def _are_one_name(x: list[Token], y: list[Token]) -> bool:
         return True
     if b.startswith(initials[0]) and len(x) > 1 and len(y) == 1 and y[0].written.isupper():
         return True
-    return SequenceMatcher(None, a, b).ratio() >= _ONE_NAME
+    letters = SequenceMatcher(None, a, b)
+    return letters.quick_ratio() >= _ONE_NAME and letters.ratio() >= _ONE_NAME

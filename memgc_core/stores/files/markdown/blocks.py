@@ -101,6 +101,7 @@ class Blocks:
         self._passages: dict[Section, dict[int, int]] = defaultdict(dict)
         self._has_prose = False
         self._read(self._tree.nodes)
+        self._tree.nodes.clear()  # They take many times the memory of the entries.
         self._mark_chats()
 
     def _mark_chats(self) -> None:

@@ -30,7 +30,10 @@ class Tree:
         tokens = _parser("block").parse(data.decode(errors="replace").replace("\xa0", " "))
         if any(token.level >= _MAX_LEVEL - 1 for token in tokens):
             raise RecursionError
-        self.nodes = self._nest_by_eye(SyntaxTreeNode(tokens).children)
+        root = SyntaxTreeNode(tokens)
+        for node in root.walk():
+            node.parent = None  # A scan pauses the collector, so a cycle would never be freed.
+        self.nodes = self._nest_by_eye(root.children)
 
     def indent(self, node: "Node") -> int:
         line = self.lines[self.line_range(node)[0]]
