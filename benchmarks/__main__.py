@@ -53,11 +53,12 @@ def _run_group(name: str, bench: Bench) -> bool:
 
 def _table(rows: Iterable[Row]) -> str:
     lines = [
-        "| Store | Process | Time | Peak memory | Time compared | Result |",
-        "|---|---|--:|--:|---|---|",
+        "| Store | Process | Time | CPU time | Peak memory | Time compared | Result |",
+        "|---|---|--:|--:|--:|---|---|",
     ]
     for store, process, run, found, comparison in rows:
-        cost = f"{run.seconds:.2f} s | {run.peak_bytes / 1e6:,.0f} MB"
+        used = f"{run.cpu_seconds:.2f} s | {run.peak_bytes / 1e6:,.0f} MB"
+        cost = f"{run.seconds:.2f} s | {used if run.peak_bytes else '|'}"
         lines.append(f"| {store} | {process} | {cost} | {comparison} | {found.strip()} |")
     return "\n".join(lines)
 

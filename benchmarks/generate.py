@@ -6,6 +6,7 @@ an earlier record of the same user. In every store about 15% are long unused.
 
 import argparse
 import random
+import re
 from collections.abc import Callable, Iterator
 from itertools import count, product
 from pathlib import Path
@@ -73,6 +74,11 @@ def write_store(path: Path, size: int, **options: Any) -> Path:
             file.write((b",\n" if number else b"\n") + msgspec.json.encode(record))
         file.write(b"\n]\n")
     return path
+
+
+def change_one_memory(path: Path) -> None:
+    """Put a word before the first text of a native store."""
+    path.write_bytes(re.sub(rb'"content":\s*"', rb"\g<0>Now ", path.read_bytes(), count=1))
 
 
 def _writer(rng: random.Random, shape: str, sentences: int) -> Callable[[int], str]:

@@ -3,13 +3,18 @@
 import filecmp
 import re
 import shutil
+import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.bench import Bench, memgc, typical
+from benchmarks.generate import change_one_memory
 from benchmarks.measure import Run
+from benchmarks.tui import running
 
 _COUNT = re.compile(r'"(total|duplicateCount|contradictionCount)":\s*(\d+)')
 
@@ -35,6 +40,21 @@ def million(bench: Bench) -> Iterator[Row]:
         run = bench.probe("duplicates", store)
         comparison = _ratio(run, bench.peer("rensa", store), "rensa")
         yield Row(store, "Loading and duplicate search alone", run, run.output, comparison)
+
+
+def interfaces(bench: Bench) -> Iterator[Row]:
+    """The same scan as people meet it, and a rescan after a change to one memory."""
+    for store in ("100k", "100k-users"):
+        yield (piped := _report(bench, store))
+        rescans = store == "100k-users"
+        rounds = [_on_a_terminal(bench, store, rescans=rescans) for _ in range(bench.repeat)]
+        rows = [_report(bench, store, "--jobs", "1")]
+        rows += [Row(store, what, typical([r[what] for r in rounds])) for what in rounds[0]]
+        if rescans:
+            seconds = float(bench.probe("rescan", store).output)
+            rows.append(Row(store, "`scan(reuse=True)` again", Run(seconds, 0, "")))
+        for row in rows:
+            yield row._replace(comparison=_ratio(row.run, piped.run, "the pipe"))
 
 
 def growth(bench: Bench) -> Iterator[Row]:
@@ -79,7 +99,7 @@ def cliffs(bench: Bench) -> Iterator[Row]:
 
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    group.__name__: group for group in (peers, million, growth, commit, library, cliffs)
+    group.__name__: group for group in (peers, interfaces, million, growth, commit, library, cliffs)
 }
 
 
@@ -108,6 +128,36 @@ def _prune_and_undo(bench: Bench, original: Path, now: str) -> dict[str, Run]:
         runs |= {command: bench.once(memgc(command, copy)) for command in ("history", "undo")}
         if not filecmp.cmp(original, copy, shallow=False):
             raise SystemExit(f"Undo did not give back the bytes of {original}.")
+    return runs
+
+
+def _on_a_terminal(bench: Bench, store: str, *, rescans: bool) -> dict[str, Run]:
+    runs = {}
+
+    @contextmanager
+    def timed(what: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        runs[what] = Run(time.perf_counter() - start, 0, "")
+
+    with tempfile.TemporaryDirectory(dir=bench.folder) as folder, ExitStack() as stack:
+        copy = Path(shutil.copy(bench.store(store), folder))
+        arguments = [str(copy), "--now", bench.now(store)]
+        app = [sys.executable, "-m", "memgc_tui"]
+        with running([*app, bench.small_store()], bench.environment) as terminal:
+            terminal.wait_for("decided")  # Now its bytecode is compiled.
+        with (
+            timed("`memgc report` on a terminal"),
+            running(memgc("report", *arguments), bench.environment) as terminal,
+        ):
+            terminal.wait_for_exit()
+        with timed("`memgc-tui` to its first finding"):
+            terminal = stack.enter_context(running([*app, *arguments], bench.environment))
+            terminal.wait_for("decided")
+        if rescans:
+            terminal.settle()
+            change_one_memory(copy)
+            runs["A rescan in `memgc-tui`"] = Run(terminal.press("r", "Rescanned") / 1000, 0, "")
     return runs
 
 

@@ -20,6 +20,7 @@ class Run(NamedTuple):
     peak_bytes: int
     output: str
     """The start of what it printed."""
+    cpu_seconds: float = 0
 
 
 def measure(command: list[str], environment: dict[str, str]) -> Run:
@@ -45,13 +46,18 @@ def measure(command: list[str], environment: dict[str, str]) -> Run:
             raise subprocess.CalledProcessError(process.returncode, command, stderr=stderr.read())
         # The kernel knows the exact peak of one process; only samples show the sum over several.
         peak = max(usage.ru_maxrss * _MAXRSS_UNIT, *samples)
-        return Run(seconds, peak, stdout.read(4_096).decode(errors="replace"))
+        return Run(
+            seconds,
+            peak,
+            stdout.read(4_096).decode(errors="replace"),
+            usage.ru_utime + usage.ru_stime,
+        )
 
 
 def _sample(process: psutil.Process, samples: list[int], ended: threading.Event) -> None:
     while not ended.wait(_SAMPLE_SECONDS):
         with suppress(psutil.Error):  # A process may end between being listed and being read.
             if children := process.children(recursive=True):
-                # On Linux, the proportional size counts pages shared with a fork only once.
+                # On Linux, the proportional size counts shared libraries only once.
                 sizes = [member.memory_full_info() for member in (process, *children)]
                 samples.append(sum(getattr(size, "pss", size.rss) for size in sizes))

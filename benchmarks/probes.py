@@ -2,15 +2,34 @@
 
 import gc
 import random
+import shutil
 import statistics
 import sys
+import tempfile
 import time
+from pathlib import Path
 
+from benchmarks.generate import change_one_memory
 from memgc_core import JsonAdapter, MemGC, Settings
 
 
 def scan(path: str, now: int) -> str:
     return f"{MemGC(JsonAdapter(path), now=now).scan().health.duplicate_count:,} duplicates"
+
+
+def rescan(path: str, now: int) -> str:
+    """Scans of a copy, as the MCP server makes them, each after a change to one memory."""
+    seconds = []
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(shutil.copy(path, folder))
+        store = MemGC(JsonAdapter(copy), now=now)
+        store.scan(reuse=True)
+        for _ in range(5):
+            change_one_memory(copy)
+            start = time.perf_counter()
+            store.scan(reuse=True)
+            seconds.append(time.perf_counter() - start)
+    return f"{statistics.median(seconds):.3f}"
 
 
 def duplicates(path: str, now: int) -> str:
@@ -48,5 +67,5 @@ def check(path: str, now: int) -> str:
 
 
 if __name__ == "__main__":
-    probe = {"scan": scan, "duplicates": duplicates, "check": check}[sys.argv[1]]
+    probe = {"scan": scan, "rescan": rescan, "duplicates": duplicates, "check": check}[sys.argv[1]]
     print(probe(sys.argv[2], int(sys.argv[3])))

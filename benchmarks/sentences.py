@@ -18,6 +18,10 @@ _HEADS = {
     "podcast|kitchen|release|ticket|map|lamp|contract|novel|boat|dashboard|tent|poster|market",
     "link": "for|with|in|at|from|on|about|near|after|before|during|behind",
     "owner": "the|a|my|the|a|her|his|their|our|that",
+    "taste": "like|love|enjoy|prefer|hate|want|have|own|need|do not like|do not have|miss",
+    "kin": "mother|father|wife|husband|sister|brother|son|daughter|boss|neighbour|dog|cat",
+    "role": "teacher|nurse|student|engineer|chef|lawyer|driver|writer|farmer|doctor|pilot|baker",
+    "when": "today|last year|next week|soon|every day|right now|this summer|tomorrow|on Fridays",
     "name": "Lisbon|Maya|Osaka|Omar|Denver|Priya|Nairobi|Jonas|Quito|Elena|Perth|Tariq",
 }
 # How many invented words follow the real ones, and how each ends.
@@ -38,12 +42,34 @@ _CLAUSES = (
     "{name} is {owner} {adjective} {noun}",
     "The {noun} of {owner} {noun} is {adjective}",
 )
+# People say the same few kinds of thing about themselves, so these are most of the look-alikes.
+_PERSONAL = (
+    "I {taste} {noun}",
+    "I {taste} {adjective} {noun}",
+    "I {taste} {noun} and {noun}",
+    "I am a {adjective} {role}",
+    "I work as a {role} in {name}",
+    "I live in {name}",
+    "I have {number} {noun}s",
+    "My favourite {noun} is {noun}",
+    "My {kin} is a {role}",
+    "My {kin} {verb} {owner} {noun}",
+    "I am going to buy {owner} {noun} {when}",
+    "I am currently working on {owner} {noun}",
+    "I just finished {owner} {noun} {noun}",
+    "I used to be a {role}",
+    "You asked me about {owner} {noun}",
+)
+_PERSONAL_SHARE = 0.4
 _DETAILS = (
     "{link} {owner} {noun}",
     "{link} {owner} {adjective} {noun}",
     "{link} {name}",
     "{link} {noun}",
     "because it is {adjective}",
+    "{when}",
+    "and I {taste} {noun}",
+    "but my {kin} is not {adjective}",
     "and {verb} {owner} {noun}",
     "when {owner} {noun} was {adjective}",
 )
@@ -60,7 +86,8 @@ class Sentences:
 
     def english(self) -> str:
         details = self._rng.choices(_DETAILS, k=self._rng.choice((1, 1, 2, 2, 3)))
-        pattern = " ".join([self._rng.choice(_CLAUSES), *details])
+        clauses = _PERSONAL if self._rng.random() < _PERSONAL_SHARE else _CLAUSES
+        pattern = " ".join([self._rng.choice(clauses), *details])
         return _SLOT.sub(lambda slot: self._draw[slot[1]](), pattern) + "."
 
     def cjk(self) -> str:

@@ -16,8 +16,8 @@ import sys
 import tempfile
 import termios
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -49,6 +49,13 @@ class Terminal:
             seen += data
         return seen.decode(errors="replace")
 
+    def wait_for_exit(self) -> None:
+        with suppress(OSError):  # How Linux says that the other end was closed.
+            while self._read(_PATIENCE_SECONDS):
+                pass
+        if self.process.wait():
+            raise subprocess.CalledProcessError(self.process.returncode, self.process.args)
+
     def press(self, keys: str, until: str | None = None) -> float:
         """Milliseconds until the screen is still, having shown the text `until`."""
         start = time.perf_counter()
@@ -72,10 +79,12 @@ class Terminal:
 
 
 @contextmanager
-def running(command: list[object]) -> Iterator[Terminal]:
+def running(
+    command: Sequence[object], variables: Mapping[str, str] = os.environ
+) -> Iterator[Terminal]:
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 36, 120, 0, 0))
-    environment = os.environ | {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "36"}
+    environment = {**variables, "TERM": "xterm-256color", "COLUMNS": "120", "LINES": "36"}
     streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
     with subprocess.Popen(list(map(str, command)), env=environment, **streams) as process:
         os.close(theirs)
