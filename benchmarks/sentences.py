@@ -60,7 +60,8 @@ _PERSONAL = (
     "I used to be a {role}",
     "You asked me about {owner} {noun}",
 )
-_PERSONAL_SHARE = 0.4
+_PERSONAL_SHARE = 0.5
+_ECHO_SHARE = 0.08
 _DETAILS = (
     "{link} {owner} {noun}",
     "{link} {owner} {adjective} {noun}",
@@ -82,13 +83,23 @@ class Sentences:
 
     def __init__(self, rng: random.Random) -> None:
         self._rng = rng
+        self._said: list[tuple[str, list[str]]] = []
         self._draw = {slot: self._zipf(words) for slot, words in _vocabulary().items()}
 
     def english(self) -> str:
-        details = self._rng.choices(_DETAILS, k=self._rng.choice((1, 1, 2, 2, 3)))
-        clauses = _PERSONAL if self._rng.random() < _PERSONAL_SHARE else _CLAUSES
-        pattern = " ".join([self._rng.choice(clauses), *details])
-        return _SLOT.sub(lambda slot: self._draw[slot[1]](), pattern) + "."
+        """Some are an earlier sentence with two slots filled anew: a look-alike, but no copy."""
+        rng = self._rng
+        if self._said and rng.random() < _ECHO_SHARE:
+            pattern, words = rng.choice(self._said)
+            slots, words = _SLOT.findall(pattern), list(words)
+            for place in rng.choices(range(len(slots)), k=2):
+                words[place] = self._draw[slots[place]]()
+        else:
+            clause = rng.choice(_PERSONAL if rng.random() < _PERSONAL_SHARE else _CLAUSES)
+            pattern = " ".join([clause, *rng.choices(_DETAILS, k=rng.choice((1, 1, 2, 2, 3)))])
+            words = [self._draw[slot]() for slot in _SLOT.findall(pattern)]
+            self._said.append((pattern, words))
+        return _SLOT.sub("{}", pattern).format(*words) + "."
 
     def cjk(self) -> str:
         """Han characters with no spaces, so that nearly every text is one new raw word."""

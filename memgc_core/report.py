@@ -256,9 +256,9 @@ class Report(msgspec.Struct, frozen=True):
                 key=lambda f: (_KIND_RANKS[f.kind], reading_order(f.record), f.span or (0, 0)),
             ),
             problems,
-            {key: tally for part in parts for key, tally in part.scopes.items()},
+            dict(sorted(item for part in parts for item in part.scopes.items())),
             parts[0].scope_fields if parts else (),
-            [over for part in parts for over in part.over_budget],
+            sorted((over for part in parts for over in part.over_budget), key=attrgetter("scope")),
         )
 
     def without(self, scopes: dict[str, list[MemoryRecord]]) -> "Report":
