@@ -7,7 +7,7 @@ import pytest
 from memgc_core import MemGC
 from memgc_core.analysis import rewordings
 from memgc_core.report import Hold
-from memgc_core.review.unattended import INCLUDES
+from memgc_core.review.policy import INCLUDES
 from tests.memories import NOW, members, memory, nonsense
 
 RULE = "Never restart the kiln."
@@ -54,6 +54,17 @@ def test_the_container_survives_the_most_accessed(shelf, text, fuller):
     assert (member.relation, member.hold) == ("contained", Hold.CONTAINED)
 
 
+def test_two_accounts_may_each_cite_their_own_file(shelf):
+    retold = f"{FAIR_RETOLD} Brief notes: fair/short.md"
+    account = f"{FAIR} Notes: fair/long.md"
+    assert list(members(scan(shelf, retold, account))) == ["a"]
+
+
+def test_an_account_of_another_ticket_is_no_rewording(shelf):
+    assert not scan(shelf, f"{FAIR_RETOLD} Filed under POT-31.", FAIR).duplicates
+    assert scan(shelf, f"{FAIR_RETOLD} Filed under pots.", FAIR).duplicates
+
+
 def test_a_rewording_says_what_only_it_has(shelf):
     member = members(scan(shelf, FAIR_RETOLD, FAIR))["a"]
     assert (member.relation, member.hold) == ("similar", Hold.REWORDED)
@@ -78,9 +89,9 @@ def test_other_spacing_or_voice(shelf, texts):
 @pytest.mark.parametrize(
     "texts", [(RULE, FULLER_RULE), (FAIR_RETOLD, FAIR), (KEY, f"{KEY} in May")]
 )
-def test_no_script_takes_them(shelf, texts):
+def test_no_other_include_takes_them(shelf, texts):
     store = shelf(memory("a", texts[0], count=9), memory("b", texts[1]))
-    result = store.gc().prune(include=list(INCLUDES), force=True)
+    result = store.gc().prune(include=sorted(INCLUDES.keys() - {"contained"}), force=True)
     assert (result.pruned, result.held) == ([], 1)
 
 

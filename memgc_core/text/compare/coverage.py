@@ -3,6 +3,7 @@
 Something else has found the two alike. What is here are the guards, and the words for a reason.
 """
 
+import re
 from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
@@ -31,6 +32,7 @@ _LONGEST_RATIO = 4
 """A short text has no rewording that is longer than this many times itself."""
 _TOGETHER, _TOGETHER_IF_LONG = 0.55, 0.35
 """The share of a rewording's terms that must stay together in clauses, and not be scattered."""
+_TICKET = re.compile(r"[A-Z]{2,}-\d{2,}")
 _BULLETS = ("-", "*", "+")
 _QUOTED_WORDS = 8
 
@@ -104,6 +106,8 @@ def _may_be_reworded(text: Passage, own: list[Token], fuller: Passage) -> bool:
         return False
     if 0 < len(text.terms ^ fuller.terms) <= _FEW and are_different_facts(text, fuller):
         return False
+    if any(_TICKET.fullmatch(token.written) for token in own):
+        return False
     if text.is_long:  # An order is not a report of the same matter.
         return opening.mood is not Mood.ORDER or fuller.gists[0].claim.mood is Mood.ORDER
     if any(is_figure(token) or "name" in token.classes for token in own):
@@ -142,7 +146,11 @@ def _fills_a_slot_otherwise(text: Passage, own: list[Token], fuller: Passage) ->
     ours, others = _slots(text, own), _slots(fuller, theirs)
     rivals = [(ours[slot], others[slot]) for slot in ours.keys() & others.keys()]
     is_all_that_differs = len(own + theirs) <= _FEW if text.is_long else len(own) < _FEW
-    return any(is_all_that_differs or (kind(a) and kind(a) == kind(b)) for a, b in rivals)
+    if is_all_that_differs:
+        return bool(rivals)
+    # Two accounts of one matter may each cite a file or a source of their own.
+    kinds = {kind(a) for a, b in rivals if kind(a) == kind(b)}
+    return bool(kinds - ({None, "name"} if text.is_long else {None}))
 
 
 def _slots(text: Passage, own: list[Token]) -> dict[tuple[str, str], Token]:
