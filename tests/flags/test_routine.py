@@ -207,3 +207,21 @@ def test_routine_is_not_reported_again_as_outdated():
     records = [memory(text, 120, id=text) for text in texts]
     assert [flag.kind for flag in find_flags(evidence(records[:1]))] == ["outdated"]
     assert [flag.kind for flag in find_flags(evidence(records))] == ["routine"] * 3
+
+
+def test_a_timed_form_is_a_log_whatever_its_asides(tmp_path):
+    (tmp_path / "memory").mkdir()
+    (tmp_path / "MEMORY.md").write_text("- Runs a bakery\n")
+    for day, (aside, news) in enumerate([("", "rye"), ("(late)", "spelt"), ("(auto)", "oat")], 1):
+        (tmp_path / f"memory/2026-06-0{day}.md").write_text(
+            f"## Shop window 0{day}:15 {aside}\n\n- Outcome: posted the {news} photo\n"
+            f"- The miller has run out of {news} until autumn\n"
+        )
+    texts = sorted(flag.record.content for flag in routine_in(tmp_path))
+    assert texts == ["Outcome: posted the rye photo", "Outcome: posted the spelt photo"]
+
+
+def test_short_timed_reports_in_varying_words():
+    endings = ["pushed", "and pushed", "again, pushed", "once more and pushed", "then pushed"]
+    texts = [f"0{n}:10 Mirror sync: pages updated {end}" for n, end in enumerate(endings)]
+    assert flagged(log(texts)) == ["m00", "m01", "m02", "m03"]

@@ -18,7 +18,8 @@ _SLOT = "#"
 _OPENING_WORDS = 2
 _SHORT_WORDS = 15
 _MARKS = "*_`\"'()[]<>,;!~≈|"
-_CLOCK = re.compile(r"\d:\d\d")
+CLOCK = re.compile(r"\d:\d\d")
+_LABEL = re.compile(r"[a-z/]+(?: [a-z/]+){0,2}(?=\**:)")
 _FRACTION = re.compile(r"(?<![\d/])(\d{1,9})/(\d{1,9})(?![\d/])")
 
 
@@ -32,6 +33,8 @@ class Template:
     naming_slots: tuple[int, ...]
     """The slots whose number tells things apart: "server 2"."""
     opening: str
+    label: str
+    """The name of the field that it fills in, as in "Outcome: sent"; or ""."""
     stems: frozenset[str]
     identifiers: frozenset[str]
     """Words such as "web-1" and "api.py"."""
@@ -70,7 +73,7 @@ class Entry:
 
     @property
     def has_clock(self) -> bool:
-        return any(map(_CLOCK.search, self.values))
+        return any(map(CLOCK.search, self.values))
 
 
 class Reader:
@@ -143,6 +146,7 @@ class Reader:
             slots,
             tuple(n for n, at in enumerate(slots) if at.start and masked[at.start - 1] in naming),
             opening=" ".join(words[:_OPENING_WORDS]),
+            label=label[0] if (label := _LABEL.match(text)) else "",
             stems=frozenset(token.stem for token in tokens),
             identifiers=frozenset(token.text for token in tokens if token.kind is Kind.CODE),
             is_short=len(words) <= _SHORT_WORDS,

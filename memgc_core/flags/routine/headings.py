@@ -1,18 +1,21 @@
 """What the headings above an entry say of it."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from functools import cache
 
 from memgc_core.flags.parts import Part
-from memgc_core.flags.routine.entries import Reader
+from memgc_core.flags.routine.entries import CLOCK, Reader
 from memgc_core.flags.routine.series import MIN_RUNS, Section
 from memgc_core.records import MemoryRecord
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.tokens import in_place
 
+_ASIDE = re.compile(r"\([^()]*\)")
 _CHORE_SHARE = 0.2
-"""A heading that recurs day after day is a log's if this share of its entries name a chore."""
+"""A heading that recurs day after day is a log's if this share of its entries name a chore,
+or if it bears the time of day as often."""
 
 
 class Headings:
@@ -20,7 +23,7 @@ class Headings:
 
     def __init__(self, lexicon: Lexicon, reader: Reader) -> None:
         self._pattern, self._reader = lexicon.pattern, reader
-        self._masked = cache(reader.masked)
+        self._masked = cache(lambda heading: reader.masked(_ASIDE.sub(" ", heading)))
         self._named_log = cache(self._read_log)
         self.is_barred = cache(self._is_barred)
 
@@ -30,7 +33,8 @@ class Headings:
         for record in placed:
             if record.asserted_at:
                 days[self._nearest(record)].append(record.asserted_at)
-        chores = Counter(self._nearest(r) for r in with_chore if r.place and r.asserted_at)
+        logged = {r.id: r for r in (*with_chore, *filter(self._is_clocked, placed))}.values()
+        chores = Counter(self._nearest(r) for r in logged if r.place and r.asserted_at)
         return {
             heading
             for heading, own in days.items()
@@ -50,6 +54,9 @@ class Headings:
     def _nearest(self, record: MemoryRecord) -> str:
         headings = record.place.headings if record.place else ()
         return self._masked(headings[-1]) if headings else ""
+
+    def _is_clocked(self, record: MemoryRecord) -> bool:
+        return bool(record.place and CLOCK.search(record.place.headings[-1]))
 
     def _is_barred(self, headings: tuple[str, ...]) -> bool:
         """Under a changelog, a schedule or a report of trouble, nothing is routine."""

@@ -122,13 +122,15 @@ def _by_section(alike: list[Entry], runs: list[Section]) -> tuple[list[Entry], l
     # In a long log nearly any word is in two runs, so there it must be in a share of them.
     recurrence = max(MIN_RUNS, round(_RECURRING_SHARE * len(set(runs))))
     familiar = _familiar(alike, runs, recurrence, _MAX_NEW_IN_SECTION)
+    fields = {(entry.template.label, run) for entry, run in zip(alike, runs, strict=True)}
+    labels = Counter(label for label, _ in fields if label)
 
     def can_go(entry: Entry) -> bool:
         template = entry.template
-        is_report = template.chore or template.is_done or template.slots
-        return bool(is_report and entry in familiar) or (
-            template.is_short and template.is_all_clear
-        )
+        is_field = labels[template.label] >= recurrence
+        is_report = is_field or template.chore or template.is_done or template.slots
+        is_plain = template.is_all_clear or (is_field and template.is_done)
+        return bool(is_report and entry in familiar) or (template.is_short and is_plain)
 
     older = list(filter(can_go, alike))
     return older, [entry for entry, run in zip(alike, runs, strict=True) if run == runs[-1]]
@@ -140,8 +142,10 @@ def _by_section(alike: list[Entry], runs: list[Section]) -> tuple[list[Entry], l
 def _opening_of(entry: Entry) -> Hashable:
     template = entry.template
     is_chore = template.opens_with_chore or (template.chore and entry.has_clock)
-    is_report = is_chore and template.is_done and not template.is_short and any(entry.moment)
-    return is_report and template.opening
+    is_log_line = entry.has_clock or not template.is_short
+    is_report = is_chore and template.is_done and is_log_line and any(entry.moment)
+    subject = (entry.names, template.identifiers) if template.is_short else ()
+    return is_report and (template.opening, subject)
 
 
 def _by_opening(alike: list[Entry]) -> tuple[list[Entry], list[Entry]]:
