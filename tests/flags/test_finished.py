@@ -176,13 +176,50 @@ def test_time_overtakes_a_status_but_not_the_facts_in_it(tmp_path, top, is_over)
     assert list(flags) == ["Glaze tests are still running"] * is_over
 
 
-def test_a_status_entity_of_a_graph_is_a_snapshot(tmp_path):
-    entities = [
-        {"type": "entity", "name": name, "entityType": "note", "observations": [text]}
-        for name, text in [("CurrentStatus", "Waiting on glaze"), ("Kiln", "Needs a new shelf")]
-    ]
-    flags = in_files(tmp_path, {"memory.jsonl": "\n".join(map(json.dumps, entities))})
-    assert list(flags) == ["Waiting on glaze"]
+@pytest.mark.parametrize(
+    ("name", "kind", "text", "is_over"),
+    [
+        ("CurrentStatus", "note", "Short of glaze, still", True),
+        ("SpringTasks", "note", "Reline the kiln", True),
+        ("Spring", "action_plan", "Reline the kiln", True),
+        ("Thermostat", "bug", "The relay is still failing", True),
+        ("Thermostat", "bug", "The relay is a Finder 40", False),
+        ("Kiln", "tool", "Needs a new shelf", False),
+        ("Kiln", "tool", "Controller firmware is ready for review", True),
+        ("Kiln", "tool", "Next step: wire the probe", True),
+        ("Health issues", "note", "Has a back problem", False),
+        ("Known issues", "note", "The probe fails above 1300 degrees", False),
+    ],
+)
+def test_a_graph_keeps_no_state_of_work(tmp_path, name, kind, text, is_over):
+    entity = {"type": "entity", "name": name, "entityType": kind, "observations": [text]}
+    assert list(in_files(tmp_path, {"memory.jsonl": json.dumps(entity)})) == [text] * is_over
+
+
+@pytest.mark.parametrize(
+    ("section", "is_over"),
+    [
+        ("## Files changed\n\n- kiln/probe.py", True),
+        ("## Recent commits\n\n- 4be19d0 Wire the probe", True),
+        ("## Plan for tonight\n\n- Load the kiln", True),
+        ("## Glaze order status\n\n- Two tubs still to come", True),
+        ("## Morning\n\n- **Kiln status**: stable", True),
+        ("## Test results\n\n- 14/15 green", True),
+        ("## Test results\n\n- Ferritin 41", False),
+        ("## Morning\n\n- Rewired the probe\n  - Relay swap in progress", False),
+    ],
+)
+def test_the_working_sections_of_an_old_daily_note(tmp_path, section, is_over):
+    for day, is_old in (("2026-06-20", True), ("2026-06-29", False)):
+        files = {"MEMORY.md": "- Shop\n", f"memory/{day}.md": f"{section}\n"}
+        assert len(in_files(tmp_path / day, files)) == (is_over and is_old)
+
+
+def test_a_later_session_of_the_same_day_overtakes_a_plan(tmp_path):
+    session = "## Session {}\n\n### Next steps\n\n- {}\n\n"
+    log = session.format(1, "Wedge the clay") + session.format(2, "Trim the bowls")
+    flags = in_files(tmp_path, {"MEMORY.md": "- Shop\n", "memory/2026-06-27.md": log})
+    assert list(flags) == ["Wedge the clay"]
 
 
 @pytest.mark.parametrize(
@@ -198,6 +235,12 @@ def test_a_status_entity_of_a_graph_is_a_snapshot(tmp_path):
         ("Investigating the slow checkout", "under way"),
         ("Sent the patch, waiting for review", "under way"),
         ("Renamed the flag and pushed 4be19d0", "git"),
+        ("The importer is ready for review", "under way"),
+        ("Schema migration in progress", "under way"),
+        ("Estimated time: 3-4 days", "under way"),
+        ("All 48 parser tests pass", "test run"),
+        ("Memory bank updated with the new layout", "memory itself"),
+        ("Changes are committed and pushed", "git"),
         ("Merged PR #77", "git"),
         ("Committed the lock file as a81c3f2", "git"),
         ("Ines will send Omar the photos", "promise"),
@@ -225,6 +268,8 @@ def test_what_passes_is_flagged_once_it_has_passed(text, kind):
         "Will send the report every Monday",
         "Is looking forward to the eclipse on 12 August 2026",
         "Is looking forward to retirement",
+        "All tests must pass before a merge",
+        "Is ready to start a family",
         "Pushed 4be19d0 after we decided to drop Python 3.9",
     ],
 )

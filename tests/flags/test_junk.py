@@ -109,6 +109,7 @@ JUNK = {
     "template": [
         "**Timezone:** [Your timezone]",
         "_(Describe the project here)_",
+        "2026-02-03 09:15:00 - Log of updates made.",
         "Lessons will be recorded here as they come up.",
         "{{user_name}}",
         "(To be documented)",
