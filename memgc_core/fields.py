@@ -30,7 +30,7 @@ class Role(Enum):
 
 _HANDLED = (
     "created?|creation|updated?|modified|access(ed)?|added|saved|stored|written|inserted|indexed"
-    "|ingested|imported|recorded|extracted|synced|retrieved|recalled|used|seen"
+    "|ingested|imported|recorded|extracted|synced|retrieved|recalled|used|seen|confirmed"
 )
 _RETIRED = (
     "deleted|removed|archived|superseded|replaced|merged|invalid(ated)?|forgotten|retracted|retired"
@@ -49,7 +49,7 @@ _PATTERNS = {
     ),
     Role.BOOKKEEPING: (
         r"(content|text|memory)?(hash|digest|checksum|fingerprint|md5|sha\d+)|etag"
-        r"|\w*embeddings?|(dense|sparse|content|text|hrr)?vectors?|textlemmatized|pinned"
+        r"|\w*embeddings?|(dense|sparse|content|text|hrr)?vectors?|textlemmatized|pinned|uuid"
         r"|(access|use|usage|hit|recall|retrieval)count|confidence(score)?"
     ),
     Role.PROVENANCE: (
@@ -60,21 +60,12 @@ _PATTERNS = {
 # Mem0's platform exports the run id, which is a scope, as `session_id` beside these.
 _MEM0_PLATFORM_FIELDS = {"structured_attributes", "synthesized", "replaced_by", "app_id"}
 
-_IMPORTANCE_NAME = r"\w*(importance|priority|salience|significance|criticality|severity)\w*|weight"
-_HIGH = r"(very|top)?(high(est)?|critical|crucial|urgent|vital|essential|important)|top|p[01]"
-_FOR_GOOD = r"permanent(ly)?|persistent|forever|evergreen|core|keep|protected|important|critical"
-_END_NAME = r"\w*(expir|decay|prun|delet|forget|evict|ttl)\w*"
-# Any other field that is switched on may be the owner's way to say "keep this".
-_PLAIN_SWITCH = (
-    rf"{_RETIRED_NAME}|{_LIVE_NAME}|(is|can)?(temp(orary)?|ephemeral|transient|expires?|decays?"
-    r"|deletable|prunable|processed|embedded|indexed|synced|synthesized|infer(red)?|auto\w*|public)"
-)
-_YES, _NO = ("true", "yes", "1"), ("false", "no", "0", "none", "null")
+_NO = ("false", "no", "0", "none", "null")
 
 
 def role_of(name: str, value: object) -> Role:
     role = _role_named(name)
-    if role is Role.TIME and _time_in(value) is None:
+    if role is Role.TIME and time_in(value) is None:
         return Role.MEANING  # As in {"stored_at": "the attic"}.
     return role
 
@@ -92,19 +83,19 @@ def fields_of(record: MemoryRecord, *roles: Role) -> list[Field]:
 
 
 def handling_times(record: MemoryRecord) -> dict[str, int]:
-    return {name: _time_in(value) or 0 for name, value in fields_of(record, Role.TIME)}
+    return {name: time_in(value) or 0 for name, value in fields_of(record, Role.TIME)}
 
 
 def is_plain_tag(tag: str) -> bool:
     """Whether a tag only names a topic, and neither gives a value nor retires its record."""
-    return not re.search("[:=/@]", tag) and not _is_like(_RETIRED, tag)
+    return not re.search(r"[:=/@]|[_-]\d+$", tag) and not is_like(_RETIRED, tag)
 
 
 def is_retired(record: MemoryRecord, now: int) -> bool:
     """Whether the store itself has taken the record out of force."""
     if record.ends_at is not None and record.ends_at <= now:
         return True
-    if record.tags and any(_is_like(_RETIRED, tag) for tag in record.tags):
+    if record.tags and any(is_like(_RETIRED, tag) for tag in record.tags):
         return True
     for fields in (record.extra, record.metadata):
         for name, value in fields.items():
@@ -113,27 +104,13 @@ def is_retired(record: MemoryRecord, now: int) -> bool:
     return False
 
 
-def field_that_keeps(record: MemoryRecord, now: int) -> str | None:
-    """The name of a field or tag by which the record itself says that it should stay."""
-    keeping = (name for name, value in _leaves(record) if _keeps(name, value, now))
-    return next(keeping, None) or next((t for t in record.tags if _is_like(_FOR_GOOD, t)), None)
-
-
-def ids_named_by(record: MemoryRecord) -> Iterator[str]:
-    """The values in a record's fields that may be the ids of other records."""
-    for name, value in _leaves(record):
-        # A bare number is more often a count than an id, so its field must say which.
-        is_number = str(value).isdigit()
-        if (isinstance(value, str) and not is_number) or (is_number and _may_refer(name)):
-            yield str(value)
-
-
-def _leaves(record: MemoryRecord) -> Iterator[Field]:
-    """Every single value in the record's fields, however nested, under the nearest name."""
+def leaves(record: MemoryRecord) -> Iterator[Field]:
+    """Every value and inner key in the record's fields, however nested, under the nearest name."""
     waiting: list[Field] = [*record.extra.items(), *record.metadata.items()]
     for name, value in waiting:
         if isinstance(value, dict):
             waiting += value.items()
+            yield from ((name, key) for key in value)
         elif not isinstance(value, list | tuple):
             yield name, value
         elif _role_named(name) is not Role.BOOKKEEPING:
@@ -143,54 +120,21 @@ def _leaves(record: MemoryRecord) -> Iterator[Field]:
 def _retires(name: str, value: object, now: int) -> bool:
     if _is_empty(value):
         return False
-    if _is_like(_STATUS_NAME, name):
-        return _is_like(_RETIRED, str(value))
+    if is_like(_STATUS_NAME, name):
+        return is_like(_RETIRED, str(value))
     is_off = str(value).lower() in _NO
-    if _is_like(_LIVE_NAME, name):
+    if is_like(_LIVE_NAME, name):
         return is_off
-    return not is_off and not (_is_like(r"\w+at", name) and (_time_in(value) or 0) > now)
-
-
-def _keeps(name: str, value: object, now: int) -> bool:
-    if not isinstance(value, str | int | float):
-        return False
-    word = str(value).lower()
-    if _is_like(_IMPORTANCE_NAME, name):
-        return _is_high(word, is_rank=_is_like(r"\w*priority\w*", name))
-    if _is_like(_END_NAME, name) and word in (*_NO, "never", "-1"):
-        return not _is_like(rf"{_RETIRED_NAME}|(no|not|donot|never)\w*", name)
-    if _role_named(name) is Role.EXPIRY:
-        return (_time_in(value) or 0) > now
-    if word in ("true", "yes"):
-        return not _is_like(_PLAIN_SWITCH, name)
-    if word in _YES:
-        return _is_like(rf"(is)?({_FOR_GOOD}|pinned|locked|immutable|starred)", name)
-    return len(word) < 12 and _is_like(rf"{_FOR_GOOD}|longterm", word)
-
-
-def _is_high(word: str, *, is_rank: bool) -> bool:
-    """Whether an importance is high on any usual scale: to 1, 5, 10 or 100, or a rank from 0."""
-    try:
-        number = float(word)
-    except ValueError:
-        return word in _YES or _is_like(_HIGH, word)
-    return 0.7 <= number <= 1 or 4 <= number <= 10 or number >= 70 or (is_rank and number == 0)
-
-
-@lru_cache(maxsize=4096)
-def _may_refer(name: str) -> bool:
-    kinds = r"parent|child|relat|link|ref|supersede|replace|merge|derive|depend|duplicate|target"
-    is_link = _is_like(rf"\w*({kinds})\w*|from|to|source(id)?s?|\w*memory(ids?)?", name)
-    return is_link and not _is_like(r"\w*(count|score)", name)
+    return not is_off and not (is_like(r"\w+at", name) and (time_in(value) or 0) > now)
 
 
 @lru_cache(maxsize=4096)
 def _role_named(name: str) -> Role:
-    return next((role for role, like in _PATTERNS.items() if _is_like(like, name)), Role.MEANING)
+    return next((role for role, like in _PATTERNS.items() if is_like(like, name)), Role.MEANING)
 
 
 @lru_cache(maxsize=16_384)
-def _is_like(pattern: str, name: str) -> bool:
+def is_like(pattern: str, name: str) -> bool:
     """Whether a name matches, in any case and with any punctuation."""
     return bool(re.fullmatch(pattern, re.sub(r"[\W_]", "", str(name).lower())))
 
@@ -199,7 +143,7 @@ def _is_empty(value: object) -> bool:
     return value is None or (isinstance(value, str | list | dict) and not value)
 
 
-def _time_in(value: object) -> int | None:
+def time_in(value: object) -> int | None:
     try:
         return parse_time(value) or 0
     except (ValueError, OverflowError):

@@ -74,11 +74,15 @@ class DuplicateSafety:
         occasion = self.occasion_of(member)
         if not occasion.is_standing and not _written_together(member, survivor):
             yield f"{occasion.why_not_standing}, so each copy may be another occasion"
+        elif occasion.may_recur and _written_apart(member, survivor):
+            yield "it may be a reading or an event, and the copies were written at different times"
+        elif _days_ahead(member, self._now) != _days_ahead(survivor, self._now):
+            yield "a copy is dated in the future, so its date may be part of the fact"
         if occasion.leans_on_neighbours:
             yield "it leans on what was said before it"
         if _may_have_other_speakers(member, survivor, occasion.speaker, self._lexicon):
             yield "it does not say who it is about, and the copies have different sources"
-        if doubt := self._doubt_of_place(member, survivor):
+        if doubt := self._doubt_of_place(member, survivor, occasion):
             yield doubt
         if self._surroundings.is_named(member):
             yield "another record or an edge points at it"
@@ -86,7 +90,7 @@ class DuplicateSafety:
     def occasion_of(self, record: MemoryRecord) -> Occasion:
         return self._read(record.content)
 
-    def _doubt_of_place(self, a: MemoryRecord, b: MemoryRecord) -> str | None:
+    def _doubt_of_place(self, a: MemoryRecord, b: MemoryRecord, occasion: Occasion) -> str | None:
         if a.place is None or b.place is None:
             return None
         if a.place.is_step or b.place.is_step:
@@ -97,6 +101,8 @@ class DuplicateSafety:
             return "the copies are in different passages"
         if self._surroundings.topic_intervenes(a, b):
             return "something else on its topic stands between the copies"
+        if occasion.speaker is not Speaker.NAMED and self._surroundings.follow_parallel_leads(a, b):
+            return "each copy may be about the entry before it"
         return None
 
     def _loss(self, member: MemoryRecord, survivor: MemoryRecord) -> str | None:
@@ -129,6 +135,19 @@ def _written_together(a: MemoryRecord, b: MemoryRecord) -> bool:
         return False
     ours, theirs = handling_times(a), handling_times(b)
     return all(abs(ours[name] - theirs[name]) <= OCCASION_MS for name in ours.keys() & theirs)
+
+
+def _days_ahead(record: MemoryRecord, now: int) -> set[int]:
+    """The future days that its times give, which cannot be when it was written."""
+    times = record.asserted_at or 0, *handling_times(record).values()
+    return {time // DAY_MS for time in times if time > now + DAY_MS}
+
+
+def _written_apart(a: MemoryRecord, b: MemoryRecord) -> bool:
+    """Whether they are known to have been written more than a quarter of an hour apart."""
+    return bool(
+        a.asserted_at and b.asserted_at and abs(a.asserted_at - b.asserted_at) > OCCASION_MS
+    )
 
 
 def _may_have_other_speakers(

@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 
 from memgc_core.analysis.duplicates import Duplicates, kept_reason
 from memgc_core.analysis.inputs import Inputs
+from memgc_core.analysis.keep_marks import keep_mark
 from memgc_core.analysis.parsing import Parsing
 from memgc_core.analysis.table import Floats, Mask, Table
 from memgc_core.decay import has_own_scale, scale_of, survival
 from memgc_core.decisions import EXPIRED
-from memgc_core.fields import field_that_keeps
 from memgc_core.records import ACCESS_SLACK_MS, MemoryRecord
 from memgc_core.report import Expiry, Hold
-from memgc_core.text.lasting import why_lasting
+from memgc_core.text.lasting import names_a_day_after, why_lasting
+from memgc_core.text.lexicon import load_lexicon
 from memgc_core.times import DAY_MS, to_datetime
 
 Holds = NDArray[np.int64]
@@ -35,6 +36,7 @@ _WHY_HELD = {
 class Expiries:
     def __init__(self, table: Table, inputs: Inputs, parsing: Parsing) -> None:
         self._table, self._now, self._config = table, inputs.now, inputs.settings.decay
+        self._lexicon = load_lexicon(inputs.settings.word_lists)
         self._scales: float | Floats = self._config.scale
         if self._config.by_tag or self._config.by_type:
             self._scales = np.array([scale_of(r, self._config) for r in table.records])
@@ -161,13 +163,18 @@ class Expiries:
     def _why_lasting(self, record: MemoryRecord, *, has_ended: bool) -> str | None:
         """A date or a decay that the owner chose outranks what the text seems to say."""
         is_chosen = has_ended or has_own_scale(record, self._config)
-        return None if is_chosen else self._read_lasting(record.content)
+        if is_chosen:
+            return None
+        if why := self._read_lasting(record.content):
+            return why
+        is_ahead = names_a_day_after(record.content, to_datetime(self._now).date(), self._lexicon)
+        return "it names a day that is still ahead" if is_ahead else None
 
     def _wish_to_stay(self, record: MemoryRecord) -> str | None:
         if (record.expires_at or 0) > self._now:
             return "its own expiry date is still ahead"
         if self._table.has_telling_fields or record.tags:
-            name = field_that_keeps(record, self._now)
+            name = keep_mark(record, self._now)
             return name and f"its own {name!r} says that it should stay"
         return None
 

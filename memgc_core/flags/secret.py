@@ -48,7 +48,9 @@ def _suspect_holders(holders: list[Any]) -> set[int]:
     """
     distinct = list(dict(zip(map(id, holders), holders, strict=True)).values())
     names, texts = _names_and_texts(distinct)
-    wanted = set(filter(kind_of_field, names)) | _with_secrets(names | texts)
+    # A text can name the value beside it, as an option or a variable's name does.
+    labels = texts if "value" in names else (text for text in texts if text[:2] == "--")
+    wanted = set(filter(kind_of_field, chain(names, labels))) | _with_secrets(names | texts)
     if not wanted:
         return set()
     suspect = {id(holder) for holder in distinct if _has_any(holder, wanted)}

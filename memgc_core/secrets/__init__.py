@@ -6,8 +6,8 @@ Every displayed line comes through here, so the searches load only once a text m
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from memgc_core.secrets.words import pattern
 from memgc_core.text.memo import memoised
@@ -58,9 +58,10 @@ def redact(text: str) -> str:
 def mask_field(name: str, value: object) -> object:
     """A field's value for display, with its secrets masked at any depth."""
     if isinstance(value, Mapping):
-        return {mask(str(key)): mask_field(str(key), inner) for key, inner in value.items()}
+        masked_values = (mask_field(*field) for field in _inside(name, value))
+        return dict(zip(map(mask, map(str, value)), masked_values, strict=True))
     if isinstance(value, list | tuple):
-        return [mask_field(name, item) for item in value]
+        return [mask_field(*field) for field in _inside(name, value)]
     if value is None or isinstance(value, bool | float):
         return value
     text = str(value)
@@ -94,11 +95,30 @@ def _texts_of(record: MemoryRecord) -> Iterator[tuple[str, str]]:
     for name, value in waiting:
         if isinstance(value, Mapping):
             yield from (("keys", str(key)) for key in value)
-            waiting += ((str(key), inner) for key, inner in value.items())
+            waiting += _inside(name, value)
         elif isinstance(value, list | tuple):
-            waiting += ((name, item) for item in value)
+            waiting += _inside(name, value)
         elif not (value is None or isinstance(value, bool | float)):
             yield name, str(value)
+
+
+def _inside(name: str, holder: Mapping[Any, Any] | Sequence[Any]) -> list[tuple[str, object]]:
+    """The values in a dict or list, each under the name that says what it is.
+
+    That is its key, unless a name beside it says more: `{"name": "DB_PASSWORD", "value": …}`,
+    `["--password", …]`, or `{"cookies": {"sid": …}}`.
+    """
+    from memgc_core.secrets.fields import kind_of_field
+
+    if not isinstance(holder, Mapping):
+        options = (x if isinstance(x, str) and x[:2] == "--" else name for x in (name, *holder))
+        return list(zip(options, holder, strict=False))
+    label = str(holder.get("name") or holder.get("key") or "value")
+    is_jar = kind_of_field(name) == "cookie"
+    return [
+        (name if is_jar else label if key == "value" else str(key), inner)
+        for key, inner in holder.items()
+    ]
 
 
 def _find_in_field(name: str, text: str) -> list[Secret]:

@@ -1,19 +1,25 @@
 """Whether a memory is rarely needed but costly to lose, so that age alone must not remove it.
 
-The form of a clause decides first: who it is about, its tense and its mood. Word lists only catch
-what form cannot, such as a diagnosis told in the past tense.
+The form of a clause decides first: who it is about, its tense and its mood. What is said of a
+person lasts unless it is known to pass: a taste, a wish, a question or an everyday event. Word
+lists catch what form cannot, such as a diagnosis told as a taste.
 """
 
+import re
+from datetime import date
 from itertools import pairwise
 
 from memgc_core.text.claims import Claim, Mood, Tense, each_claim
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.occasion import all_tokens, is_standing_order
+from memgc_core.text.time import read_times
 from memgc_core.text.tokens import Form, Kind, Token, has, in_place
 
 _PERSONAL = "it may be a lasting fact about a person"
 _ORDER = "it may be a standing order"
 _UNREADABLE = "memgc cannot read its language, so it may be a lasting fact"
+_YEAR = re.compile(r"\b20\d\d\b")
+_EVERYDAY_WORDS = ("common", "thing", "technical", "to_do", "inquiry", "everyday", "label", "taste")
 _PERSON = ("self", "first_person", "second_person", "third_person", "role", "kin")
 
 
@@ -25,7 +31,15 @@ def why_lasting(text: str, lexicon: Lexicon) -> str | None:
             return _UNREADABLE if any(token.text.isalpha() for token in claim.tokens) else None
         if why := _why_lasting(claim, lexicon):
             break
-    return _ORDER if lexicon.pattern("ruling_wording").search(in_place(text)) else why
+    if why is None and lexicon.pattern("life_wording").search(in_place(text)):
+        return _PERSONAL
+    return why or (_ORDER if lexicon.pattern("ruling_wording").search(in_place(text)) else None)
+
+
+def names_a_day_after(text: str, day: date, lexicon: Lexicon) -> bool:
+    has_year = any(int(year) >= day.year for year in _YEAR.findall(text))
+    times = read_times(text, lexicon) if has_year else ()
+    return any((time.last_day(None) or day) > day for time in times)
 
 
 def _why_lasting(claim: Claim, lexicon: Lexicon) -> str | None:
@@ -60,7 +74,7 @@ def _is_rule(claim: Claim, tokens: list[Token]) -> bool:
         "negation" in first.classes and "infinitive" in second.classes
         for first, second in pairwise(tokens)
     )
-    is_ruling = has(tokens, "ruling") or has(filter(None, [claim.verb]), "permitting")
+    is_ruling = has(tokens, "ruling") or has([claim.verb] if claim.verb else tokens, "permitting")
     return is_forbidding or is_ruling or has(claim.value, "duty")
 
 
@@ -91,7 +105,8 @@ def _has_its_day(tokens: list[Token]) -> bool:
 def _names_something_vital(tokens: list[Token], lexicon: Lexicon) -> bool:
     text = " ".join([token.written for token in tokens]).lower()
     return (
-        has(tokens, "vital")
+        has(tokens, "vital", "birth")
+        or has((lexicon.word(t.text) for t in tokens if "name" in t.classes), "vital")
         or any(map(lexicon.word_test("vital_ending"), text.split()))
         or bool(lexicon.pattern("vital_wording").search(text))
     )
@@ -102,30 +117,48 @@ def _is_standing_fact(claim: Claim, tokens: list[Token]) -> bool:
     verb = claim.verb.classes if claim.verb else frozenset()
     if claim.mood is Mood.WISH and "intent" in verb:
         return False
-    if claim.tense in (Tense.PAST, Tense.PERFECT) and not verb.isdisjoint(
-        ("life_event", "relation")
-    ):
-        return True
+    if claim.tense is Tense.PAST or (claim.tense is Tense.PERFECT and not claim.is_copular):
+        return not _is_everyday(claim, tokens)
     if _has_its_day(tokens) or has([*claim.label, *claim.subject], "taste", "to_do"):
         return False
-    if not verb.isdisjoint(("taste", "opining")) or has(claim.value[:3], "passing", "taste"):
+    is_state = claim.verb is None or has([claim.verb], "copula", "perfect")
+    is_passing_state = is_state and has(claim.value[:3], "passing", "taste")
+    if not verb.isdisjoint(("taste", "opining")) or is_passing_state:
         return False
     if "needing" in verb and has(claim.value[:1], "infinitive"):
         return False
     if claim.tense is Tense.PROGRESSIVE:
         return not verb.isdisjoint(("ongoing", "relation"))
-    if claim.tense is Tense.PERFECT:
-        return claim.is_copular or "stative" in verb
-    return claim.tense in (Tense.PRESENT, None)
+    return claim.tense is not Tense.FUTURE
+
+
+def _is_everyday(claim: Claim, tokens: list[Token]) -> bool:
+    """Whether an event is of a kind that changes nothing for long."""
+    verb = [claim.verb] if claim.verb else []
+    if has(verb, "life_event", "relation") or (
+        claim.tense is Tense.PERFECT and has(verb, "stative")
+    ):
+        return False
+    if has(verb, "light", "copula", "perfect", "acquiring"):  # Its object says what happened.
+        return not has(claim.value[:4], "personal", "life_event", "occupation")
+    is_recent = has(tokens, "behind", "around")
+    return is_recent or has(verb, "everyday", "errand", "inquiry", "taste", "intent", "reporting")
 
 
 def _is_of_a_person(claim: Claim) -> bool:
     about = [*claim.label, *claim.subject]
     if claim.verb is None and claim.tense is None:
-        about = about or claim.value[:4]
-        return has(about, "kin", "personal", "occupation", "self") or _owns(about)
+        opening = about or claim.value[:4]
+        if has(opening, "kin", "personal", "occupation", "self") or _owns(opening):
+            return True
+        # With no verb, only its words show that it is a note about a thing or an everyday event.
+        return not (about or has(claim.value, *_EVERYDAY_WORDS))
     if not claim.subject or has(about, *_PERSON, "personal") or _owns(about):
         return True
+    if claim.tense is not Tense.PRESENT:
+        return _is_a_name(claim.subject) and has(
+            filter(None, [claim.verb]), "life_event", "relation"
+        )
     is_bare = not has(about, "article", "determiner", "thing", "technical", "preposition")
     if is_bare and claim.is_copular and has(about[-1:], "attribute"):
         return True  # Shoe size is 44.

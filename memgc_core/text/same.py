@@ -60,7 +60,7 @@ def canonical(text: str, lexicon: Lexicon) -> str:
     readable = lexicon.is_readable(tokens)
     names_things = any("cased" in token.classes for token in tokens)
     if readable or not text[-2:-1].isdigit():  # In German, "2." is "2nd".
-        parts[-1] = _without_stop(parts[-1], lexicon)
+        parts[-1] = _without_stop(parts[-1], lexicon, cased=names_things)
     for i in range(0, len(parts), 2):
         part = _APOSTROPHE.sub("'", parts[i]).replace("\r\n", "\n")
         lines = (_WRAP.sub(r"\1 ", part) if readable else part).split("\n")
@@ -91,13 +91,13 @@ def _fixed_digits(figure: str) -> Iterator[str]:
             yield digits
 
 
-def _without_stop(text: str, lexicon: Lexicon) -> str:
+def _without_stop(text: str, lexicon: Lexicon, *, cased: bool) -> str:
     """The stop stays after an abbreviation, a path or a pattern, of which it may be part."""
     if not _FINAL_STOP.search(text):
         return text
     last = text.split()[-1]
-    codes = (token.written for token in lexicon.split(last) if token.kind is Kind.CODE)
-    is_code = not all(map(_PLAIN_NAME.fullmatch, codes))
+    codes = [token.written for token in lexicon.split(last) if token.kind is Kind.CODE]
+    is_code = codes and (cased or not all(map(_PLAIN_NAME.fullmatch, codes)))
     return text[:-1] if lexicon.ends_sentence(last) and not is_code else text
 
 

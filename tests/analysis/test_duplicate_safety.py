@@ -112,6 +112,17 @@ def test_an_occasion_with_no_time_of_day_is_held(shelf, time):
     assert hold_of(store) == Hold.REPEAT
 
 
+@pytest.mark.parametrize("text", ["Pulse is 71", "User pays Ruut 20 euros", "Reports a cramp"])
+def test_a_log_in_the_present_tense_keeps_each_day(shelf, text):
+    store = shelf(*(memory(id, text, age=age) for id, age in {"a": 1, "b": 1, "c": 2}.items()))
+    assert ids(store.gc().prune().pruned) == ["b"]
+
+
+def test_two_days_in_the_future_are_two_facts(shelf):
+    store = shelf(*(memory(str(n), "The yard is closed", timestamp=ago(-n)) for n in (30, 60)))
+    assert hold_of(store) == Hold.REPEAT
+
+
 def test_each_days_double_write_of_an_event_is_merged(shelf):
     ages = {"a1": 1, "a2": 1, "b1": 2, "b2": 2}
     store = shelf(*(memory(id, "Lent Ruut 20 euros", age=age) for id, age in ages.items()))
@@ -198,6 +209,11 @@ def test_nothing_on_its_topic_may_stand_between_copies_in_a_file(tmp_path, name,
     "text",
     [
         "- Press the green button\n- Wait for the beep\n- Press the green button\n",
+        "- Ruut is my aunt\n- Lives in Cork\n- Imre is my uncle\n- Lives in Cork\n",
+        "- Met Ruut at the yard\n- Keeps bees\n- Met Imre at the yard\n- Keeps bees\n",
+        "- Use tabs\n- Switched to spaces\n- Use tabs\n",
+        "- 2027-01-01\n- The gate is locked\n- 2027-01-02\n- The gate is locked\n",
+        "<!-- Ruut -->\n- Keeps bees\n<!-- Imre -->\n- Keeps bees\n",
         "1. Use the side door\n2. Use the side door\n",
         "## Winter\n\n- The gate is locked\n\n## Summer\n\n- The gate is locked\n",
     ],

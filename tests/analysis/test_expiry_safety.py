@@ -29,6 +29,15 @@ def hold_of(shelf, text=PASSING, **fields):
         {"expiresAt": ago(-400)},
         {"valid_until": "2031-01-01"},
         {"tags": ["important"]},
+        {"tags": ["do-not-delete"]},
+        {"tags": ["priority:high"]},
+        {"do_not_delete": 1},
+        {"pinned_by": "ada"},
+        {"ephemeral": False},
+        {"retention_days": 3650},
+        {"type": "core_memory"},
+        {"remind_at": "2031-01-01"},
+        {"last_seen": ago(1)},
     ],
 )
 def test_a_record_whose_own_fields_say_that_it_should_stay_is_protected(shelf, fields):
@@ -55,6 +64,27 @@ def test_a_record_that_another_names_is_protected_within_its_scope(shelf):
     here, away = memory("x", "Hens lay", parent="kiln"), memory("y", "Hens", userId="z", see="oven")
     report = shelf(*old, here, away, *bystanders()).gc().scan()
     assert holds(report) == {"kiln": Hold.PROTECTED, "oven": Hold.NONE}
+
+
+@pytest.mark.parametrize(
+    ("id", "pointer"),
+    [
+        ("n-41", {"content": "Hens lay, as [[n-41]] says"}),
+        ("n-41", {"refs": "n-40,n-41"}),
+        ("n-41", {"related_ids": '["n-41"]'}),
+        ("n-41", {"related": {"n-41": 0.9}}),
+        ("n-41", {"tags": ["ref:n-41"]}),
+        ("41", {"previous": 41}),
+    ],
+)
+def test_a_pointer_protects_however_it_is_written(shelf, id, pointer):
+    store = shelf(memory(id, PASSING, idle=200), memory("x", "Hens lay") | pointer, *bystanders())
+    assert holds(store.gc().scan()) == {id: Hold.PROTECTED}
+
+
+@pytest.mark.parametrize(("year", "hold"), [(2031, Hold.LASTING), (2021, Hold.NONE)])
+def test_a_note_waits_for_the_day_that_it_names(shelf, year, hold):
+    assert hold_of(shelf, f"The kiln is delivered on 4 May {year}") == hold
 
 
 def test_a_lasting_memory_is_held_until_included(shelf):

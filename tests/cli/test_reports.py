@@ -82,12 +82,12 @@ def test_the_threshold_and_the_clock_change_what_is_expired(store):
 
 
 def test_the_similarity_changes_what_is_a_duplicate(shelf):
-    start = "User keeps notes about garden tools seeds compost and watering in a binder"
-    path = shelf(memory("a", start), memory("b", f"{start} upstairs somewhere handy")).path
+    path = shelf(
+        memory("a", "倉庫の鍵は受付の棚にあります"), memory("b", "倉庫の鍵は受付の棚に置いてある")
+    ).path
 
-    for similarity, relation in (("0.5", "similar"), ("0.999", "contained")):
-        (cluster,) = result_of("report", path, "--similarity", similarity)["duplicates"]
-        assert cluster["members"][0]["relation"] == relation
+    assert result_of("health", path, "--similarity", "0.4")["duplicateCount"] == 1
+    assert result_of("health", path, "--similarity", "0.999")["duplicateCount"] == 0
 
 
 def test_scope_narrows_a_scan_and_a_mistyped_one_is_an_error(shelf):

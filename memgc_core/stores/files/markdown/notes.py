@@ -1,6 +1,8 @@
 """A file of many entries, and Hermes's kind of it, in which a line of § parts them."""
 
+import re
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
@@ -13,7 +15,7 @@ from memgc_core.records import Filing, Loading, MemoryRecord, Place, digest
 from memgc_core.stores.files import journaled
 from memgc_core.stores.files.container import Container, Layout
 from memgc_core.stores.files.journaled import find_places, remember_places
-from memgc_core.stores.files.markdown.blocks import Entry, Section
+from memgc_core.stores.files.markdown.blocks import MARKER, Entry, Section
 from memgc_core.stores.files.markdown.headings import LostHeading
 from memgc_core.stores.files.markdown.lines import (
     LineNumbers,
@@ -108,11 +110,12 @@ class Notes(ABC):
         first = self.lines.at(entry.start)
         last = max(first, self.lines.at(entry.text_start + len(body.rstrip()) - 1))
         section, headings = _describe(entry.section)
+        remarks = bisect_left(self._remarks, entry.start)
         return Place(
             entry.start,
             self.name,
             (first, last),
-            f"{section}.{0 if entry.passage is None else entry.passage + 1}",
+            f"{section}.{0 if entry.passage is None else entry.passage + 1}.{remarks}",
             headings,
             entry.is_step,
             Loading.ON_DEMAND if self.is_unloaded(entry) else self.role.loading,
@@ -121,6 +124,12 @@ class Notes(ABC):
             saved_at=(self.file.traits.modified_ns or 0) // 1_000_000 or None,
             is_instruction=self.role.is_instructions,
         )
+
+    @cached_property
+    def _remarks(self) -> list[int]:
+        """Where lines open with a comment that is no marker. It may say whom the rest is about."""
+        lines = re.finditer(rb"(?m)^<!--.*", self.file.data)
+        return [line.start() for line in lines if not MARKER.match(line[0].decode("latin-1"))]
 
     @cached_property
     def _sections(self) -> dict[Section, list[Entry]]:
