@@ -20,7 +20,7 @@ from memgc_core.analysis.parsing import Parsing
 from memgc_core.analysis.routine import routine_records, routine_rows, without_routine
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.surroundings import Surroundings
-from memgc_core.analysis.table import Table
+from memgc_core.analysis.table import Mask, Table
 from memgc_core.analysis.workers import Workers
 from memgc_core.flag_kinds import KINDS
 from memgc_core.flags.rule import Evidence
@@ -63,7 +63,7 @@ def analyse(
 
     progress("Finding duplicates", 0.4)
     blocks = Blocks(table, statements)
-    groups, rewordings = _groups(table, statements, judge, blocks, lexicon, inputs)
+    groups, rewordings = _groups(table, statements, judge, blocks, routine, lexicon, inputs)
     is_routine, restated = routine_records(table, flags), rewordings.flags
     groups = without_routine(groups, is_routine)
 
@@ -150,6 +150,7 @@ def _groups(
     statements: Statements,
     judge: Judge,
     blocks: Blocks,
+    routine: Mask,
     lexicon: Lexicon,
     inputs: Inputs,
 ) -> tuple[list[Group], "Rewordings"]:
@@ -159,7 +160,7 @@ def _groups(
     from memgc_core.analysis.similarity.coverage import shared_words
 
     index = SimilarityIndex(table.corpus, lexicon.terms, inputs.settings.dedup.similarity_threshold)
-    groups = blocks.rearranged(Clustering(table, statements, judge, index).groups())
+    groups = blocks.rearranged(Clustering(table, statements, judge, index, routine).groups())
     rewordings = Rewordings(table, statements, lexicon, groups, blocks.originals())
     return rewordings.groups([partial(shared_words, lexicon=lexicon)]), rewordings
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from memgc_core.analysis.statements import Statements
-from memgc_core.analysis.table import Table
+from memgc_core.analysis.table import Mask, Table
 from memgc_core.text.judge import Judge, Overlap
 
 if TYPE_CHECKING:
@@ -48,19 +48,29 @@ class Clustering:
     """Greedy clustering: the best survivor still free takes every free record that repeats it."""
 
     def __init__(
-        self, table: Table, statements: Statements, judge: Judge, index: "SimilarityIndex"
+        self,
+        table: Table,
+        statements: Statements,
+        judge: Judge,
+        index: "SimilarityIndex",
+        routine: Mask,
     ) -> None:
-        """Pairs come from the cosine index and from the judge's paraphrases."""
+        """Pairs come from the cosine index and from the judge's paraphrases.
+
+        The `routine` rows are decided as a series, so only their copies are looked for.
+        """
         self._table, self._judge, self._index = table, judge, index
         self._statements, self._statement_of = statements, statements.of_row
-        self._free = np.ones(len(table.corpus), bool)
+        self._free = ~routine
         self._proposed: defaultdict[int, set[int]] = defaultdict(set)
-        sides = (statements.of_row[rows].tolist() for rows in judge.paraphrases())
+        pairs = statements.of_row[np.array(judge.paraphrases())]
+        sides = pairs[:, ~routine[pairs].any(axis=0)].tolist()
         for a, b in zip(*sides, strict=True):
             self._proposed[a].add(b)
             self._proposed[b].add(a)
         self._matched = np.zeros(len(table.corpus), bool)
         self._matched[index.matched()] = True
+        self._matched[routine] = False
         involved = statements.sizes > 1
         involved[statements.of_row[self._matched]] = True
         involved[list(self._proposed)] = True

@@ -34,23 +34,27 @@ _COMMANDS = [
     re.compile(rf"(?<![\w.-])(?:{program}){_ARGUMENTS}{option}{_VALUE}")
     for program, option in _OPTION_OF.items()
 ]
+_AROUND_VALUE = (
+    (r"--?(?:[a-z]{1,12}-?)?pass(?:word|wd|phrase)? ", ""),
+    (rf"""--user[ =]['"]?{_USER}:""", ""),
+    (r"identified (?:with \w+ )?by (?=['\"])", ""),
+    (r"echo ", r" ?\| ?(?:sudo -S|passwd --stdin|[^|\n]{0,200}--password-stdin)"),
+    (rf"""echo ['"]?{_USER}:""", r"""['"]? ?\| ?(?:sudo )?chpasswd"""),
+)
 _ANYWHERE = [
-    re.compile(rf"(?<![\w-]){lead}{_VALUE}{rest}", re.IGNORECASE)
-    for lead, rest in (
-        (r"--?(?:[a-z]{1,12}-?)?pass(?:word|wd|phrase)? ", ""),
-        (rf"""--user[ =]['"]?{_USER}:""", ""),
-        (r"identified (?:with \w+ )?by (?=['\"])", ""),
-        (r"echo ", r" ?\| ?(?:sudo -S|passwd --stdin|[^|\n]{0,200}--password-stdin)"),
-        (rf"""echo ['"]?{_USER}:""", r"""['"]? ?\| ?(?:sudo )?chpasswd"""),
-    )
+    re.compile(rf"(?<![\w-]){lead}{_VALUE}{rest}", re.IGNORECASE) for lead, rest in _AROUND_VALUE
 ]
+# One pass for how any of the rules opens spares a long text a pass for each.
+_OPENING = re.compile(
+    rf"(?<![\w-])(?:(?:{'|'.join(_OPTION_OF)})[ \t]|(?i:{'|'.join(dict(_AROUND_VALUE))}))"
+)
 _COOKIES = re.compile(r"""(?i:cookie: |--cookie[ =])['"]?((?:[\w.-]{1,80}=[^\s;'"`]++(?:; ?)?)+)""")
 _GOES_ON = re.compile(r" [A-Za-z]|[.,]")
 _COOKIE = re.compile(r"=([^\s;]+)")
 
 
 def in_commands(text: str) -> Iterator[Secret]:
-    if "-" in text or "|" in text or "identified" in text.lower():
+    if _OPENING.search(text) and ("-" in text or "|" in text or "identified" in text.lower()):
         for rule in (*_COMMANDS, *_ANYWHERE):
             yield from filter(None, map(_password_in, rule.finditer(text)))
     for header in _COOKIES.finditer(text):

@@ -20,7 +20,7 @@ from memgc_core.text.same import canonical, fixed_words
 from memgc_core.text.topics import is_topic
 
 _LETTER_OR_NUMBER = re.compile(r"\d+|[^\W_]")
-_CACHED = 1 << 15
+_CACHED = 1 << 12
 _MOST_REORDERINGS = 8
 """Among rows with the same words, each is compared with at most this many."""
 _MOST_LOOSE_VALUES = 2
