@@ -64,11 +64,6 @@ def read_times(text: str, lexicon: Lexicon) -> list[Mention]:
     return list(_mentions(in_place(text), lexicon))
 
 
-def is_tied_to_its_day(text: str, lexicon: Lexicon) -> bool:
-    """Whether the text means something else when it is written on another day."""
-    return any(mention.is_relative for mention in read_times(text, lexicon))
-
-
 def _mentions(lowered: str, lexicon: Lexicon) -> Iterator[Mention]:
     tables = lexicon.lists.tables
     for match in lexicon.pattern("time").finditer(lowered):

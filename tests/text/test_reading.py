@@ -4,7 +4,7 @@ import pytest
 
 from memgc_core.text.claims import Mood, Tense, read_claims
 from memgc_core.text.lexicon import load_lexicon
-from memgc_core.text.time import When, is_tied_to_its_day, read_times
+from memgc_core.text.time import When, read_times
 from memgc_core.text.tokens import Kind
 
 LEXICON = load_lexicon()
@@ -110,4 +110,4 @@ def test_what_only_looks_like_a_time(text):
     ],
 )
 def test_tied_to_its_day(text, tied):
-    assert is_tied_to_its_day(text, LEXICON) is tied
+    assert any(time.is_relative for time in read_times(text, LEXICON)) is tied
