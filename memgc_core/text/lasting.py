@@ -91,10 +91,11 @@ def _is_task(claim: Claim) -> bool:
     """Whether an order is to be carried out once."""
     if has(claim.label, "to_do") or _has_its_day(all_tokens(claim)):
         return True
-    if claim.value and claim.value[0].kind is Kind.NUMBER:
-        return True  # A number makes a noun of the word before it: "Build 41 failed".
+    after = claim.value[0] if claim.value else None
+    if after and (after.kind is Kind.NUMBER or after.form is Form.PAST or "of" in after.classes):
+        return True  # Its first word is a noun: "Build 41 failed", "Chat ended", "Refund of $5".
     # "Set a timer" and "Test entry" only look like orders.
-    is_errand = claim.verb is not None and has([claim.verb], "errand", "thing", "timeless")
+    is_errand = claim.verb is not None and has([claim.verb], "errand", "thing", "timeless", "taste")
     return is_errand and not has(claim.value[:2], "self", "third_person", "partial")
 
 
