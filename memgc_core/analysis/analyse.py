@@ -1,12 +1,10 @@
 """The whole analysis of some complete scopes."""
 
-from collections.abc import Iterable
+import gc
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from memgc_core.analysis.blocks import Blocks
 from memgc_core.analysis.budget import over_budget
@@ -20,149 +18,164 @@ from memgc_core.analysis.parsing import Parsing
 from memgc_core.analysis.routine import routine_records, routine_rows, without_routine
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.surroundings import Surroundings
-from memgc_core.analysis.table import Mask, Table
+from memgc_core.analysis.table import Table
+from memgc_core.analysis.tallies import tally_scopes
 from memgc_core.analysis.workers import Workers
-from memgc_core.flag_kinds import KINDS
 from memgc_core.flags.rule import Evidence
 from memgc_core.flags.scan import find_flags
 from memgc_core.flags.suggested import suggested_flags
-from memgc_core.health import UTILITY_UNITS, Tally
+from memgc_core.health import Tally
 from memgc_core.records import MemoryRecord
-from memgc_core.report import Flag, Report
+from memgc_core.report import Flag, OverBudget, Report
 from memgc_core.settings.model import INCLUDE_NAMES
 from memgc_core.text.judge import Judge
-from memgc_core.text.lexicon import Lexicon, load_lexicon
+from memgc_core.text.lexicon import load_lexicon
 from memgc_core.text.occasion import read_occasion
 from memgc_core.text.prefilter import Prefilter
 
-if TYPE_CHECKING:
-    from memgc_core.analysis.rewordings import Rewordings
+_WORTH_FREEING = 5_000
 
 
 def analyse(
-    records: Iterable[MemoryRecord], inputs: Inputs, progress: Progress, workers: Workers
+    records: list[MemoryRecord], inputs: Inputs, progress: Progress, workers: Workers
 ) -> Report:
     """The findings are in no useful order yet: see `Report.combine`.
 
     Each stage hands out its parsing as early as it can, and asks for the answers as late.
     """
     progress("Indexing words", 0.0)
-    table = Table(records, inputs)
-    lexicon = load_lexicon(inputs.settings.word_lists)
-    parsing = Parsing(workers, inputs.settings.word_lists)
-    expiries = Expiries(table, inputs, parsing)
-    judge = Judge(table.corpus, lexicon)
-    statements = Statements(table, judge.meanings())
-    copied = np.flatnonzero(statements.sizes[statements.of_row] > 1).tolist()
-    occasion_of = parsing.ahead(read_occasion, (table.corpus.texts[row] for row in copied))
-
+    analysis = _Analysis(Table(records, inputs), inputs, workers)
     progress("Finding flags", 0.15)
-    flags = _flags(table, inputs)
-    routine = routine_rows(table, statements, flags)
-    clashes = parsing.clashes(judge, judge.rivals(statements.asserted[statements.of_row], routine))
-
+    analysis.find_flags()
+    _free_caches(records)
+    analysis.start_clashes()
     progress("Finding duplicates", 0.4)
-    blocks = Blocks(table, statements)
-    groups, rewordings = _groups(table, statements, judge, blocks, routine, lexicon, inputs)
-    is_routine, restated = routine_records(table, flags), rewordings.flags
-    groups = without_routine(groups, is_routine)
-
-    progress("Finding contradictions", 0.7)
-    disputes = Disputes(table, statements, judge.conflicts_from(clashes()))
-
+    analysis.find_close_duplicates()
+    progress("Finding contradictions", 0.65)
+    analysis.find_disputes()
+    _free_caches(records, generation=1)
+    progress("Finding reworded memories", 0.8)
+    analysis.find_rewordings()
     progress("Scoring", 0.9)
-    surroundings = Surroundings(table, statements, inputs)
-    safety = DuplicateSafety(
-        inputs.settings, inputs.now, inputs.writable, surroundings, occasion_of
-    )
-    duplicates = Duplicates(table, statements, disputes, safety)
-    duplicates.judge(groups)
-    if "content" in inputs.writable:
-        at = table.index_of
-        flags += [
-            f for f in restated if f.witness and not disputes.between(at(f.id), at(f.witness.id))
-        ]
-    expired = expiries.findings(duplicates, disputes.sides(), surroundings.named())
-    secret_ids = {flag.id for flag in flags if flag.kind == "secret"}
-    contradictions = disputes.findings(duplicates.differs, secret_ids)
-    if inputs.models is not None:  # Last, so that it can only add to what the rules found.
-        from memgc_core.analysis.second_opinion import Opinion
+    report = analysis.report(progress)
+    del analysis
+    _free_caches(records)
+    return report
 
-        opinion = Opinion(inputs.models, inputs.settings, lexicon, progress)
-        duplicates = Duplicates(table, statements, disputes, safety)
-        duplicates.judge(without_routine(rewordings.second_opinion(opinion), is_routine))
-    open_flags = [flag for flag in flags if not table.decided.rejects(flag.ruling, flag.id)]
-    rejected = [flag.id for flag in flags if table.decided.rejects(flag.ruling, flag.id)]
 
-    is_expired, is_duplicate = table.mask({f.id for f in expired}), duplicates.survivor_of >= 0
-    lowers = {
-        part: table.mask({flag.id for flag in open_flags if KINDS[flag.kind] == part})
-        for part in set(KINDS.values())
-    }
-    utility = np.where(lowers["utility"], 0, np.nan_to_num(expiries.survival, nan=1))
-    tallies = _tallies(
-        table,
-        total=np.ones(len(table)),
-        timed=~np.isnan(expiries.survival),
-        utility=(utility * UTILITY_UNITS).astype(np.int64),
-        stale=is_expired | lowers["freshness"],
-        redundant=is_duplicate | lowers["uniqueness"],
-        useless=lowers["utility"],
-        expired=is_expired,
-        duplicates=is_duplicate,
-        contradicted=disputes.contradicted,
-        contradictions=table.count(pair.older for pair in contradictions),
-        flags=table.count(flag.id for flag in open_flags),
-        rejected=table.count(
-            rejected + expiries.rejected + duplicates.rejected + disputes.rejected
-        ),
-    )
-    over = []
-    if inputs.budget.has_budget:
+def _free_caches(records: list[MemoryRecord], generation: int = 0) -> None:
+    """A finished stage's caches are held in cycles, and the collector is paused during a scan.
+
+    `generation` is how many collections they have outlived. A full one would walk the whole heap.
+    """
+    if len(records) >= _WORTH_FREEING:
+        gc.collect(generation)
+
+
+class _Analysis:
+    """What the stages share. Each needs those above it to have run."""
+
+    def __init__(self, table: Table, inputs: Inputs, workers: Workers) -> None:
+        self._table, self._inputs, settings = table, inputs, inputs.settings
+        self._lexicon = load_lexicon(settings.word_lists)
+        self._parsing = Parsing(workers, settings.word_lists)
+        self._expiries = Expiries(table, inputs, self._parsing)
+        self._judge = Judge(table.corpus, self._lexicon)
+        self._statements = statements = Statements(table, self._judge.meanings())
+        self._surroundings = Surroundings(table, statements, inputs)
+        copied = np.flatnonzero(statements.sizes[statements.of_row] > 1).tolist()
+        occasions = self._parsing.ahead(read_occasion, (table.corpus.texts[r] for r in copied))
+        self._safety = DuplicateSafety(
+            settings, inputs.now, inputs.writable, self._surroundings, occasions
+        )
+
+    def find_flags(self) -> None:
+        self._flags = _flags(self._table, self._inputs)
+        self._routine = routine_rows(self._table, self._statements, self._flags)
+
+    def start_clashes(self) -> None:
+        statements, judge = self._statements, self._judge
+        rivals = judge.rivals(statements.asserted[statements.of_row], self._routine)
+        self._clashes = self._parsing.clashes(judge, rivals)
+
+    def find_close_duplicates(self) -> None:
+        # Imported here, so that the half second that scikit-learn takes overlaps the workers' work.
+        from memgc_core.analysis.similarity import SimilarityIndex
+
+        table, statements, dedup = self._table, self._statements, self._inputs.settings.dedup
+        self._blocks = Blocks(table, statements)
+        index = SimilarityIndex(table.corpus, self._lexicon.terms, dedup.similarity_threshold)
+        clustering = Clustering(table, statements, self._judge, index, self._routine)
+        self._groups = self._blocks.rearranged(clustering.groups())
+
+    def find_disputes(self) -> None:
+        conflicts = self._judge.conflicts_from(self._clashes())
+        self._disputes = Disputes(self._table, self._statements, conflicts)
+        del self._judge, self._clashes  # Their indexes make room for those of the next stage.
+
+    def find_rewordings(self) -> None:
+        from memgc_core.analysis.rewordings import Rewordings
+        from memgc_core.analysis.similarity.coverage import shared_words
+
+        lexicon, closed = self._lexicon, self._blocks.originals()
+        self._rewordings = Rewordings(self._table, self._statements, lexicon, self._groups, closed)
+        self._groups = self._rewordings.groups([partial(shared_words, lexicon=lexicon)])
+
+    def report(self, progress: Progress) -> Report:
+        table, inputs, disputes, expiries = (
+            self._table,
+            self._inputs,
+            self._disputes,
+            self._expiries,
+        )
+        duplicates = self._duplicates(self._groups)
+        flags = self._flags + self._restated()
+        expired = expiries.findings(duplicates, disputes.sides(), self._surroundings.named())
+        secret_ids = {flag.id for flag in flags if flag.kind == "secret"}
+        contradictions = disputes.findings(duplicates.differs, secret_ids)
+        if inputs.models is not None:  # Last, so that it can only add to what the rules found.
+            from memgc_core.analysis.second_opinion import Opinion
+
+            opinion = Opinion(inputs.models, inputs.settings, self._lexicon, progress)
+            duplicates = self._duplicates(self._rewordings.second_opinion(opinion))
+        clusters = self._blocks.grouped(duplicates.clusters)
+        open_flags = [flag for flag in flags if not table.decided.rejects(flag.ruling, flag.id)]
+        found = Report(inputs.now, Tally(), expired, clusters, contradictions, open_flags)
+
+        rejected = [flag.id for flag in flags if table.decided.rejects(flag.ruling, flag.id)]
+        rejected += expiries.rejected + duplicates.rejected + disputes.rejected
+        tallies = tally_scopes(table, found, expiries.survival, disputes.contradicted, rejected)
+        return replace(
+            found,
+            tally=sum(tallies.values(), Tally()),
+            scopes=tallies,
+            scope_fields=inputs.settings.scope_fields,
+            over_budget=self._over_budget(found, duplicates) if inputs.budget.has_budget else [],
+        )
+
+    def _duplicates(self, groups: list[Group]) -> Duplicates:
+        duplicates = Duplicates(self._table, self._statements, self._disputes, self._safety)
+        duplicates.judge(without_routine(groups, routine_records(self._table, self._flags)))
+        return duplicates
+
+    def _restated(self) -> list[Flag]:
+        """The parts that another memory also says, where they can be cut and the two agree."""
+        flags = self._rewordings.flags if "content" in self._inputs.writable else []
+        at, disagree = self._table.index_of, self._disputes.between
+        return [f for f in flags if f.witness and not disagree(at(f.id), at(f.witness.id))]
+
+    def _over_budget(self, found: Report, duplicates: Duplicates) -> list[OverBudget]:
+        table, expiries = self._table, self._expiries
         # An agent's suggestion and a model's guess must not steer what a script removes.
-        going = (f for f in open_flags if f.removes and f.kind in INCLUDE_NAMES and not f.by_model)
-        condemned = is_expired | is_duplicate | table.mask({flag.id for flag in going})
-        stays = expiries.staying_test(duplicates, disputes.sides() | surroundings.named())
+        going = {
+            f.id for f in found.flags if f.removes and f.kind in INCLUDE_NAMES and not f.by_model
+        }
+        going |= {expiry.id for expiry in found.expired}
+        condemned = table.mask(going) | (duplicates.survivor_of >= 0)
+        protected = self._disputes.sides() | self._surroundings.named()
+        stays = expiries.staying_test(duplicates, protected)
         ranking = expiries.survival, condemned, duplicates.survivor_of
-        over = list(over_budget(table, inputs.budget, *ranking, stays))
-    return Report(
-        inputs.now,
-        sum(tallies.values(), Tally()),
-        expired,
-        blocks.grouped(duplicates.clusters),
-        contradictions,
-        open_flags,
-        scopes=tallies,
-        scope_fields=inputs.settings.scope_fields,
-        over_budget=over,
-    )
-
-
-def _tallies(table: Table, **parts: NDArray[Any]) -> dict[str, Tally]:
-    """Adds up each record's part in each count, scope by scope."""
-    sums = (np.bincount(table.scopes, part).astype(np.int64).tolist() for part in parts.values())
-    rows = zip(table.scope_keys, *sums, strict=True)
-    return {key: Tally(**dict(zip(parts, row, strict=True))) for key, *row in rows}
-
-
-def _groups(
-    table: Table,
-    statements: Statements,
-    judge: Judge,
-    blocks: Blocks,
-    routine: Mask,
-    lexicon: Lexicon,
-    inputs: Inputs,
-) -> tuple[list[Group], "Rewordings"]:
-    # Imported here, so that the half second that scikit-learn takes overlaps the workers' parsing.
-    from memgc_core.analysis.rewordings import Rewordings
-    from memgc_core.analysis.similarity import SimilarityIndex
-    from memgc_core.analysis.similarity.coverage import shared_words
-
-    index = SimilarityIndex(table.corpus, lexicon.terms, inputs.settings.dedup.similarity_threshold)
-    groups = blocks.rearranged(Clustering(table, statements, judge, index, routine).groups())
-    rewordings = Rewordings(table, statements, lexicon, groups, blocks.originals())
-    return rewordings.groups([partial(shared_words, lexicon=lexicon)]), rewordings
+        return list(over_budget(table, self._inputs.budget, *ranking, stays))
 
 
 def _flags(table: Table, inputs: Inputs) -> list[Flag]:

@@ -16,6 +16,7 @@ from memgc_core.report import Report
 T = TypeVar("T")
 
 BATCH_RECORDS = 10_000
+_FEWEST_BATCHES = 6
 
 
 def by_scope(items: Iterable[T], numbers: list[int], keys: list[str]) -> dict[str, list[T]]:
@@ -37,12 +38,12 @@ def analyse_scopes(
 
     A worker takes a whole batch. A scope too large for one stays here, and its parsing is shared.
     """
-    batches = _pack(scopes)
+    total, done = sum(map(len, scopes.values())), 0
+    batches = _pack(scopes, total)
     # Models use the cores themselves, and their cache stays on this machine.
     stays_here = inputs.models is not None
     if inputs.settings.scheduler and not stays_here:
         return list(_on_cluster(map(load, batches), len(batches), inputs, workers.progress))
-    total, done = sum(map(len, batches)), 0
     if not workers.expect(total):
         workers = Workers(1, workers.progress)
 
@@ -51,7 +52,7 @@ def analyse_scopes(
 
     reports, tasks = [], []
     for batch in batches:
-        is_large = len(batch) > 2 * BATCH_RECORDS or len(batches) == 1
+        is_large = len(batch) > min(2 * BATCH_RECORDS, total // 2)
         if is_large or stays_here or batch is batches[-1] or not workers.have_room():
             reports.append(_analyse(load(batch), inputs, workers if is_large else None, progress))
         else:
@@ -73,11 +74,12 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _pack(scopes: Mapping[str, list[T]]) -> list[list[T]]:
-    """Whole scopes in batches of about `BATCH_RECORDS`."""
+def _pack(scopes: Mapping[str, list[T]], total: int) -> list[list[T]]:
+    """Whole scopes in one batch, or in enough of about one size to be shared out evenly."""
+    size = min(BATCH_RECORDS, total // _FEWEST_BATCHES) if total > BATCH_RECORDS else total
     batches: list[list[T]] = []
     for items in scopes.values():
-        if not batches or len(batches[-1]) + len(items) > BATCH_RECORDS:
+        if not batches or len(batches[-1]) + len(items) > size:
             batches.append([])
         batches[-1].extend(items)
     return batches
@@ -91,7 +93,6 @@ def _analyse(
 ) -> Report:
     from memgc_core.analysis.analyse import analyse
 
-    gc.collect(0)  # The indexes of the batch before this one are held in cycles.
     return analyse(records, inputs, progress, workers or Workers())
 
 

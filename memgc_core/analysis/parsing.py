@@ -47,7 +47,7 @@ class Parsing:
         tasks = []
         for part in _slices(len(rivals[0]), _PAIRS_IN_TASK):
             older, newer = (side[part].tolist() for side in rivals)
-            sentences = {number: judge.spelled_out(number) for number in {*older, *newer}}
+            sentences = {n: _compact(*judge.spelled_out(n)) for n in {*older, *newer}}
             tasks.append(self._workers.submit(_clashes, older, newer, sentences, self._word_lists))
 
         def merged() -> Clashes:
@@ -64,6 +64,10 @@ def _slices(length: int, size: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, length, size)]
 
 
+def _compact(words: list[str], opens: bool) -> tuple[str, bool]:
+    return " ".join(words), opens
+
+
 def _read_each(
     read: Callable[[str, Lexicon], T], texts: list[str], word_lists: str | None
 ) -> list[T]:
@@ -74,12 +78,12 @@ def _read_each(
 def _clashes(
     older: list[int],
     newer: list[int],
-    sentences: dict[int, tuple[list[str], bool]],
+    sentences: dict[int, tuple[str, bool]],
     word_lists: str | None,
 ) -> Clashes:
     @cache
     def sentence(number: int) -> Sentence:
-        words, opens = sentences[number]
-        return Sentence(words, load_lexicon(word_lists), opens=opens)
+        text, opens = sentences[number]
+        return Sentence(text.split(), load_lexicon(word_lists), opens=opens)
 
     return first_clashes(older, newer, sentence)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 _PIPED_EXCERPT = 200
+_PIECE_BYTES = 1 << 20
 _LEAST_ROOM = 30
 _OWN_LINE_INDENT = 9
 _ASCII_GLYPHS = str.maketrans({"•": "*", "…": "~", "█": "#", "░": ".", "→": ">", "·": "-"})
@@ -99,10 +100,13 @@ class Output:
         try:
             data = msgspec.json.encode(value)
         except UnicodeEncodeError:  # Half of a surrogate pair, or a file name that is not UTF-8.
-            text = json.dumps(msgspec.to_builtins(value))
+            data = json.dumps(msgspec.to_builtins(value)).encode()
         else:
-            text = (msgspec.json.format(data) if indented or self.is_terminal else data).decode()
-        self._write(text if text.isascii() else text.encode("ascii", "json_escape").decode())
+            data = msgspec.json.format(data) if indented or self.is_terminal else data
+        # In pieces, since one emoji makes a whole string take four bytes for each character.
+        pieces = (data[start : start + _PIECE_BYTES] for start in range(0, len(data), _PIECE_BYTES))
+        for text in codecs.iterdecode(pieces, "utf-8"):
+            self._write(text.encode("ascii", "json_escape").decode())
         self._write("\n")
 
     def flush(self) -> None:
