@@ -201,6 +201,9 @@ def test_a_graph_keeps_no_state_of_work(tmp_path, name, kind, text, is_over):
     [
         ("## Files changed\n\n- kiln/probe.py", True),
         ("## Recent commits\n\n- 4be19d0 Wire the probe", True),
+        ("## Learning portal\n\n### Action required\n\n- Renew the domain", True),
+        ("## Key learning\n\n### Next steps\n\n- Dry the pots slowly", False),
+        ("## Lease progress\n\n- Meeting the owner went well", False),
         ("## Plan for tonight\n\n- Load the kiln", True),
         ("## Glaze order status\n\n- Two tubs still to come", True),
         ("## Morning\n\n- **Kiln status**: stable", True),
@@ -213,6 +216,13 @@ def test_the_working_sections_of_an_old_daily_note(tmp_path, section, is_over):
     for day, is_old in (("2026-06-20", True), ("2026-06-29", False)):
         files = {"MEMORY.md": "- Shop\n", f"memory/{day}.md": f"{section}\n"}
         assert len(in_files(tmp_path / day, files)) == (is_over and is_old)
+
+
+def test_a_newer_report_overtakes_an_older_one():
+    old = memory("Kiln rebuild progress update:\n- Floor laid\n- Arch half done", 4, "a")
+    new = memory("Kiln status (June):\n- Arch done\n- Door to hang", 3, "b")
+    (flag,) = finished(old, new)
+    assert (flag.id, flag.witness.id) == ("a", "b")
 
 
 def test_a_later_session_of_the_same_day_overtakes_a_plan(tmp_path):

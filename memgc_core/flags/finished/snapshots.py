@@ -54,6 +54,8 @@ def _section_of(note: Note, book: Notebook) -> _Section | None:
         headings = headings[-1:]
         if _tracks_work(note, book):
             return _Section(note.scope, "work", home, headings)
+    if not note.path and (report := book.find("report_title", note.text)):
+        return _Section(note.scope, "report", home, (report[0].capitalize(),))
     is_in_log = bool(book.day_of_log(note.path))
     if label := book.find("label_in_log" if is_in_log else "snapshot_label", note.text):
         headings += (label[0].rstrip(" :").capitalize(),)

@@ -129,7 +129,8 @@ def _by_section(alike: list[Entry], runs: list[Section]) -> tuple[list[Entry], l
         template = entry.template
         is_field = labels[template.label] >= recurrence
         is_report = is_field or template.chore or template.is_done or template.slots
-        is_plain = template.is_all_clear or (is_field and template.is_done)
+        is_particular = entry.names or template.identifiers
+        is_plain = template.is_all_clear or (is_field and template.is_done and not is_particular)
         return bool(is_report and entry in familiar) or (template.is_short and is_plain)
 
     older = list(filter(can_go, alike))
