@@ -3,6 +3,7 @@
 CTranslate2's own converter does this through PyTorch, which is many times its size.
 """
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +21,13 @@ def convert(weights_file: Path, config: dict[str, Any], target: Path) -> Any:
     kind = config["model_type"], config["hidden_act"]
     if kind not in (("bert", "gelu"), ("roberta", "gelu"), ("xlm-roberta", "gelu")):
         raise ValueError(f"it is {kind[0]}, with {kind[1]}")
-    weights: Any = safe_open(weights_file, "numpy")
-    names = {n.removeprefix("bert.").removeprefix("roberta."): n for n in weights.offset_keys()}
+    open_weights: Any = partial(safe_open, weights_file, "numpy")
+    stored = open_weights().offset_keys()
+    names = {name.removeprefix("bert.").removeprefix("roberta."): name for name in stored}
 
     def tensor(name: str) -> Any:
-        return weights.get_tensor(names[name]).astype(np.float32, copy=False)
+        # Opened anew each time, or the mapped file would stay in memory beside its copy.
+        return open_weights().get_tensor(names[name]).astype(np.float32, copy=False)
 
     def fill_linear(spec: Any, *layers: str) -> None:
         spec.weight = np.concatenate([tensor(f"{layer}.weight") for layer in layers])

@@ -50,6 +50,7 @@ _MEANINGS = {
     "overflow": "more than the agent loads",
     "pasted": "whole blocks, twice",
     "same": "the same words",
+    "found by a model": "read with care",
     "contained": "another says it all",
     "similar": "in other words",
     "safe": "long unused",

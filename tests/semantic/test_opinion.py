@@ -1,5 +1,6 @@
 """What memgc does with a model's answers, whichever model gives them."""
 
+import runpy
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -14,6 +15,7 @@ from memgc_core.settings.sources import load_settings
 from tests.cli.helpers import AT_NOW, files_in, memgc, mixed_records
 from tests.memories import ids, members, memory
 from tests.semantic.lookup import FEAR, Lookup, by_model
+from tests.test_docs import block
 
 TEA = ("User likes green tea", "Sencha is a favourite")
 MODEL_LIBRARIES = {"ctranslate2", "huggingface_hub", "safetensors", "tokenizers"}
@@ -184,3 +186,12 @@ def test_a_default_scan_imports_no_model_library_and_suggests_none_to_a_tidy_sto
     assert "numpy" in result.stderr.split()
     assert MODEL_LIBRARIES.isdisjoint(result.stderr.split())
     assert "--semantic" not in result.stdout
+
+
+def test_the_documented_models_of_ones_own_work(shelf, tmp_path, monkeypatch):
+    shelf(memory("a", "The otter swims"), memory("b", "The totem withers"))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "example.py").write_text(block("semantic.md", "python"))
+
+    assert runpy.run_path("example.py")["report"].total == 2
+    assert cache.recall([cache.key_of("letters 1", "The otter swims")])
