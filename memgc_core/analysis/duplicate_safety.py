@@ -153,7 +153,7 @@ def _written_apart(a: MemoryRecord, b: MemoryRecord) -> bool:
 def _may_have_other_speakers(
     a: MemoryRecord, b: MemoryRecord, speaker: Speaker, lexicon: Lexicon
 ) -> bool:
-    if speaker is Speaker.NAMED:
+    if speaker is Speaker.NAMED or (a.extra, a.metadata) == (b.extra, b.metadata):
         return False
     ours, theirs = (dict(fields_of(record, Role.PROVENANCE)) for record in (a, b))
     if speaker is Speaker.FIRST_PERSON or ours == theirs:

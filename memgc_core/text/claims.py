@@ -121,10 +121,10 @@ def _without_opening(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
         start += 1
     tokens = tokens[start:]
     if tokens and tokens[0].text in lexicon.opener_starts:
+        openers = lexicon.lists.classes["opener"]
         for size in range(min(6, len(tokens) - 1), 0, -1):
-            opener = " ".join(token.text for token in tokens[:size])
             closed = tokens[size].is_mark or "infinitive" in tokens[size - 1].classes
-            if closed and opener in lexicon.lists.classes["opener"]:
+            if closed and " ".join(token.text for token in tokens[:size]) in openers:
                 return _without_opening(tokens[size:], lexicon)
     return tokens
 

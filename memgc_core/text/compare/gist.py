@@ -11,6 +11,7 @@ from memgc_core.text.tokens import Kind, Token, classes_of, has
 Senses = dict[str, Token]
 
 _DENYING = frozenset({"negation", "avoiding"})
+_FIGURES = (Kind.NUMBER, Kind.TIME)
 _APART = (Kind.MARK, Kind.TIME)
 _ENDS_PHRASE = frozenset({"preposition", "condition", "relative_pronoun", "break", "copula"})
 # Function words that change what a sentence says.
@@ -52,7 +53,7 @@ def is_name(token: Token) -> bool:
 
 
 def is_figure(token: Token) -> bool:
-    return token.kind in (Kind.NUMBER, Kind.TIME)
+    return token.kind in _FIGURES
 
 
 def noun_phrase(tokens: Sequence[Token]) -> list[Token]:
@@ -137,14 +138,8 @@ class Alignment:
             if key not in b and (other := _opposite(key)) in b and other not in a
         ]
         paired = {token.stem for token, _ in self.opposites}
-        self.only_a, self.only_b = (
-            [
-                token
-                for key, token in side.items()
-                if not (key in self.shared or token.stem in paired)
-            ]
-            for side in (a, b)
-        )
+        self.only_a = [t for key, t in a.items() if key not in self.shared and t.stem not in paired]
+        self.only_b = [t for key, t in b.items() if key not in self.shared and t.stem not in paired]
 
     @property
     def has_same_words(self) -> bool:

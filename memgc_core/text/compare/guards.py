@@ -4,6 +4,7 @@ from memgc_core.text.claims import Mood, Tense
 from memgc_core.text.compare.gist import Gist, senses
 from memgc_core.text.tokens import has
 
+_LEAVING_ROOM = ("additive", "sometimes")
 _STATED = (Mood.FACT, Mood.ORDER)
 
 
@@ -48,7 +49,7 @@ def is_log_entry(gist: Gist) -> bool:
 
 def adds_one_more(a: Gist, b: Gist) -> bool:
     """With "also", "as well", "can" or "sometimes", a value leaves room for others."""
-    return not (a.classes | b.classes).isdisjoint(("additive", "sometimes"))
+    return not (a.classes.isdisjoint(_LEAVING_ROOM) and b.classes.isdisjoint(_LEAVING_ROOM))
 
 
 def denies_only_part(denied: Gist, affirmed: Gist) -> bool:
