@@ -1,6 +1,6 @@
 """Plans, deadlines and passing states whose time is over."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 
 from memgc_core.flags.absolute import with_absolute_dates
@@ -51,7 +51,7 @@ def outdated_flag(record: MemoryRecord, now: int, lexicon: Lexicon) -> Flag | No
 
 
 def _times_over(
-    text: str, mentions: list[Mention], written: date | None, today: date, lexicon: Lexicon
+    text: str, mentions: Sequence[Mention], written: date | None, today: date, lexicon: Lexicon
 ) -> list[tuple[date, Mention]]:
     """What the text expected and is now over, each with its day. Nothing, if any time is not."""
     days = [

@@ -46,7 +46,7 @@ def read_phrases(sentence: str, lexicon: Lexicon) -> list[Token]:
 
 
 def _join_times(sentence: str, tokens: list[Token], lexicon: Lexicon) -> list[Token]:
-    mentions = read_times(sentence, lexicon)
+    mentions = list(read_times(sentence, lexicon))
     if not mentions:
         return tokens
     joined: list[Token] = []

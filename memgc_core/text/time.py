@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any
 
 from memgc_core.text.lexicon import Lexicon
@@ -59,9 +60,10 @@ class Mention:
             return None
 
 
-def read_times(text: str, lexicon: Lexicon) -> list[Mention]:
+@lru_cache(1 << 14)
+def read_times(text: str, lexicon: Lexicon) -> tuple[Mention, ...]:
     """The times that a text names, in order."""
-    return list(_mentions(in_place(text), lexicon))
+    return tuple(_mentions(in_place(text), lexicon))
 
 
 def _mentions(lowered: str, lexicon: Lexicon) -> Iterator[Mention]:

@@ -97,7 +97,7 @@ def test_a_time_is_read(text, words, when, last_day):
 
 @pytest.mark.parametrize("text", ["May is kind", "Due 31 February 2031", "Uses port 2024"])
 def test_what_only_looks_like_a_time(text):
-    assert read_times(text, LEXICON) == []
+    assert not read_times(text, LEXICON)
 
 
 @pytest.mark.parametrize(
