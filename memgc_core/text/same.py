@@ -73,7 +73,8 @@ def canonical(text: str, lexicon: Lexicon) -> str:
 
 def fixed_words(word: str, lexicon: Lexicon) -> list[str]:
     """The parts of a written word that `canonical` never respells, to find texts to ask it of."""
-    months, parts = lexicon.lists.tables["months"], []
+    months = lexicon.lists.tables["months"]
+    parts: list[str] = []
     for token in lexicon.split(word):
         if token.kind is Kind.NUMBER or token.text in months:
             parts += _fixed_digits(str(months.get(token.text, token.text)))
