@@ -67,6 +67,12 @@ def test_json_gives_back_ids_exactly(shelf):
     assert result_of("prune", store.path)["pruned"] == [MARKUP + "茶😀"]
 
 
+def test_long_json_is_whole_wherever_its_characters_fall(shelf, monkeypatch):
+    monkeypatch.setattr("memgc_core.cli.output._PIECE_BYTES", 3)
+    store = shelf(memory("茶😀é", "Parked on level two", idle=200), *bystanders())
+    assert result_of("prune", store.path)["pruned"] == ["茶😀é"]
+
+
 def test_a_suggested_command_spells_an_odd_path_for_the_shell(tmp_path):
     path = tmp_path / "it's\ta\nstore.json"
     write(path, bystanders())
