@@ -181,7 +181,11 @@ class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
 
     def edited(self, text: str) -> "MemoryRecord":
         """With a new text. For a topic file, a bullet that links to it is its index line."""
-        place = self.place
+        # Without the white space that its file would not give back.
+        place, text = self.place, text.strip()
+        if place and place.lines:
+            lines = _LINE_END.split(text)
+            text = "\n".join(map(str.rstrip, lines) if place.index_line is None else lines)
         if place and place.index_line is not None and "\n" not in text and text[:3] == "- [":
             name = place.path.rpartition("/")[2]
             if f"]({name})" in unquote(text):

@@ -91,7 +91,9 @@ def _as_prepared(drafted: list[Entry], prepared: Prepared) -> tuple[list[Entry],
     entries, refused = [], []
     for entry in drafted:
         id = entry.record.id
-        if entry.action != "update" and id in prepared.refused:
+        # A made-up id can be both a survivor's, which is only merged into, and a refused copy's.
+        keeps_text = entry.after and entry.after.content == entry.record.content
+        if id in prepared.refused and not (entry.action == "update" and keeps_text):
             refused.append(Skipped(entry.record, prepared.refused[id]))
             continue
         if entry.action == "remove":

@@ -78,8 +78,8 @@ def prune(
     if not dry_run:
         outcome = carry_out(plan, Commit("prune", now_ms()), committer, review.decided_elsewhere)
     elif diff and (found := preview(plan, committer, secrets)):
-        going = (removal.record for removal in plan.removals)
-        skipped = [Skipped(r, found.refused[r.id]) for r in going if r.id in found.refused]
+        changed = [*outcome.pruned, *(edit.record for edit in plan.edits)]
+        skipped = [Skipped(r, found.refused[r.id]) for r in changed if r.id in found.refused]
         pruned = [record for record in outcome.pruned if record.id not in found.refused]
         outcome, shown_diff = Outcome(None, pruned, skipped=skipped, notes=found.notes), found.diff
     missed = {item.record.id for item in outcome.skipped}

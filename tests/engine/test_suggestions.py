@@ -169,3 +169,28 @@ def test_from_a_shell(store):
     lines = map(str.strip, memgc("report", store.path, "--now", NOW).stdout.splitlines())
     assert {"The rota changed.", f"- {OLD}", f"+ {NEW}"} <= set(lines)
     assert "a reason" in memgc("suggest", store.path, "kiln", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "text", "is_written"),
+    [
+        ("notes.md", "- {}\n- Figs\n", f"{NEW}\n", True),
+        ("notes.md", "- {}\n- Figs\n", f" {NEW}  \r\nat dawn", True),
+        ("notes.csv", "id,content\n1,{}\n2,Figs\n", f" {NEW}\n", True),
+        ("notes.md", "{}\n\nFigs are ripe.\n", f"{NEW}.\n\nIt cools for a day.", False),
+        ("notes.md", "{}\n\nFigs are ripe.\n", f"- {NEW}\n- It cools for a day", False),
+        ("notes.md", "{}\n\nFigs are ripe.\n", f"```\n{NEW}", False),
+        ("notes.md", "- {}\n- Figs\n", "---", False),
+    ],
+)
+def test_a_replacement_is_written_only_if_it_can_be_undone(tmp_path, name, form, text, is_written):
+    path = tmp_path / name
+    path.write_text(before := form.format(OLD))
+    gc = MemGC.open(path)
+    gc.suggest(gc.remove(match="kiln", dry_run=True).removed[0].id, "It has moved", text)
+
+    outcome = answer(gc, "approve")
+    assert (NEW in path.read_text(), len(outcome.skipped)) == (is_written, not is_written)
+    if is_written:
+        assert gc.undo().skipped == []
+    assert path.read_text() == before

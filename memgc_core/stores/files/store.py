@@ -35,6 +35,8 @@ from memgc_core.stores.mapping.names import IN_METADATA, Names
 Files = dict[str, TextFile]
 """A store's files, by their path from its folder."""
 
+_ILLEGIBLE = "its new text would not read as one memory in this file"
+
 
 class Draft(msgspec.Struct):
     """A format's answer to some changes: what to do to which file."""
@@ -132,9 +134,8 @@ class FileStore(Store):
         return iter([snapshot.page])
 
     def preview(self, changes: Changes) -> Preview:
-        files = self.read_files()
-        snapshot = self.parse(files)
-        draft = snapshot.draft(_still_possible(changes, snapshot))
+        unlocked = FileTransaction(self)
+        files, draft = unlocked.files, unlocked.draft(_still_possible(changes, unlocked.snapshot))
         diffs = {}
         for name, edits in draft.edits.items():
             diffs[name] = unified_diff(f"a/{name}", f"b/{name}", files[name].data, edits)
@@ -162,12 +163,12 @@ class FileTransaction(Transaction):
         self._rewrites: list[Rewrite] = []
 
     @cached_property
-    def _files(self) -> Files:
+    def files(self) -> Files:
         return self._store.read_files()
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        snapshot = self._store.parse(self._files)
+        snapshot = self._store.parse(self.files)
         self._store.writable = snapshot.writable
         return snapshot
 
@@ -184,11 +185,23 @@ class FileTransaction(Transaction):
             if changes.delete:
                 draft.saved = self.snapshot.draft(Changes(delete=changes.delete)).saved
         else:
-            draft = self.snapshot.draft(changes)
+            draft = self.draft(changes)
         receipt = self.stage(draft)
         restored = [item.record for item in changes.restore if item.record.id not in draft.refused]
         renamed = self._renamed(changes.update + restored, draft) | draft.renamed
         return Prepared(draft.saved, draft.refused, renamed, receipt, draft.notes)
+
+    def draft(self, changes: Changes) -> Draft:
+        """Refuses each edit whose text would not read back, since undo could not find it again."""
+        draft, live = self.snapshot.draft(changes), self.snapshot.by_id
+        edited = [record for record in changes.update if record.content != live[record.id].content]
+        after = self._read_back(self._work_out(draft)[0], draft) if edited else []
+        texts = {record.content for record in after}
+        if lost := {record.id: _ILLEGIBLE for record in edited if record.content not in texts}:
+            others = [record for record in changes.update if record.id not in lost]
+            draft = self.draft(replace(changes, update=others))
+            draft.refused |= lost
+        return draft
 
     def stage(self, draft: Draft) -> bytes:
         """Make this the write that `apply` makes, and return its receipt."""
@@ -220,11 +233,11 @@ class FileTransaction(Transaction):
 
     def _forget(self) -> None:
         self._rewrites = []
-        for cached in ("_files", "snapshot"):
+        for cached in ("files", "snapshot"):
             self.__dict__.pop(cached, None)
 
     def _digest(self, name: str) -> bytes | None:
-        return self._files[name].digest() if name in self._files else None
+        return self.files[name].digest() if name in self.files else None
 
     def _draft_inverse(self, receipts: list[FileReceipt]) -> Draft:
         draft = Draft(keep_times={entry.name for entry in receipts if entry.keeps_time})
@@ -257,9 +270,9 @@ class FileTransaction(Transaction):
         # In this order, a crash never leaves a file without its line in an index. Recovery goes
         # by which memories are there, and could not tell that such a line was lost.
         for name in draft.removed:
-            add(name, self._files[name], None, [(0, 0, self._files[name].data)])
+            add(name, self.files[name], None, [(0, 0, self.files[name].data)])
         for name, edits in draft.edits.items():
-            old = self._files[name]
+            old = self.files[name]
             data, inverse = apply_edits(old.data, edits)
             if data != old.data:
                 add(name, old, replace(old, data=data), inverse)
@@ -271,10 +284,13 @@ class FileTransaction(Transaction):
         """Ids that were made up depend on the other records, so read the result to learn them."""
         if all(record.stored_id is None for record in touched):
             return {}
-        written = {rewrite.path: rewrite.after for rewrite in self._rewrites}
-        files = {**self._files, **draft.created}
+        return _match_ids(touched, self._read_back(self._rewrites, draft))
+
+    def _read_back(self, rewrites: list[Rewrite], draft: Draft) -> list[MemoryRecord]:
+        written = {rewrite.path: rewrite.after for rewrite in rewrites}
+        files = {**self.files, **draft.created}
         after = {name: new for name, old in files.items() if (new := written.get(old.path, old))}
-        return _match_ids(touched, self._store.parse(after).page.records)
+        return self._store.parse(after).page.records
 
 
 def _still_possible(changes: Changes, snapshot: Snapshot) -> Changes:
