@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 _BRIEF = 3
 """A text with so few terms takes its meaning from its heading."""
+_SHORT, _CLOSE = 6, 0.85
+"""One with so few is an item of its list, unless a text elsewhere has this much of it."""
 _LEADS_FOR_EACH = 4
 _LEADS_IN_SCOPE = 1_000
 """Reading a pair is slow, so only the strongest are read."""
@@ -86,7 +88,7 @@ class Rewordings:
         leads = Leads(*map(np.concatenate, zip(*found, strict=True)))
         gone: set[int] = set()
         for unit, other, score in self._in_order(leads, _SURVIVORS_WIN_TIES, _LEADS_IN_SCOPE):
-            if unit in gone or other in gone or not self._may_replace(other, unit):
+            if unit in gone or other in gone or not self._may_replace(other, unit, score):
                 continue
             if cover := find_cover(self._passage(unit), self._passage(other)):
                 gone.add(unit)
@@ -115,7 +117,7 @@ class Rewordings:
         self._going.add(index)
         self._groups.setdefault(keeper, Group(keeper, {})).members[index] = match
 
-    def _may_replace(self, other: int, unit: int) -> bool:
+    def _may_replace(self, other: int, unit: int, score: float = 1) -> bool:
         index, keeper = self._record_of[[unit, other]].tolist()
         if index in self._going or keeper in self._going:
             return False
@@ -131,7 +133,8 @@ class Rewordings:
         ):
             return False
         record, other_record = self._table.records[index], self._table.records[keeper]
-        if record.context != other_record.context and len(self._passage(unit).terms) <= _BRIEF:
+        too_few = _SHORT if score < _CLOSE else _BRIEF
+        if record.context != other_record.context and len(self._passage(unit).terms) <= too_few:
             return False
         ours, theirs = record.place, other_record.place
         return not (ours and theirs) or (theirs.loading <= ours.loading and not ours.is_step)

@@ -65,6 +65,16 @@ def test_an_account_of_another_ticket_is_no_rewording(shelf):
     assert scan(shelf, f"{FAIR_RETOLD} Filed under pots.", FAIR).duplicates
 
 
+@pytest.mark.parametrize(("heading", "found"), [("", 1), ("\n## Spring order\n\n", 0)])
+def test_a_short_item_of_another_list_needs_a_close_match(tmp_path, heading, found):
+    item, other = (
+        "Glaze schema with Celadon and Tenmoku tables",
+        "Phase 1: Glaze schema (Celadon, Tenmoku)",
+    )
+    text = f"## Shelf\n\n- {item}\n{heading}- {other}\n"
+    assert len(folder(tmp_path, MEMORY=text).scan().duplicates) == found
+
+
 def test_a_rewording_says_what_only_it_has(shelf):
     member = members(scan(shelf, FAIR_RETOLD, FAIR))["a"]
     assert (member.relation, member.hold) == ("similar", Hold.REWORDED)
