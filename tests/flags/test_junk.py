@@ -149,6 +149,7 @@ JUNK = {
 FACTS = [
     "Vegan",
     "Likes tea",
+    "Interested in AI technology",
     "No nuts",
     "O+",
     "42",

@@ -24,6 +24,8 @@ _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 _ORNAMENT = re.compile(r"^(?:\[[ x]\]|\d{1,2}[.)] |[^\w\"'`])+")
 _DAY_IN_NAME = re.compile(r"(\d{4})[-_](\d\d)[-_](\d\d)")
 _STAMP = re.compile(r"\[?\d{4}-\d\d-\d\d(?:[ t]\d\d:[\d:]+z?)?\]?\W+")
+_LABEL = 30
+"""The most characters in a date that opens a text."""
 
 
 @dataclass(slots=True, eq=False)
@@ -195,7 +197,9 @@ class Notebook:
         record = part.record
         if record.place and (stamp := _STAMP.match(part.text.replace("**", ""))):
             return self._day_in(stamp[0])
-        if day := next(filter(None, map(self._day_in, reversed(part.headings))), None):
+        # An observation has no time of its own, unless it opens with one: "3 May 2026: …".
+        labels = [part.text[:_LABEL].rpartition(":")[0]] if entity_of(record) else part.headings
+        if day := next(filter(None, map(self._day_in, reversed(labels))), None):
             return day
         if written := record.asserted_at:
             return to_datetime(written).date()

@@ -216,7 +216,9 @@ def _addresses(text: Wording) -> bool:
     objects = after[:1] if text.concrete and "courtesy" not in text.act else after[:3]
     is_named = any(word.text in text.names for word in owners + objects)
     is_you = "second_person" in classes_of(after[:4])
-    return is_named or is_you or bool(text.partners or classes_of(after) & _LISTENER)
+    # After "in", as in "interested in AI", the listener's name is a topic.
+    parties = [word for lead, word in pairwise(text.predicate) if "within" not in lead.classes]
+    return is_named or is_you or bool(text.partners or classes_of(parties) & _LISTENER)
 
 
 def _goes_on_to_news(text: Wording) -> bool:
