@@ -80,7 +80,7 @@ JUNK = {
         "Sefa asked what happened next",
     ],
     "reaction": [
-        "Ivo is grateful for Mira's help with the move",
+        "Ivo is grateful for Mira's help with the shelves",
         "User is impressed by the assistant's dedication",
         "Noor values Kofi's advice",
     ],
