@@ -1,7 +1,7 @@
 """Carrying out a plan, checked against the store as it is now."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 
 from msgspec.structs import replace
 
@@ -46,10 +46,10 @@ def carry_out(
     return outcome
 
 
-def preview(plan: Plan, committer: Committer, secrets: Iterable[MemoryRecord]) -> Preview | None:
+def preview(plan: Plan, committer: Committer) -> Preview | None:
     """What carrying out a plan would do to a store's files; `None` if it has none.
 
-    The diff is masked. `secrets` are the records that hold one, which a diff may show only in part.
+    The diff is masked by the whole store's secrets, since its context shows other scopes too.
     """
     store = committer.store
     if "metadata" not in store.writable:
@@ -58,7 +58,8 @@ def preview(plan: Plan, committer: Committer, secrets: Iterable[MemoryRecord]) -
     found = store.preview(changes_in(drafter.draft(Decided([], [])).entries))
     if found is None:
         return None
-    return replace(found, diff=mask_known(found.diff, secrets))
+    records = (record for page in store.read() for record in page.records) if found.diff else ()
+    return replace(found, diff=mask_known(found.diff, records))
 
 
 class _Drafter:

@@ -300,8 +300,7 @@ class Review:
 
     def preview(self) -> Preview | None:
         """The plan as a masked diff, with the links that it would break. `None` for a database."""
-        secrets = (flag.record for flag in self.report.flags if flag.kind == "secret")
-        return preview(self.plan(), self._committer, secrets)
+        return preview(self.plan(), self._committer)
 
     def commit(self) -> Outcome:
         """Write the plan, checked against the live store. Afterwards this review is spent.

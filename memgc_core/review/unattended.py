@@ -74,10 +74,9 @@ def prune(
     plan, report = _with_policies_named(review, policy), review.report
     outcome = Outcome(pruned=[removal.record for removal in plan.removals])
     shown_diff = None
-    secrets = (flag.record for flag in report.flags if flag.kind == "secret")
     if not dry_run:
         outcome = carry_out(plan, Commit("prune", now_ms()), committer, review.decided_elsewhere)
-    elif diff and (found := preview(plan, committer, secrets)):
+    elif diff and (found := preview(plan, committer)):
         changed = [*outcome.pruned, *(edit.record for edit in plan.edits)]
         skipped = [Skipped(r, found.refused[r.id]) for r in changed if r.id in found.refused]
         pruned = [record for record in outcome.pruned if record.id not in found.refused]

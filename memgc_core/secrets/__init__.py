@@ -5,6 +5,7 @@ Every displayed line comes through here, so the searches load only once a text m
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -42,9 +43,16 @@ def mask(text: str) -> str:
 def mask_known(text: str, records: Iterable[MemoryRecord]) -> str:
     """`mask`, for a text that may quote these records' secrets without their labels."""
     lines = {line.strip() for r in records for v in secret_values(r) for line in v.splitlines()}
+    lines |= {spelling for line in lines for spelling in _escaped(line)}
     for line in sorted(filter(None, lines), key=len, reverse=True):
         text = text.replace(line, MASK)
     return mask(text)
+
+
+def _escaped(text: str) -> list[str]:
+    """As a CSV or JSON file spells it."""
+    in_json = (json.dumps(text, ensure_ascii=is_ascii)[1:-1] for is_ascii in (True, False))
+    return [text.replace('"', '""'), *in_json]
 
 
 def redact(text: str) -> str:

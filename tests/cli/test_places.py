@@ -76,3 +76,13 @@ def test_a_flag_lowers_its_part_of_health_even_with_no_times(tmp_path):
     (tmp_path / "m.json").write_text(json.dumps(["Likes rye", "Hums", "Keeps bees", "null"]))
     health = result_of("health", tmp_path / "m.json")
     assert (health["freshness"], health["retrievalUtility"], health["score"]) == (None, 75, 92)
+
+
+@pytest.mark.parametrize("cell", ["k3ttle-Dr4w", '"k3""ttle-Dr4w"'])
+@pytest.mark.parametrize("scope", [(), ("--scope", "user_id=ana")])
+def test_a_diff_masks_a_field_of_a_row_that_it_only_passes(tmp_path, cell, scope):
+    rows = ["id,content,user_id,password", "1,Likes figs,ana,", "2,Likes figs,ana,"]
+    (tmp_path / "m.csv").write_text("\n".join([*rows, f"3,Keeps bees,bo,{cell}\n"]))
+    diff = result_of("prune", "m.csv", "--dry-run", "--diff", *scope)["diff"]
+    assert "Keeps bees" in diff
+    assert "Dr4w" not in diff
