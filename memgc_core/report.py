@@ -233,6 +233,8 @@ class Report(msgspec.Struct, frozen=True):
     scope_fields: tuple[str, ...] = ()
     """The setting by which those keys were made."""
     over_budget: list[OverBudget] = []
+    refusal: str = ""
+    """Why memgc will not write this store, if it will not."""
 
     @classmethod
     def combine(cls, now: int, parts: Sequence["Report"], problems: list[Problem]) -> "Report":

@@ -96,6 +96,8 @@ def remove(
         raise UsageError(
             f"{committer.store.name} has no single memory with the id '{min(missing)}'."
         )
+    if going:
+        committer.store.require_writable()
     scopes = len(selection.scoping.number(going)[1])
     purged = None if earlier is None else Purged(earlier.entry_count)
     result = RemoveResult(going, spared, scopes, reading.problems, purged)

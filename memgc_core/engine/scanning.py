@@ -122,7 +122,8 @@ class Reading:
                 parts = rescans.analyse(self.scopes, inputs, analyse_held)
             else:
                 parts = analyse_held(self.scopes, inputs)
-            return Report.combine(parts[0].now if parts else inputs.now, parts, self.problems)
+            report = Report.combine(parts[0].now if parts else inputs.now, parts, self.problems)
+        return replace(report, refusal=self._store.refusal)
 
     def _repository(self) -> Repository | None:
         if not isinstance(self._store, FileStore):

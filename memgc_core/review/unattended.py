@@ -72,6 +72,8 @@ def prune(
     for_budget, unmet = within_budget(review, policy.config)
     review.stage(for_budget)
     plan, report = _with_policies_named(review, policy), review.report
+    if plan.removals or plan.edits:
+        committer.store.require_writable()
     outcome = Outcome(pruned=[removal.record for removal in plan.removals])
     shown_diff = None
     if not dry_run:
@@ -178,7 +180,7 @@ def _held(review: Review, plan: Plan, policy: Policy, takeable: _Takeable) -> li
 
     @cache
     def offer(wider: Policy | None) -> tuple[list[str] | None, int, int]:
-        if wider is None or wider == policy.widened(()):
+        if report.refusal or wider is None or wider == policy.widened(()):
             return None, 0, 0
         findings = unsafe if wider.lifted != policy.lifted else []
         taken, edited = _tried(review, wider, takeable, findings)

@@ -12,6 +12,7 @@ from typing import ClassVar, Self
 
 import msgspec
 
+from memgc_core.errors import StoreError
 from memgc_core.records import MemoryRecord, Problem
 from memgc_core.settings import StoreConfig
 
@@ -138,6 +139,11 @@ class Store(ABC):
 
     refusal: str = ""
     """The error that any commit would end in, if it can only be read. Valid once it was read."""
+
+    def require_writable(self) -> None:
+        """For a dry run or a preview, which must not promise what a commit would refuse."""
+        if self.refusal:
+            raise StoreError(self.refusal)
 
     @classmethod
     def detect(cls, location: str, config: StoreConfig) -> bool:

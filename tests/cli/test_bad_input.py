@@ -153,3 +153,24 @@ def test_unreadable_state_stops_a_prune_but_not_a_scan(store, tmp_path):
     assert "state.sqlite3" in memgc("prune", store.path, *AT_NOW, status=3).stderr
     assert "state.sqlite3" in memgc("scan", store.path, *AT_NOW).stderr
     assert len(store.records()) == 10
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "beside", "why"),
+    [
+        ("mem0.json", '["Likes figs", "Likes figs"]', "mem0.faiss", "out of step"),
+        ("m.csv", "id,content\n1,Likes figs\n2,Likes figs\n", "index.faiss", "out of step"),
+        ("memories/raw_memories.md", "- Likes figs\n" * 2, "memory_summary.md", "regenerates"),
+    ],
+)
+def test_nothing_is_promised_for_a_store_that_is_not_written(tmp_path, name, text, beside, why):
+    path = tmp_path / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text)
+    path.with_name(beside).touch()
+
+    summary = memgc("scan", name).stdout
+    assert why in summary
+    assert "memgc prune" not in summary
+    assert why in memgc("prune", name, "--dry-run", "--include", "repeats", status=3).stderr
+    assert why in memgc("remove", name, "--match", "figs", "--dry-run", status=3).stderr

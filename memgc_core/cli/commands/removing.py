@@ -160,6 +160,8 @@ def apply(options: Options, dry_run: DryRun = False, json: Json = False) -> None
     with options.open() as gc, progress_bar() as progress:
         review, _ = gc.review_in_steps(progress, read_only=dry_run)
         plan = review.plan()
+        if plan.removals or plan.edits:
+            gc.store.require_writable()
         has_work = review.resumed or review.lapsed
         outcome = review.commit() if has_work and not dry_run else None
     common.show_problems(review.report.problems)

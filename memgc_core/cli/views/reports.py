@@ -235,6 +235,8 @@ def _show_ending(out: Output, options: Options, report: Report, *, listed: bool)
         out.step("See each proposal and its reason", options.command("memgc report"))
     if any(held for _, held in proposal_counts(report).values()):
         out.step("Decide on what is held", options.command("memgc-tui"))
-    if safe:
+    if report.refusal:
+        out.prose(shown(report.refusal), "yellow")
+    elif safe:
         purpose = f"Remove what is safe ({counted(safe, 'memory')}; it can be undone)"
         out.step(purpose, options.command("memgc prune"))

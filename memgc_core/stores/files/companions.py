@@ -20,7 +20,9 @@ def index_beside(path: Path) -> str | None:
     return None
 
 
-def refusal(name: str, index: str) -> str:
+def refusal(name: str, index: str | None) -> str:
+    if not index:
+        return ""
     return (
         f"memgc reads {name} but does not write it: a removal would put {index} out of step. "
         "Remove memories through the program that owns it. Nothing was changed."

@@ -59,6 +59,8 @@ class Snapshot(ABC):
     writable: frozenset[str]
     refusal: str | None = None
     """Why these files are no store, if they could be parsed all the same."""
+    write_refusal: str = ""
+    """Why they can only be read."""
 
     def require_store(self) -> Self:
         if self.refusal:
@@ -130,7 +132,7 @@ class FileStore(Store):
     def read(self) -> Iterator[Page]:
         # Returning, not yielding, frees the file's bytes before the caller starts its work.
         snapshot = self.parse(self.read_files()).require_store()
-        self.writable = snapshot.writable
+        self.writable, self.refusal = snapshot.writable, snapshot.write_refusal
         return iter([snapshot.page])
 
     def preview(self, changes: Changes) -> Preview:

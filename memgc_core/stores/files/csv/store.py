@@ -86,13 +86,14 @@ class CsvDocument(Snapshot):
             self.refusal = transcripts.refusal(self._shown)
         elif problems and not records:
             self.refusal = self.refusal or explain_no_records(problems, self._mapper.names)
-        self._index = companions.index_beside(file.path)
+        index = companions.index_beside(file.path)
+        self.write_refusal = companions.refusal(self._shown, index)
         writable = (self._mapper.writable | {"extra"}) - self._unwritable
-        self.writable = frozenset() if self._index else writable
+        self.writable = frozenset() if self.write_refusal else writable
 
     def draft(self, changes: Changes) -> Draft:
-        if self._index and changes.delete:
-            raise StoreError(companions.refusal(self._shown, self._index))
+        if self.write_refusal and changes.delete:
+            raise StoreError(self.write_refusal)
         draft = Draft()
         removed = {self._rows_by_id[id_]: id_ for id_ in changes.delete}
         for index, place in journaled.remember_places(removed, self._fingerprint).items():

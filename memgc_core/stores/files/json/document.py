@@ -72,16 +72,17 @@ class JsonDocument(Snapshot):
         escapes = sample.isascii() and _ESCAPED_LETTER.search(sample) is not None
         is_empty = not self._results and not entities
         self._writer = RecordEditor(self._shown, reader, is_empty=is_empty, escapes=escapes)
-        self._index = outline.leftovers.index_of(records) or companions.index_beside(file.path)
-        self.writable = frozenset() if self._index else self._writer.writable
+        index = outline.leftovers.index_of(records) or companions.index_beside(file.path)
+        self.write_refusal = companions.refusal(self._shown, index)
+        self.writable = frozenset() if self.write_refusal else self._writer.writable
 
     def draft(self, changes: Changes) -> Draft:
         return self._draft(changes)
 
     def _draft(self, changes: Changes, leaving_whole: Collection[int] = ()) -> Draft:
         """The groups in `leaving_whole` have their items saved, but the caller removes them."""
-        if self._index and changes.delete:
-            raise StoreError(companions.refusal(self._shown, self._index))
+        if self.write_refusal and changes.delete:
+            raise StoreError(self.write_refusal)
         draft = Draft()
         edits = draft.edits[self._name] = [self._update(record) for record in changes.update]
         removed: dict[int, dict[int, str]] = defaultdict(dict)
@@ -125,8 +126,8 @@ class JsonDocument(Snapshot):
 
     def draft_contents(self, records: Sequence[MemoryRecord]) -> Draft:
         """Edits that leave exactly these records, in this order, beside the unreadable items."""
-        if self._index:
-            raise StoreError(companions.refusal(self._shown, self._index))
+        if self.write_refusal:
+            raise StoreError(self.write_refusal)
         contents: list[list[bytes]] = [[] for _ in self.groups]
         by_scope = {group.spot.scope_name: number for number, group in enumerate(self.groups)}
         for record in records:

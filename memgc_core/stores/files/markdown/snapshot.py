@@ -40,6 +40,8 @@ class MarkdownSnapshot(Snapshot):
 
     def __init__(self, contents: Contents, path_of: Callable[[str], Path]) -> None:
         self._contents, self._path_of, self.page = contents, path_of, contents.page
+        if contents.roles and all(role.is_regenerated for role in contents.roles.values()):
+            self.write_refusal = _regenerated(path_of(min(contents.roles)))
 
     def draft(self, changes: Changes) -> Draft:
         drafter = _Drafter(self._contents, self._path_of)
@@ -49,6 +51,13 @@ class MarkdownSnapshot(Snapshot):
         for removed in changes.restore:
             drafter.restore(removed)
         return drafter.finish()
+
+
+def _regenerated(path: Path) -> str:
+    return (
+        f"Codex regenerates {path} from its database, so memgc will not write it. "
+        "Nothing was changed."
+    )
 
 
 class _Drafter:
@@ -145,10 +154,7 @@ class _Drafter:
 
     def _require_own(self, name: str) -> None:
         if self._contents.roles[name].is_regenerated:
-            raise StoreError(
-                f"Codex regenerates {self._contents.files[name].path} from its database, so memgc"
-                " will not write it. Nothing was changed."
-            )
+            raise StoreError(_regenerated(self._contents.files[name].path))
 
     def _count_removed(self) -> set[str]:
         self._removed.clear()
