@@ -11,6 +11,7 @@ from memgc_core.commit.apply import carry_out, preview
 from memgc_core.commit.committer import Committer
 from memgc_core.commit.plan import Outcome, Plan, Removal, Skipped
 from memgc_core.decisions import CONTRADICTION, DUPLICATE, EXPIRED, MANUAL
+from memgc_core.display import sentence
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Contradiction, Finding, Flag, Hold, Report
 from memgc_core.review.budget import BUDGET, Unmet, new_texts, within_budget
@@ -142,7 +143,7 @@ def _with_policies_named(review: Review, policy: Policy) -> Plan:
         return f" Policy: {options}." if (options := " ".join(behind.options())) else ""
 
     def named(removal: Removal) -> Removal:
-        id, kind, reason = removal.record.id, removal.kind, _sentence(removal.reason)
+        id, kind, reason = removal.record.id, removal.kind, sentence(removal.reason)
         if (kind, id) in holds:
             return replace(removal, reason=reason + ending(holds[kind, id]))
         if kind == BUDGET:
@@ -155,10 +156,6 @@ def _with_policies_named(review: Review, policy: Policy) -> Plan:
         for edit in plan.edits
     ]
     return replace(plan, removals=list(map(named, plan.removals)), edits=edits)
-
-
-def _sentence(reason: str) -> str:
-    return f"{reason[:1].upper()}{reason[1:].rstrip('.')}."
 
 
 def _held(review: Review, plan: Plan, policy: Policy, takeable: _Takeable) -> list[Held]:

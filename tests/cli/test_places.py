@@ -86,3 +86,11 @@ def test_a_diff_masks_a_field_of_a_row_that_it_only_passes(tmp_path, cell, scope
     diff = result_of("prune", "m.csv", "--dry-run", "--diff", *scope)["diff"]
     assert "Keeps bees" in diff
     assert "Dr4w" not in diff
+
+
+def test_a_reason_that_opens_with_a_path_keeps_its_case(tmp_path):
+    (tmp_path / "notes.md").write_text("- Likes figs\n")
+    (id,) = result_of("remove", "notes.md", "--match", "figs", "--dry-run")["removed"]
+    memgc("suggest", "notes.md", id, "docs/diet.md says otherwise")
+    for form in ("text", "github"):
+        assert "docs/diet.md says" in memgc("report", "notes.md", "--format", form).stdout

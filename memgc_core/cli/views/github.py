@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memgc_core.cli.options import Options
 from memgc_core.cli.output import Output
-from memgc_core.display import counted, excerpt, location, shown
+from memgc_core.display import counted, excerpt, location, sentence, shown
 from memgc_core.records import MemoryRecord
 from memgc_core.report import Report
 from memgc_core.settings.trust import repository_of
@@ -53,8 +53,7 @@ def show_annotations(out: Output, options: Options, report: Report) -> None:
 def _annotations(report: Report) -> Iterator[_Annotation]:
     for flag in report.flags:
         level = "error" if flag.kind in _ERRORS else "warning"
-        reason = flag.reason[:1].upper() + flag.reason[1:]
-        yield _Annotation(level, flag.kind, flag.record, reason, flag.lines)
+        yield _Annotation(level, flag.kind, flag.record, sentence(flag.reason), flag.lines)
     for pair in report.contradictions:
         reason = f"Contradicts {_named(pair.newer_side[0])}. {pair.reason}"
         yield _Annotation("warning", "contradiction", pair.older_side[0], reason)
