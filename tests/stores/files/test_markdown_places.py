@@ -55,6 +55,7 @@ def test_a_topic_is_about_its_name_and_maps_its_text_to_lines(tmp_path):
         ("User: ready?\n\nAssistant: yes\n", True),
         ("- **Ines:** ok\n- **Omar:** now?\n- **Ines:** ok\n- **Omar:** go\n", True),
         ("- Editor: vim\n- Shell: zsh\n- Editor: vim\n- Shell: zsh\n", False),
+        ("".join(f"- **2026-02-1{n // 2}**: Note {n}\n" for n in range(4)), False),
         ("## Tastes\n- Figs\n- Figs\n", False),
     ],
 )

@@ -21,13 +21,14 @@ FOLLOWS_ON = re.compile(
 _SPEAKER = re.compile(
     rb"[*_]*(?:\[?\d\d?:[\d:]+\]? )?[*_]*([^\s:*\[\]`]{1,24}(?: [^\s:*]{1,24})?)[*_]*:[*_]* "
 )
+_DATE = re.compile(rb"\(?\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\)?")
 
 
 def chat_turns(texts: Sequence[bytes]) -> Iterator[int]:
     """Texts are a chat if two speakers each come again, and one of them says different things."""
     speakers = defaultdict(list)
     for index, text in enumerate(texts):
-        if turn := _SPEAKER.match(text):
+        if (turn := _SPEAKER.match(text)) and not _DATE.fullmatch(turn[1]):
             speakers[turn[1]].append(index)
     regulars = [turns for turns in speakers.values() if len(turns) > 1]
     said = {texts[index].strip() for turns in regulars for index in turns}
