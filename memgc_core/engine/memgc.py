@@ -1,8 +1,7 @@
 """`MemGC`: one store, with everything that the library, the CLI and the TUI can do to it."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
-from datetime import datetime
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import asdict, replace
@@ -10,20 +9,16 @@ from msgspec.structs import asdict, replace
 from memgc_core.analysis.batches import collector_paused
 from memgc_core.analysis.inputs import Inputs, Progress, no_progress
 from memgc_core.analysis.workers import Workers
-from memgc_core.commit.committer import Committer
-from memgc_core.commit.plan import Outcome, Purged
-from memgc_core.commit.purge import purge
-from memgc_core.commit.undo import restore, undo
 from memgc_core.decisions import Decided
-from memgc_core.display import counted
-from memgc_core.engine import keeping
 from memgc_core.engine.explanation import Explanation, explain
+from memgc_core.engine.history import HistoryMethods
+from memgc_core.engine.opened import FilePath, Time, id_list
+from memgc_core.engine.pins import KeepingMethods
 from memgc_core.engine.removing import RemoveResult, Selection, remove
-from memgc_core.engine.rescanning import Rescans
 from memgc_core.engine.scanning import Reading, start_workers
 from memgc_core.engine.suggesting import suggest
 from memgc_core.engine.touching import touch
-from memgc_core.errors import MemgcError, StateError, UsageError
+from memgc_core.errors import StateError, UsageError
 from memgc_core.records import MemoryRecord, Problem
 from memgc_core.report import Flag, Report, records_in
 from memgc_core.review import Review, unattended
@@ -31,59 +26,19 @@ from memgc_core.review.policy import Policy
 from memgc_core.scopes import Scoping
 from memgc_core.semantic import Models
 from memgc_core.semantic.cache import clear_cache
-from memgc_core.settings import DecayConfig, DedupConfig, PruneConfig, Settings
-from memgc_core.state import State
-from memgc_core.state.journal import Commit, Entry
+from memgc_core.settings import PruneConfig, Settings
 from memgc_core.state.recalls import Usage
-from memgc_core.stores.adapter import MemoryAdapter, as_store
-from memgc_core.stores.base import Store
 from memgc_core.stores.databases.mem0_history import History
-from memgc_core.stores.files.writing import file_version
-from memgc_core.times import now_ms, parse_cutoff, parse_time
+from memgc_core.times import parse_cutoff
 
 if TYPE_CHECKING:
     from memgc_core.engine.checking import Check, Checker
 
-Time = int | float | str | datetime
 SecondOpinion = Callable[[Progress], Review]
-FilePath = str | os.PathLike[str]
 
 
-class MemGC:
+class MemGC(KeepingMethods, HistoryMethods):
     """Methods raise `MemgcError`. Those that only read change and create nothing."""
-
-    def __init__(
-        self,
-        adapter: MemoryAdapter | Store,
-        decay: DecayConfig | None = None,
-        dedup: DedupConfig | None = None,
-        *,
-        state_dir: str | os.PathLike[str] | None = None,
-        now: Time | None = None,
-        settings: Settings | None = None,
-        models: Models | None = None,
-    ) -> None:
-        """`now` fixes the clock. `decay`, `dedup` and `state_dir` override `settings`.
-
-        `models` switches the second opinion on, with an encoder or a judge of your own.
-        """
-        settings = settings or Settings()
-        self.settings = replace(
-            settings,
-            decay=decay or settings.decay,
-            dedup=dedup or settings.dedup,
-            state_dir=settings.state_dir if state_dir is None else os.fspath(state_dir),
-        )
-        if models is not None:
-            self.settings = replace(
-                self.settings, semantic=replace(settings.semantic, enabled=True)
-            )
-        self._models = models or Models()
-        self.store = as_store(adapter)
-        self._now = None if now is None else _moment(now)
-        self._state = State(self.store, self.settings.state_dir)
-        self._committer = Committer(self.store, self._state)
-        self._rescans = Rescans()
 
     @classmethod
     def open(
@@ -104,23 +59,6 @@ class MemGC:
     def with_settings(self, settings: Settings) -> Self:
         models = self._models if settings.semantic.enabled else None
         return type(self)(self.store, settings=settings, now=self._now, models=models)
-
-    def now(self) -> int:
-        return self._now or now_ms()
-
-    def version(self) -> object:
-        """A cheap token that differs once the store or its state has changed; `None` if unknown."""
-        store = self.store.version()
-        return None if store is None else (store, file_version(self._state.database.path))
-
-    def close(self) -> None:
-        self.store.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
 
     # Finding and removing
 
@@ -165,7 +103,7 @@ class MemGC:
         if diff and not dry_run:
             raise UsageError("A diff is shown only in a dry run: add --dry-run.")
         given: dict[str, Any] = {
-            "include": None if include is None else tuple(_ids(include)),
+            "include": None if include is None else tuple(id_list(include)),
             "min_confidence": min_confidence,
             "max_memories": max_memories,
             "max_tokens": max_tokens,
@@ -204,7 +142,7 @@ class MemGC:
 
         With `purge`, no trace of them stays in memgc's state, and nothing can bring them back.
         """
-        ids, scope = _ids(ids), _ids(scope)
+        ids, scope = id_list(ids), id_list(scope)
         if not (ids or scope) and before is None and match is None:
             raise UsageError("Say what to remove: ids, --scope, --before or --match.")
         if mem0_history is not None and not purge:
@@ -289,7 +227,7 @@ class MemGC:
 
     def touch(self, ids: Iterable[str]) -> list[str]:
         """Record that these memories were recalled. Returns the ids that the store has."""
-        found = list(filter(self._in_scope, self.store.fetch(_ids(ids)).values()))
+        found = list(filter(self._in_scope, self.store.fetch(id_list(ids)).values()))
         touch(self._committer, found, self.now())
         return [record.id for record in found]
 
@@ -299,101 +237,6 @@ class MemGC:
         decided = Decided(self._state.decisions.all(records), [record])
         scoping = Scoping(self.settings.scope_fields)
         return suggest(self._committer, scoping, decided, record, reason, replacement)
-
-    # Pins and rejections
-
-    def pin(self, ids: Iterable[str]) -> Outcome:
-        return keeping.pin(self._committer, *self._found_among_all(ids))
-
-    def unpin(self, ids: Iterable[str]) -> Outcome:
-        return keeping.unpin(self._committer, *self._found_among_all(ids))
-
-    def remembered(self, records: Iterable[MemoryRecord] | None = None) -> list[keeping.KeptMemory]:
-        """The pinned and kept memories among `records`, or in the whole store."""
-        records = self._read().records() if records is None else records
-        return keeping.remembered(self._state, list(records))
-
-    def forget(self, ids: Iterable[str]) -> int:
-        """Take back the rejections of these memories, so that they can be proposed again."""
-        return keeping.forget(self._state, *self._found_among_all(ids))
-
-    def forget_commit(self, commit: int) -> int:
-        """Let prune take again what was restored from this commit. Returns how many there are."""
-        named = self._state.journal.numbered(commit, self.store.name)
-        return keeping.forget_restores(self._state, named, list(self._read().records()))
-
-    def forget_all(self) -> int:
-        """Take back every rejection and restore, but no pin. Returns how many were kept."""
-        records = list(self._read().records())
-        return keeping.forget(self._state, records, records)
-
-    def restored_from(self, records: Iterable[MemoryRecord]) -> dict[int, list[MemoryRecord]]:
-        """Those of these records that are kept because they were restored, by commit number.
-
-        The number is 0 for a commit that was made by another path or file name.
-        """
-        commits = [commit for commit in self._state.journal.commits() if commit.restored]
-        return keeping.restored_from(self._state, commits, list(records))
-
-    # The journal
-
-    def history(self) -> list[Commit]:
-        """Newest first. A "pending" commit was interrupted, and the next write settles it."""
-        commits = self._state.journal.commits()
-        if self.settings.scope:
-            commits = [commit for commit in commits if self.entries(commit)]
-        return commits
-
-    def entries(self, commit: Commit) -> list[Entry]:
-        return [e for e in self._state.journal.entries(commit) if self._in_scope(e.record)]
-
-    def undo(self, commit: int | None = None) -> Outcome:
-        """Revert the last commit not yet undone, or the one with this number."""
-        wanted = self._in_scope if self.settings.scope else None
-        with collector_paused():
-            return undo(self._committer, commit, now_ms(), wanted)
-
-    def restore(self, ids: Iterable[str], commit: int | None = None) -> Outcome:
-        return restore(self._committer, _ids(ids), commit, now_ms(), self._in_scope)
-
-    def purge(self, **options: Any) -> int:
-        """`erase`, returning only the number of journal entries that are gone."""
-        return self.erase(**options).entries
-
-    def erase(
-        self,
-        *,
-        secrets_only: bool = False,
-        before: Time | None = None,
-        mem0_history: FilePath | None = None,
-    ) -> Purged:
-        """Empty the journal for good, keeping pins and rejections, and scrub Mem0's history.
-
-        `before` is a time, or an age such as "90d": only older commits are then erased.
-        """
-        cutoff = None if before is None else parse_cutoff(before, now_ms())
-        history = History(mem0_history)
-        purged = purge(self._committer, self._in_scope, history, cutoff, secrets_only=secrets_only)
-        if before is None or purged.entries:
-            clear_cache()
-        return purged
-
-    def _settle_interrupted(self) -> None:
-        """Recovery may change the store, so it comes before a write reads it."""
-        if any(commit.status == "pending" for commit in self._state.journal.commits()):
-            with self._committer.exclusive():
-                pass
-
-    def _expire_journal(self) -> list[str]:
-        """Erase the commits past `journal.keep_days`, by the real clock. Returns what to tell."""
-        if (days := self.settings.journal.keep_days) is None:
-            return []
-        try:
-            purged = self.erase(before=f"{days:f}d")
-        except MemgcError as error:  # The prune itself is done, and its result must be told.
-            return [f"Old commits were not erased. {error}"]
-        told = f"Erased {counted(purged.entries, 'journal entry')} older than {days:g} days."
-        return [told, *purged.notes] if purged.entries else []
 
     def _inputs(self, reading: Reading, *, with_staged: bool = True) -> Inputs:
         stored = self._state.decisions
@@ -419,12 +262,6 @@ class MemGC:
         """Only for what a person reads. `prune` never asks a model."""
         return replace(inputs, models=self._models) if self.settings.semantic.enabled else inputs
 
-    def _usage(self) -> Usage:
-        return self._state.recalls.load()
-
-    def _read(self, progress: Progress = no_progress) -> Reading:
-        return Reading(self.store, self.settings, self._usage(), progress, whole=True)
-
     def _review_of(
         self, report: Report, records: dict[str, MemoryRecord], inputs: Inputs, *, saves: bool
     ) -> Review:
@@ -432,43 +269,6 @@ class MemGC:
             report, records, self.settings, self._committer, inputs.decisions, saves=saves
         )
 
-    def _found_among_all(self, ids: Iterable[str]) -> tuple[list[MemoryRecord], list[MemoryRecord]]:
-        reading = self._read()
-        return self._find(_ids(ids), reading), list(reading.records())
-
-    def _find(self, ids: Collection[str], reading: Reading) -> list[MemoryRecord]:
-        wanted = set(ids)
-        found = {record.id: record for record in reading.records() if record.id in wanted}
-        for id in ids:
-            if id not in found:
-                namesakes = [record.id for record in reading.records() if record.stored_id == id]
-                choices = ", ".join(namesakes[:5])
-                hint = f" Several share it; use one of {choices}." if namesakes else ""
-                raise UsageError(
-                    f"{self.store.name} has no single memory with the id '{id}'.{hint}"
-                )
-        return list(found.values())
-
-    def _in_scope(self, record: MemoryRecord) -> bool:
-        if not self.settings.scope:
-            return True
-        scoping = Scoping(self.settings.scope_fields, self.settings.scope)
-        return scoping.is_wanted(scoping.key_of(record))
-
 
 def _left_out(error: StateError) -> Problem:
     return Problem("Decisions are left out of this report", str(error))
-
-
-def _moment(now: Time) -> int:
-    try:
-        moment = parse_time(now)
-    except ValueError as error:
-        raise UsageError(f"now is {now!r}: {error}.") from None
-    if moment is None:
-        raise UsageError(f"now must be after 1970, not {now!r}.")
-    return moment
-
-
-def _ids(ids: Iterable[str]) -> list[str]:
-    return [ids] if isinstance(ids, str) else list(map(str, ids))
