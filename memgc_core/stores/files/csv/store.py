@@ -86,8 +86,7 @@ class CsvDocument(Snapshot):
             self.refusal = transcripts.refusal(self._shown)
         elif problems and not records:
             self.refusal = self.refusal or explain_no_records(problems, self._mapper.names)
-        index = companions.index_beside(file.path)
-        self.write_refusal = companions.refusal(self._shown, index)
+        self.write_refusal = companions.refusal(self._shown, companions.index_beside(file.path))
         writable = (self._mapper.writable | {"extra"}) - self._unwritable
         self.writable = frozenset() if self.write_refusal else writable
 
