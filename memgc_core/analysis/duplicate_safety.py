@@ -138,8 +138,9 @@ def _written_together(a: MemoryRecord, b: MemoryRecord) -> bool:
 
 
 def _days_ahead(record: MemoryRecord, now: int) -> set[int]:
-    """The future days that its times give, which cannot be when it was written."""
-    times = record.asserted_at or 0, *handling_times(record).values()
+    """The future days that its times give. A wrong clock would not give a bare date."""
+    written = record.asserted_at or 0
+    times = [*handling_times(record).values(), *([] if written % DAY_MS else [written])]
     return {time // DAY_MS for time in times if time > now + DAY_MS}
 
 

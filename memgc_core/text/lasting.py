@@ -153,7 +153,7 @@ def _is_of_a_person(claim: Claim) -> bool:
         if has(opening, "kin", "personal", "occupation", "self") or _owns(opening):
             return True
         # With no verb, only its words show that it is a note about a thing or an everyday event.
-        return not (about or has(claim.value, *_EVERYDAY_WORDS))
+        return not (about or has(opening[:1], "definite") or has(claim.value, *_EVERYDAY_WORDS))
     if not claim.subject or has(about, *_PERSON, "personal") or _owns(about):
         return True
     if claim.tense is not Tense.PRESENT:

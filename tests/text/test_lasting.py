@@ -34,6 +34,7 @@ PASSING = {
     "a taste": ["Likes jazz", "Favourite colour is green", "Is a fan of Arsenal"],
     "a wish": ["Wants to try bouldering", "Plans to repaint the shed"],
     "what is under way": ["Is reading Middlemarch", "Has a dentist appointment tomorrow"],
+    "a thing with a verb that no list has": ["The tap drips"],
     "a thing": ["The lift is out of order", "Redis listens on port 6380", "Notes from the retro"],
 }
 
