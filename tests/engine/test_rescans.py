@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from memgc_core import DecayConfig, MemGC, MemgcError
-from memgc_core.engine import memgc, rescanning, scanning
+from memgc_core.engine import opened, rescanning, scanning
 from tests.engine.test_invariants import TEXTS, generated
 from tests.memories import NOW, Shelf, memory
 
@@ -31,7 +31,7 @@ def analysed(monkeypatch):
 @pytest.fixture
 def clock(monkeypatch):
     time = [NOW]
-    monkeypatch.setattr(memgc, "now_ms", lambda: time[0])
+    monkeypatch.setattr(opened, "now_ms", lambda: time[0])
     return time
 
 
