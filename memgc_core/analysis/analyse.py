@@ -34,6 +34,8 @@ from memgc_core.text.occasion import read_occasion
 from memgc_core.text.prefilter import Prefilter
 
 _WORTH_FREEING = 5_000
+_WORTH_FREEING_MIDWAY = 200_000
+"""Below this many records, a stage's caches are too small to be worth a collection's time."""
 
 
 def analyse(
@@ -47,28 +49,28 @@ def analyse(
     analysis = _Analysis(Table(records, inputs), inputs, workers)
     progress("Finding flags", 0.15)
     analysis.find_flags()
-    _free_caches(records)
+    _free_caches(len(records) >= _WORTH_FREEING_MIDWAY)
     analysis.start_clashes()
     progress("Finding duplicates", 0.4)
     analysis.find_close_duplicates()
     progress("Finding contradictions", 0.65)
     analysis.find_disputes()
-    _free_caches(records, generation=1)
+    _free_caches(len(records) >= _WORTH_FREEING_MIDWAY, generation=1)
     progress("Finding reworded memories", 0.8)
     analysis.find_rewordings()
     progress("Scoring", 0.9)
     report = analysis.report(progress)
     del analysis
-    _free_caches(records)
+    _free_caches(len(records) >= _WORTH_FREEING)
     return report
 
 
-def _free_caches(records: list[MemoryRecord], generation: int = 0) -> None:
+def _free_caches(is_worth_it: bool, generation: int = 0) -> None:
     """A finished stage's caches are held in cycles, and the collector is paused during a scan.
 
     `generation` is how many collections they have outlived. A full one would walk the whole heap.
     """
-    if len(records) >= _WORTH_FREEING:
+    if is_worth_it:
         gc.collect(generation)
 
 

@@ -84,8 +84,9 @@ class DuplicateSafety:
             yield "it does not say who it is about, and the copies have different sources"
         if doubt := self._doubt_of_place(member, survivor, occasion):
             yield doubt
-        if self._surroundings.is_named(member):
-            yield "another record or an edge points at it"
+
+    def is_named(self, record: MemoryRecord) -> bool:
+        return self._surroundings.is_named(record)
 
     def occasion_of(self, record: MemoryRecord) -> Occasion:
         return self._read(record.content)

@@ -29,6 +29,7 @@ _BY_MODEL = Objection(Hold.MODEL, "only a model found it, and a model can be wro
 _COPY = Match(Likeness.COPY)
 _DISPUTED = Objection(Hold.PROTECTED, "it is one side of a contradiction")
 _MAY_BE_LATEST = Objection(Hold.REPEAT, "it may be the last word in a contradiction")
+_NAMED = Objection(Hold.PROTECTED, "another record or an edge points at it")
 _OUTLIVES_RETIRED = Objection(Hold.PROTECTED, "it is in force, and the survivor is not")
 
 _FIELD = re.compile(r"[*_]*[\w ]{1,24}[*_]*:[*_]*(?: \S+){1,3}")
@@ -116,6 +117,8 @@ class Duplicates:
                 against.append(Objection(Hold.SIMILAR, difference))
             if self._disputes.involves(index):
                 against.append(_DISPUTED)
+        if self._safety.is_named(record):
+            against.append(_NAMED)
         if against and is_retired(survivor, table.now) and not is_retired(record, table.now):
             against.append(_OUTLIVES_RETIRED)
         kept_by = table.decided.kept.get(record.id)

@@ -181,13 +181,13 @@ def test_a_text_that_leans_on_its_source_needs_the_same_source(shelf, text, sour
 @pytest.mark.parametrize("pointer", [{"see": "b"}, {"metadata": {"links": [{"to": "b"}]}}])
 def test_a_copy_that_another_record_names_is_held(shelf, pointer):
     store = shelf(memory("a", STANDING), memory("b", STANDING), memory("c", "Hens lay", **pointer))
-    assert hold_of(store) == Hold.REPEAT
+    assert hold_of(store) == Hold.PROTECTED
 
 
 def test_a_copy_that_an_edge_names_is_held(tmp_path):
     nodes = [memory("a", STANDING), memory("b", STANDING), memory("c", "Hens lay")]
     graph = json.dumps({"memories": nodes, "links": [{"source": "c", "target": "b"}]})
-    assert pruned_from(tmp_path / "graph.json", graph) == []
+    assert pruned_from(tmp_path / "graph.json", graph, include=["repeats", "similar"]) == []
 
 
 @pytest.mark.parametrize(
