@@ -26,7 +26,7 @@ def create(site, rows, name="memories"):
 def test_any_id_and_column_type_is_merged_and_restored(site, collector, ids):
     shared = {"text": DARK, "vector": [0.1, 0.2], "more": {"a": [1]}, "raw": b"\xff"}
     rows = [
-        shared | {"id": id, "tags": [f"t{n}"], "hits": 2, "created_at": datetime(2099, 1, 2 - n)}
+        shared | {"id": id, "tags": [f"t{n}"], "hits": 2, "created_at": datetime(2099, 1, 2 - n, 9)}
         for n, id in enumerate(ids)
     ]
     create(site, [*rows, rows[0] | {"id": ids[0] * 3, "text": "Keeps bees"}])

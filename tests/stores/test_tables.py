@@ -92,14 +92,14 @@ def test_a_merge_is_written_in_the_tables_own_forms_and_undone_exactly(site, col
         f"""CREATE TABLE memories (id integer PRIMARY KEY, content text, use_count integer,
               tags text, created_at timestamp, metadata json);
             INSERT INTO memories VALUES
-              (1, '{DARK}', 5, '[ "ui" ]', '2099-01-02 00:00:00', '{{"k":  1.10}}'),
-              (2, '{DARK}', 2, '["work"]', '2099-01-01 00:00:00', '{{"k":  1.10}}')"""
+              (1, '{DARK}', 5, '[ "ui" ]', '2099-01-02 09:30:00', '{{"k":  1.10}}'),
+              (2, '{DARK}', 2, '["work"]', '2099-01-01 09:30:00', '{{"k":  1.10}}')"""
     )
     contents = site.contents()
     collector(site).prune()
     ((count, tags, created),) = site.sql("SELECT use_count, tags, created_at FROM memories")
     assert (count, json.loads(tags)) == (7, ["ui", "work"])
-    assert str(created) in ("2099-01-01 00:00:00", "2099-01-02 00:00:00")
+    assert str(created) in ("2099-01-01 09:30:00", "2099-01-02 09:30:00")
     collector(site).undo()
     assert site.contents() == contents
 
