@@ -118,6 +118,8 @@ COMPATIBLE = pairs("""
     Notes for 3 May 2031 | Notes for 4 May 2031
     The gateway returns 404 | The gateway listens on port 8080
     Ivo has 3 children | Ivo's children are 7
+    I have an aunt | My aunt is retired
+    I have no dog | My dog is dead
     Ivo has a key | Ivo left the key on the table
     Ivo owns a canoe | Ivo sold a canoe
     Ivo has no boat | Ivo wants to have a boat

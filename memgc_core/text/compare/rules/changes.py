@@ -20,6 +20,8 @@ def ended(pair: Pair) -> Clash | None:
         return None
     if a.claim.tense not in (Tense.PRESENT, Tense.PROGRESSIVE) or b.claim.mood is not Mood.FACT:
         return None
+    if b.claim.passive and has(b.claim.subject[-1:], "kin"):
+        return None  # A relative who is retired is still a relative.
     given_up = senses(b.claim.subject if b.claim.passive else noun_phrase(b.claim.value))
     if not given_up or not (b.claim.passive or a.subject == b.subject):
         return None

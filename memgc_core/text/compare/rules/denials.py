@@ -105,6 +105,8 @@ def owned_but_denied(pair: Pair) -> Clash | None:
     subject = affirmed.claim.subject
     if len(subject) < 2 or not has(subject[-2:-1], "owner") or affirmed.pronoun:
         return None
+    if has(affirmed.claim.value, "lifeless"):
+        return None
     thing, owner = subject[-1], senses(subject[:-1]).keys()
     if owner == denied.subject and lacking.keys() & {thing.stem, *pair.lexicon.kinds_of(thing)}:
         return Clash(
