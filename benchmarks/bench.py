@@ -1,6 +1,7 @@
 """The stores to measure on, and the commands to measure."""
 
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -41,10 +42,11 @@ class Bench:
         self._warm: set[str] = set()
         self._timed: dict[tuple[str, ...], Run] = {}
         # Installed programs run from compiled bytecode, whatever this shell is set to do.
+        # The shell's memgc settings go too, but not the variables that name test services.
         self.environment = {
             name: value
             for name, value in os.environ.items()
-            if name != "PYTHONDONTWRITEBYTECODE" and not name.startswith("MEMGC_")
+            if not re.match(r"PYTHONDONTWRITEBYTECODE$|MEMGC_(?!TEST_)", name)
         } | {"PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
 
     def store(self, name: str) -> Path:

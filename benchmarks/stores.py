@@ -18,7 +18,7 @@ import pytest
 
 from benchmarks.generate import records
 from tests.stores.sites import Memory
-from tests.stores.table_sites import EVERY_SITE
+from tests.stores.table_sites import EVERY_SITE, UniqueTexts
 
 COMMANDS = ("scan", "prune", "undo")
 # A custom adapter has no location to give the command, and a stand-in server no real speed.
@@ -34,6 +34,8 @@ def measure(kind: str, size: int) -> tuple[int, list[float]]:
     ]
     new_site: Any = EVERY_SITE[kind]
     with TemporaryDirectory() as scratch, new_site(Path(scratch)) as site:
+        if isinstance(site, UniqueTexts):
+            memories = list({site.spelled(m).strip().lower(): m for m in memories}.values())
         site.put(memories)
         contents = site.contents()
         runs = {command: _run(command, site.location, scratch) for command in COMMANDS}
