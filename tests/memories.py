@@ -67,3 +67,22 @@ def holds(report):
 
 def members(report):
     return {member.id: member for cluster in report.duplicates for member in cluster.members}
+
+
+class Listed:
+    """A user's own store: the four methods, over a list."""
+
+    def __init__(self, records):
+        self.records = records
+
+    def load_all(self):
+        return self.records
+
+    def delete_many(self, ids):
+        self.records = [record for record in self.records if record.id not in ids]
+
+    def update(self, record):
+        self.records = [record if old.id == record.id else old for old in self.records]
+
+    def save_all(self, records):
+        self.records = records

@@ -3,7 +3,7 @@ from uuid import UUID
 import pytest
 
 from memgc_core import MemGC, MemoryRecord, UsageError
-from tests.memories import NOW, ago, bystanders, ids, memory
+from tests.memories import NOW, Listed, ago, bystanders, ids, memory
 
 
 @pytest.fixture
@@ -81,23 +81,6 @@ def test_a_memory_that_the_agent_wrote_again_is_not_restored_twice(store):
     assert (ids(outcome.restored), outcome.skipped) == (["tap"], [])
     assert store.records() == before
     assert store.gc().prune().pruned == []
-
-
-class Listed:
-    def __init__(self, records):
-        self.records = records
-
-    def load_all(self):
-        return self.records
-
-    def delete_many(self, ids):
-        self.records = [record for record in self.records if record.id not in ids]
-
-    def update(self, record):
-        self.records = [record if old.id == record.id else old for old in self.records]
-
-    def save_all(self, records):
-        self.records = records
 
 
 @pytest.mark.parametrize("id", ["gate", "7", 7, UUID(int=7), str(UUID(int=7))])

@@ -13,26 +13,14 @@ from memgc_core import (
     StoreError,
     UsageError,
 )
-from tests.memories import DAY, NOW, ago, bystanders, ids, memory
+from tests.memories import DAY, NOW, Listed, ago, bystanders, ids, memory
 
 TEXT = "The ferry to Hailuoto leaves from the north pier"
 
 
-class ListAdapter(MemoryAdapter):
+class ListAdapter(Listed, MemoryAdapter):
     def __init__(self, *records):
-        self.records = list(records)
-
-    def load_all(self):
-        return self.records
-
-    def delete_many(self, ids):
-        self.records = [record for record in self.records if record.id not in ids]
-
-    def update(self, record):
-        self.records = [record if old.id == record.id else old for old in self.records]
-
-    def save_all(self, records):
-        self.records = list(records)
+        super().__init__(list(records))
 
 
 def record(id, text, idle=1, count=1, **fields):
