@@ -45,7 +45,8 @@ def duplicates(path: str, now: int) -> str:
 
     settings = Settings()
     table = Table(records, Inputs(settings, now))
-    index = SimilarityIndex(table.corpus, load_lexicon().terms, settings.dedup.similarity_threshold)
+    terms = table.corpus.words.expand(load_lexicon().terms)
+    index = SimilarityIndex(terms, table.corpus.scopes, settings.dedup.similarity_threshold)
     found = f"{len(table) - len(table.corpus):,} copies, {len(index.matched()):,} texts matched"
     return f"{found}; {time.perf_counter() - start:.2f} s after loading"
 

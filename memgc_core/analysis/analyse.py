@@ -1,6 +1,5 @@
 """The whole analysis of some complete scopes."""
 
-import gc
 from functools import partial
 
 import numpy as np
@@ -14,12 +13,14 @@ from memgc_core.analysis.duplicate_safety import DuplicateSafety
 from memgc_core.analysis.duplicates import Duplicates
 from memgc_core.analysis.expiry import Expiries
 from memgc_core.analysis.inputs import Inputs, Progress
-from memgc_core.analysis.parsing import Parsing
+from memgc_core.analysis.rewordings import Rewordings
 from memgc_core.analysis.routine import routine_records, routine_rows, without_routine
+from memgc_core.analysis.similarity.coverage import shared_words
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.surroundings import Surroundings
 from memgc_core.analysis.table import Table
 from memgc_core.analysis.tallies import tally_scopes
+from memgc_core.analysis.text_work import TextWork
 from memgc_core.analysis.workers import Workers
 from memgc_core.flags.rule import Evidence
 from memgc_core.flags.scan import find_flags
@@ -33,45 +34,27 @@ from memgc_core.text.lexicon import load_lexicon
 from memgc_core.text.occasion import read_occasion
 from memgc_core.text.prefilter import Prefilter
 
-_WORTH_FREEING = 5_000
-_WORTH_FREEING_MIDWAY = 200_000
-"""Below this many records, a stage's caches are too small to be worth a collection's time."""
-
 
 def analyse(
     records: list[MemoryRecord], inputs: Inputs, progress: Progress, workers: Workers
 ) -> Report:
     """The findings are in no useful order yet: see `Report.combine`.
 
-    Each stage hands out its parsing as early as it can, and asks for the answers as late.
+    Each stage hands out its work on texts as early as it can, and asks for the answers as late.
     """
     progress("Indexing words", 0.0)
     analysis = _Analysis(Table(records, inputs), inputs, workers)
     progress("Finding flags", 0.15)
     analysis.find_flags()
-    _free_caches(len(records) >= _WORTH_FREEING_MIDWAY)
-    analysis.start_clashes()
+    analysis.find_pairs()
     progress("Finding duplicates", 0.4)
     analysis.find_close_duplicates()
-    progress("Finding contradictions", 0.65)
-    analysis.find_disputes()
-    _free_caches(len(records) >= _WORTH_FREEING_MIDWAY, generation=1)
-    progress("Finding reworded memories", 0.8)
+    progress("Finding reworded memories", 0.6)
     analysis.find_rewordings()
+    progress("Finding contradictions", 0.7)
+    analysis.find_disputes()
     progress("Scoring", 0.9)
-    report = analysis.report(progress)
-    del analysis
-    _free_caches(len(records) >= _WORTH_FREEING)
-    return report
-
-
-def _free_caches(is_worth_it: bool, generation: int = 0) -> None:
-    """A finished stage's caches are held in cycles, and the collector is paused during a scan.
-
-    `generation` is how many collections they have outlived. A full one would walk the whole heap.
-    """
-    if is_worth_it:
-        gc.collect(generation)
+    return analysis.report(progress)
 
 
 class _Analysis:
@@ -80,13 +63,14 @@ class _Analysis:
     def __init__(self, table: Table, inputs: Inputs, workers: Workers) -> None:
         self._table, self._inputs, settings = table, inputs, inputs.settings
         self._lexicon = load_lexicon(settings.word_lists)
-        self._parsing = Parsing(workers, settings.word_lists)
-        self._expiries = Expiries(table, inputs, self._parsing)
+        self._work = TextWork(workers, settings.word_lists)
+        self._index = self._work.similarity(table.corpus, settings.dedup.similarity_threshold)
+        self._expiries = Expiries(table, inputs, self._work)
         self._judge = Judge(table.corpus, self._lexicon)
         self._statements = statements = Statements(table, self._judge.meanings())
         self._surroundings = Surroundings(table, statements, inputs)
         copied = np.flatnonzero(statements.sizes[statements.of_row] > 1).tolist()
-        occasions = self._parsing.ahead(read_occasion, (table.corpus.texts[r] for r in copied))
+        occasions = self._work.ahead(read_occasion, (table.corpus.texts[r] for r in copied))
         self._safety = DuplicateSafety(
             settings, inputs.now, inputs.writable, self._surroundings, occasions
         )
@@ -95,33 +79,29 @@ class _Analysis:
         self._flags = _flags(self._table, self._inputs)
         self._routine = routine_rows(self._table, self._statements, self._flags)
 
-    def start_clashes(self) -> None:
+    def find_pairs(self) -> None:
         statements, judge = self._statements, self._judge
         rivals = judge.rivals(statements.asserted[statements.of_row], self._routine)
-        self._clashes = self._parsing.clashes(judge, rivals)
+        self._clashes = self._work.clashes(judge, rivals)
+        self._paraphrases = judge.paraphrases()
+        judge.drop_index()
 
     def find_close_duplicates(self) -> None:
-        # Imported here, so that the half second that scikit-learn takes overlaps the workers' work.
-        from memgc_core.analysis.similarity import SimilarityIndex
-
-        table, statements, dedup = self._table, self._statements, self._inputs.settings.dedup
+        table, statements = self._table, self._statements
         self._blocks = Blocks(table, statements)
-        index = SimilarityIndex(table.corpus, self._lexicon.terms, dedup.similarity_threshold)
-        clustering = Clustering(table, statements, self._judge, index, self._routine)
+        sources = self._index(), self._paraphrases
+        del self._index  # It makes room for the index of the next stage.
+        clustering = Clustering(table, statements, self._judge, *sources, self._routine)
         self._groups = self._blocks.rearranged(clustering.groups())
+
+    def find_rewordings(self) -> None:
+        lexicon, closed = self._lexicon, self._blocks.originals()
+        self._rewordings = Rewordings(self._table, self._statements, lexicon, self._groups, closed)
+        self._groups = self._rewordings.groups([partial(shared_words, lexicon=lexicon)])
 
     def find_disputes(self) -> None:
         conflicts = self._judge.conflicts_from(self._clashes())
         self._disputes = Disputes(self._table, self._statements, conflicts)
-        del self._judge, self._clashes  # Their indexes make room for those of the next stage.
-
-    def find_rewordings(self) -> None:
-        from memgc_core.analysis.rewordings import Rewordings
-        from memgc_core.analysis.similarity.coverage import shared_words
-
-        lexicon, closed = self._lexicon, self._blocks.originals()
-        self._rewordings = Rewordings(self._table, self._statements, lexicon, self._groups, closed)
-        self._groups = self._rewordings.groups([partial(shared_words, lexicon=lexicon)])
 
     def report(self, progress: Progress) -> Report:
         table, inputs, disputes, expiries = (

@@ -215,7 +215,7 @@ def _readers(lexicon: Lexicon) -> tuple[Reader, Reader, Reader]:
     """A word's terms for contradictions, for contained texts, and for a file's run of topics."""
     return (
         lru_cache(1 << 16)(lambda word: Topics.of([word], lexicon).terms),
-        lambda word: terms_of(word, lexicon),
+        lexicon.per_word(terms_of),
         lambda word: topic_words(word, lexicon),
     )
 

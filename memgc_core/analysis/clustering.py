@@ -3,16 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from memgc_core.analysis.similarity import SimilarityIndex
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.table import Mask, Table
+from memgc_core.text.candidates import Pairs
 from memgc_core.text.judge import Judge, Overlap
-
-if TYPE_CHECKING:
-    from memgc_core.analysis.similarity import SimilarityIndex
 
 # This many look-alikes that all say something else are a template, such as a log line. Comparing
 # each with every other would be quadratic, so only the same wording counts among them.
@@ -52,7 +51,8 @@ class Clustering:
         table: Table,
         statements: Statements,
         judge: Judge,
-        index: "SimilarityIndex",
+        index: SimilarityIndex,
+        paraphrases: Pairs,
         routine: Mask,
     ) -> None:
         """Pairs come from the cosine index and from the judge's paraphrases.
@@ -63,7 +63,7 @@ class Clustering:
         self._statements, self._statement_of = statements, statements.of_row
         self._free = ~routine
         self._proposed: defaultdict[int, set[int]] = defaultdict(set)
-        pairs = statements.of_row[np.array(judge.paraphrases())]
+        pairs = statements.of_row[np.array(paraphrases)]
         sides = pairs[:, ~routine[pairs].any(axis=0)].tolist()
         for a, b in zip(*sides, strict=True):
             self._proposed[a].add(b)

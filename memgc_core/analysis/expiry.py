@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from memgc_core.analysis.duplicates import Duplicates, kept_reason
 from memgc_core.analysis.inputs import Inputs
 from memgc_core.analysis.keep_marks import keep_mark
-from memgc_core.analysis.parsing import Parsing
 from memgc_core.analysis.table import Floats, Mask, Table
+from memgc_core.analysis.text_work import TextWork
 from memgc_core.decay import has_own_scale, scale_of, survival
 from memgc_core.decisions import EXPIRED
 from memgc_core.records import ACCESS_SLACK_MS, MemoryRecord
@@ -34,7 +34,7 @@ _WHY_HELD = {
 
 
 class Expiries:
-    def __init__(self, table: Table, inputs: Inputs, parsing: Parsing) -> None:
+    def __init__(self, table: Table, inputs: Inputs, work: TextWork) -> None:
         self._table, self._now, self._config = table, inputs.now, inputs.settings.decay
         self._lexicon = load_lexicon(inputs.settings.word_lists)
         self._scales: float | Floats = self._config.scale
@@ -47,7 +47,7 @@ class Expiries:
         """NaN for a memory with no time at all."""
         self.rejected: list[str] = []
         aged = np.flatnonzero(self.survival < self._config.threshold).tolist()
-        self._read_lasting = parsing.ahead(why_lasting, (table.records[i].content for i in aged))
+        self._read_lasting = work.ahead(why_lasting, (table.records[i].content for i in aged))
 
     def findings(self, duplicates: Duplicates, disputed: Mask, named: Mask) -> list[Expiry]:
         table = self._table

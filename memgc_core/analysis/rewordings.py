@@ -21,6 +21,7 @@ from memgc_core.text.compare.coverage import Cover, find_cover
 from memgc_core.text.compare.passage import Passage, terms_of
 from memgc_core.text.corpus import Corpus
 from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.memo import cached_method
 
 if TYPE_CHECKING:
     from memgc_core.analysis.second_opinion import Opinion
@@ -73,7 +74,7 @@ class Rewordings:
             texts = table.corpus.texts + [part.text for _, part in parts]
             scopes = np.append(table.corpus.scopes, table.scopes[[index for index, _ in parts]])
             self._corpus = Corpus(texts, scopes)
-        self._passage = lru_cache(_LEADS_IN_SCOPE)(self._read)
+        self._passage = cached_method(self._read, _LEADS_IN_SCOPE)
         self._has_secret = lru_cache(_LEADS_IN_SCOPE)(lambda text: bool(secret_spans(text)))
         self._cut: set[int] = set()
         """The records that lose a part."""
@@ -189,7 +190,8 @@ class Rewordings:
     def _fullness(self, units: Ints, head_start: float) -> Floats:
         """How many terms each has."""
         words = self._corpus.words
-        sizes = np.array([len(terms_of(word, self._lexicon)) for word in words.vocabulary], int)
+        terms = map(self._lexicon.per_word(terms_of), words.vocabulary)
+        sizes = np.fromiter(map(len, terms), int)
         counts = np.diff(offsets_of(sizes[words.ids])[words.offsets])[units]
         return np.asarray(counts + np.isin(self._record_of[units], list(self._groups)) * head_start)
 

@@ -29,6 +29,7 @@ _MOST_BY_DEFAULT = 8
 _POLL_SECONDS = 0.05
 _PIPE_BYTES = 1 << 20
 _READY = b"ready\n"
+_NEEDED_BY_TASKS = ("memgc_core.analysis.analyse", "sklearn.feature_extraction.text")
 _SERVE = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
@@ -151,13 +152,13 @@ def serve() -> None:
 
     gc.disable()
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    import_module("memgc_core.analysis.analyse")
+    for module in _NEEDED_BY_TASKS:
+        import_module(module)
     Thread(target=listen, daemon=True).start()
     try:
         answers.write(_READY)
         answers.flush()
         while True:
             _send(pickle.loads(requests.get())(), answers)
-            gc.collect(0)
     finally:
         os._exit(1)

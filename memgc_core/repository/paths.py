@@ -3,11 +3,11 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from functools import cache
 from posixpath import basename
 
 from memgc_core.repository.facts import Gone
 from memgc_core.repository.git import Git
+from memgc_core.text.memo import cached_method
 
 _FOLDER_SAMPLE = 20
 """How many of a folder's files are followed to learn where it went."""
@@ -21,7 +21,7 @@ class Paths:
         """The last commit that deleted each file, or a file in each folder."""
         self._last_files: defaultdict[str, list[str]] = defaultdict(list)
         """The files of each folder that this commit deleted."""
-        self._renames = cache(self._read_renames)
+        self._renames = cached_method(self._read_renames)
         for change in git.changes(git.commits, "--no-renames", "--diff-filter=D"):
             self._deleted_by.setdefault(change.path, change.commit)
             for folder in _folders_above(change.path):

@@ -19,6 +19,7 @@ from memgc_core.text.phrases import line_breaks
 from memgc_core.text.topics import (
     MOST_NAMES,
     Profile,
+    are_few,
     share_all_but_one,
     share_enough,
     topics_of,
@@ -38,6 +39,8 @@ _RARE = 4
 """In a larger scope, a word is rare if at most this many sentences have it."""
 _NEWEST = 2
 """How many of the newest sentences with one key each older one is paired with."""
+_WORDS_IN_PHRASES = 3
+"""So many unshared words may prove to be shared once phrases such as "sci-fi" are read."""
 _LONGEST_VALUE = 4
 _BLOCK = 1 << 16
 
@@ -46,7 +49,7 @@ class Sentences:
     """A corpus cut as `phrases.sentences` cuts a text."""
 
     def __init__(self, corpus: Corpus, lexicon: Lexicon) -> None:
-        self._words = words = corpus.words
+        self._texts, words = corpus.texts, corpus.words
         ends = np.array(list(map(lexicon.ends_sentence, words.vocabulary)), bool)
         is_start = np.ones(len(words.ids) + 1, bool)
         is_start[1:-1] = ends[words.ids[:-1]]
@@ -70,16 +73,23 @@ class Sentences:
         by_place = csr_array((ids + 1, places, offsets), (len(self), places.max(initial=0) + 1))
         return _count(operator.sub, by_place, a, by_place, b) > 0
 
-    def words_of(self, sentence: int) -> list[str]:
+    def of_row(self, row: int) -> range:
+        return range(self.first_of_row.item(row), self.first_of_row.item(row + 1))
+
+    def spelled_out(self, sentence: int) -> tuple[str, bool]:
+        """Its text, and whether it opens its row."""
+        row = self.rows.item(sentence)
+        if len(together := self.of_row(row)) == 1:
+            return self._texts[row], True
         start, end = self.words.offsets[sentence : sentence + 2].tolist()
-        return list(map(self.words.vocabulary.__getitem__, self.words.ids[start:end].tolist()))
+        words = map(self.words.vocabulary.__getitem__, self.words.ids[start:end].tolist())
+        return " ".join(words), sentence == together.start
 
 
 class Candidates:
-    def __init__(self, corpus: Corpus, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
-        self.sentences = Sentences(corpus, lexicon)
-        self._topics = self.sentences.words.expand(lambda word: topics_of(word, lexicon))
+    def __init__(self, sentences: Sentences, lexicon: Lexicon) -> None:
+        self.sentences = sentences
+        self._topics = self.sentences.words.expand(lexicon.per_word(topics_of))
         terms = self._topics.expand(lambda topic: (topic.stem, *topic.families))
         self._term_ids = {term: number for number, term in enumerate(terms.vocabulary)}
         self._terms = _incidence(terms.ids, terms.offsets, len(terms.vocabulary))
@@ -94,7 +104,7 @@ class Candidates:
         names = distinct @ (np.arange(width) % 2)
         self._sizes = np.diff(distinct.indptr) - names + np.minimum(names, MOST_NAMES)
         words = self.sentences.words
-        undoing = np.array([undoes(word, lexicon) for word in words.vocabulary], bool)
+        undoing = np.fromiter(map(lexicon.per_word(undoes), words.vocabulary), bool)
         self._profile = Profile(
             self._sizes,
             _any_in_runs(undoing[words.ids], words.offsets),
@@ -150,7 +160,10 @@ class Candidates:
         is_close = 5 * _shared(self._terms, a, self._terms, b) >= 3 * np.maximum(
             self._sizes[a], self._sizes[b]
         )
-        keep = is_alone[a] & is_alone[b] & is_close
+        a, b = (side[is_alone[a] & is_alone[b] & is_close] for side in (a, b))
+        stems = _incidence(self._stems, self._topics.offsets, len(self._term_ids))
+        shared, sizes = _shared(stems, a, stems, b), np.diff(stems.indptr)
+        keep = are_few(sizes[a] + sizes[b] - 2 * shared - _WORDS_IN_PHRASES, shared)
         return rows[a[keep]], rows[b[keep]]
 
     def _first_topics(self, width: int) -> csr_array:

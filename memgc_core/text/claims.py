@@ -119,7 +119,7 @@ def _without_opening(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
     start = 0
     while start < len(tokens) and _is_bullet(*tokens[start : start + 2]):
         start += 1
-    tokens = tokens[start:]
+    tokens = tokens[start:] if start else tokens
     if tokens and tokens[0].text in lexicon.opener_starts:
         openers = lexicon.lists.classes["opener"]
         for size in range(min(6, len(tokens) - 1), 0, -1):
@@ -160,15 +160,17 @@ def _split_label(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
     return [], tokens
 
 
-def _clauses(tokens: list[Token]) -> Iterator[tuple[list[Token], bool]]:
+def _clauses(tokens: list[Token]) -> list[tuple[list[Token], bool]]:
     """Each clause, and whether it may share the subject of the one before."""
-    start, continues = 0, False
-    for i in [i for i, token in enumerate(tokens) if not token.classes.isdisjoint(_CUTS)]:
-        if i > start and _cuts_here(tokens, start, i):
-            yield _trimmed(tokens[start:i]), continues
+    clauses, start, continues = [], 0, False
+    for i, token in enumerate(tokens):
+        if not token.classes.isdisjoint(_CUTS) and i > start and _cuts_here(tokens, start, i):
+            clauses.append((_trimmed(tokens[start:i]), continues))
             start = i + 1
-            continues = tokens[i].classes.isdisjoint(("stop", "dash", "question_word"))
-    yield _trimmed(tokens[start:]), continues
+            continues = token.classes.isdisjoint(("stop", "dash", "question_word"))
+    if start < len(tokens):
+        clauses.append((_trimmed(tokens[start:]), continues))
+    return clauses
 
 
 def _cuts_here(tokens: list[Token], start: int, at: int) -> bool:
@@ -213,19 +215,17 @@ def _read_clause(tokens: list[Token], after_label: bool) -> Claim:
     if not tokens:
         return Claim(condition, value=condition, mood=Mood.CONDITION)
     tokens = _unfronted(tokens)
-    claim = Claim(tokens, value=tokens, condition=condition)
     at = find_verb(tokens)
     if at is None or (after_label and len(tokens) == 1):
-        _read_fragment(claim)
-        return claim
+        return _read_fragment(Claim(tokens, value=tokens, condition=condition))
     group = read_verb_group(tokens, at)
-    opening = tokens[:at]
-    claim.subject = [
+    subject = [
         token
-        for token in opening
+        for token in tokens[:at]
         if not token.is_skipped or not token.classes.isdisjoint(("no", "anybody"))
     ]
-    claim.verb, claim.value, claim.passive = group.verb, tokens[group.end :], group.passive
+    claim = Claim(tokens, subject, group.verb, tokens[group.end :])
+    claim.passive, claim.condition = group.passive, condition
     head = tokens[: group.end]
     present = classes_of(head)
     denials = sum("negation" in token.classes for token in head) if "negation" in present else 0
@@ -237,8 +237,9 @@ def _read_clause(tokens: list[Token], after_label: bool) -> Claim:
 
 
 def _split_condition(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
-    for i in [i for i, token in enumerate(tokens[:-1]) if "condition" in token.classes]:
-        token = tokens[i]
+    for i, token in enumerate(tokens):
+        if "condition" not in token.classes or i + 1 == len(tokens):
+            continue
         if "bound" in token.classes and tokens[i + 1].kind is Kind.NUMBER:  # after 5 days
             continue
         if i == 0:
@@ -266,13 +267,14 @@ def _unfronted(tokens: list[Token]) -> list[Token]:
     return tokens
 
 
-def _read_fragment(claim: Claim) -> None:
+def _read_fragment(claim: Claim) -> Claim:
     """A clause with no verb. One that opens like "Allergic to" or "Not a" leaves out "is"."""
     words = [token for token in claim.tokens if not token.is_skipped]
     opening = claim.tokens[: claim.tokens.index(words[0])] if words else claim.tokens
     claim.negated = any("negation" in token.classes for token in opening)
     if words and "state" in words[0].classes:
         claim.tense = Tense.PRESENT
+    return claim
 
 
 def _tense(opening: frozenset[str], group: VerbGroup) -> Tense:

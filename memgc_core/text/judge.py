@@ -4,18 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from enum import Enum, auto
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memgc_core.text.candidates import Candidates, Pairs, distinct_pairs, rows_by_words
+from memgc_core.text.candidates import Candidates, Pairs, Sentences, distinct_pairs, rows_by_words
 from memgc_core.text.compare.clashes import Clash, Sentence, find_clash
 from memgc_core.text.compare.coverage import adds_only
 from memgc_core.text.compare.likeness import Wording, are_similar
 from memgc_core.text.corpus import Corpus
-from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.lexicon import MOST_WORDS, Lexicon
+from memgc_core.text.memo import cached_method, memoised
 from memgc_core.text.same import canonical, fixed_words
 from memgc_core.text.topics import is_topic
 
@@ -50,8 +51,8 @@ class Judge:
 
     def __init__(self, corpus: Corpus, lexicon: Lexicon) -> None:
         self._corpus, self._lexicon = corpus, lexicon
-        self._sentence = lru_cache(_CACHED)(self._read_sentence)
-        self._wording = lru_cache(_CACHED)(self._read_wording)
+        self._sentence = cached_method(self._read_sentence, _CACHED)
+        self._wording = cached_method(self._read_wording, _CACHED)
 
     def meanings(self) -> NDArray[np.int32]:
         """For each row, the lowest row with the same text, as `same` defines it."""
@@ -61,7 +62,7 @@ class Judge:
         """Pairs of meanings that may say the same in other words. `overlap` decides."""
         pairs = [
             (row, other)
-            for parts_of in (self._topic_stems, letters_of)
+            for parts_of in (self._lexicon.per_word(_topic_stems), _letters_of_word)
             for rows in rows_by_words(self._corpus, parts_of)
             for place, row in enumerate(rows)
             for other in rows[: min(place, _MOST_REORDERINGS)]
@@ -96,21 +97,26 @@ class Judge:
 
         `asserted` is when each row's meaning was last asserted, or NaN. Ties go by row.
         """
-        rows = self._candidates.sentences.rows
+        sentences = self._sentences
         rank = np.empty(len(asserted), np.int64)
         rank[np.argsort(np.fmax(asserted, -np.inf), kind="stable")] = np.arange(len(rank))
         if left_out is not None:
             rank[left_out] = -1
-        ages = np.where(self._meanings == np.arange(len(rank)), rank, -1)[rows]
+        ages = np.where(self._meanings == np.arange(len(rank)), rank, -1)[sentences.rows]
         older, newer = self._candidates.rivals(ages)
-        newest_first = np.lexsort((newer, -ages[newer], older))
+        # A scope at a time, so that its sentences are still in the cache.
+        newest_first = np.lexsort((newer, -ages[newer], older, sentences.scopes[older]))
         return older[newest_first], newer[newest_first]
+
+    def drop_index(self) -> None:
+        """Free what `rivals` and `paraphrases` search. Asking either again builds it anew."""
+        del self._candidates
 
     def clashes(self, rivals: Pairs) -> Clashes:
         return first_clashes(rivals[0].tolist(), rivals[1].tolist(), self._sentence)
 
     def conflicts_from(self, found: Clashes) -> list[Conflict]:
-        rows = self._candidates.sentences.rows
+        rows = self._sentences.rows
         rivals = Counter(b for b, _ in found.values())
         best: dict[tuple[int, int], Clash] = {}
         for a, (b, clash) in found.items():
@@ -121,42 +127,47 @@ class Judge:
                 best[pair] = clash
         return [Conflict(*pair, x.kind, x.confidence, x.reason) for pair, x in best.items()]
 
-    def spelled_out(self, number: int) -> tuple[list[str], bool]:
-        """A sentence's words, and whether it opens its text."""
-        sentences = self._candidates.sentences
-        opens = number == sentences.first_of_row.item(sentences.rows.item(number))
-        return sentences.words_of(number), opens
+    def spelled_out(self, number: int) -> tuple[str, bool]:
+        """A sentence, and whether it opens its text."""
+        return self._sentences.spelled_out(number)
+
+    @cached_property
+    def _sentences(self) -> Sentences:
+        return Sentences(self._corpus, self._lexicon)
 
     @cached_property
     def _candidates(self) -> Candidates:
-        return Candidates(self._corpus, self._lexicon)
+        return Candidates(self._sentences, self._lexicon)
 
     @cached_property
     def _meanings(self) -> NDArray[np.int32]:
         corpus, lexicon = self._corpus, self._lexicon
         labels = np.arange(len(corpus), dtype=np.int32)
-        for rows in rows_by_words(corpus, lambda word: fixed_words(word, lexicon)):
+        for rows in rows_by_words(corpus, lexicon.per_word(fixed_words)):
             first: dict[tuple[int, str], int] = {}
             for row in rows:
                 key = corpus.scopes.item(row), canonical(corpus.texts[row], lexicon)
                 labels[row] = first.setdefault(key, row)
         return labels
 
-    def _topic_stems(self, word: str) -> list[str]:
-        return [token.stem for token in self._lexicon.split(word) if is_topic(token)]
-
     def _read_sentence(self, number: int) -> Sentence:
-        words, opens = self.spelled_out(number)
-        return Sentence(words, self._lexicon, opens=opens)
+        text, opens = self._sentences.spelled_out(number)
+        return Sentence(text.split(), self._lexicon, opens=opens)
 
     def _read_wording(self, row: int) -> Wording:
-        first, end = self._candidates.sentences.first_of_row[row : row + 2].tolist()
-        return Wording(list(map(self._sentence, range(first, end))), self._lexicon)
+        return Wording(list(map(self._sentence, self._sentences.of_row(row))), self._lexicon)
 
 
 def letters_of(word: str) -> list[str]:
     """So that texts meet which differ only in case, marks and spacing."""
     return _LETTER_OR_NUMBER.findall(word.lower())
+
+
+_letters_of_word = memoised(letters_of, MOST_WORDS)
+
+
+def _topic_stems(word: str, lexicon: Lexicon) -> list[str]:
+    return [token.stem for token in lexicon.split(word) if is_topic(token)]
 
 
 def first_clashes(

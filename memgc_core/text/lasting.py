@@ -13,7 +13,7 @@ from memgc_core.text.claims import Claim, Mood, Tense, each_claim
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.occasion import all_tokens, is_standing_order
 from memgc_core.text.time import read_times
-from memgc_core.text.tokens import Form, Kind, Token, has, in_place
+from memgc_core.text.tokens import Classes, Form, Kind, Token, classes_of, has, in_place
 
 _PERSONAL = "it may be a lasting fact about a person"
 _ORDER = "it may be a standing order"
@@ -37,21 +37,22 @@ def why_lasting(text: str, lexicon: Lexicon) -> str | None:
 
 
 def names_a_day_after(text: str, day: date, lexicon: Lexicon) -> bool:
-    has_year = any(int(year) >= day.year for year in _YEAR.findall(text))
+    has_year = "20" in text and any(int(year) >= day.year for year in _YEAR.findall(text))
     times = read_times(text, lexicon) if has_year else ()
     return any((time.last_day(None) or day) > day for time in times)
 
 
 def _why_lasting(claim: Claim, lexicon: Lexicon) -> str | None:
     tokens, verb = all_tokens(claim), claim.verb
+    present = classes_of(tokens)
     is_inquiry = claim.mood is Mood.QUESTION or (
         claim.mood is not Mood.ORDER and has(tokens[:5], "inquiry")
     )
-    if _is_rule(claim, tokens) and claim.mood is not Mood.QUESTION:
+    if _is_rule(claim, tokens, present) and claim.mood is not Mood.QUESTION:
         return _ORDER
     # To ask about an illness is not to have it, unless it is "her" illness.
     is_their_own = not is_inquiry or has(claim.value, "owner", "kin", "subject")
-    if is_their_own and _names_something_vital(tokens, lexicon):
+    if is_their_own and _names_something_vital(tokens, present, lexicon):
         return _PERSONAL
     if is_inquiry:
         return None
@@ -62,26 +63,28 @@ def _why_lasting(claim: Claim, lexicon: Lexicon) -> str | None:
         return why_lasting(" ".join(token.written for token in told[:40]), lexicon)
     if claim.mood is Mood.ORDER:
         return None if _is_task(claim) else _ORDER
-    return _PERSONAL if _is_standing_fact(claim, tokens) and _is_of_a_person(claim) else None
+    return _PERSONAL if _is_standing_fact(claim, present) and _is_of_a_person(claim) else None
 
 
-def _is_rule(claim: Claim, tokens: list[Token]) -> bool:
+def _is_rule(claim: Claim, tokens: list[Token], present: Classes) -> bool:
     if claim.mood is Mood.ORDER:
-        return is_standing_order(claim) and not _has_its_day(tokens)
+        return is_standing_order(claim) and not _has_its_day(present)
     if claim.verb is None and has(tokens[:1], "negation"):
         return True  # No calls after six.
-    is_forbidding = has(tokens, "negation") and any(
+    is_forbidding = "negation" in present and any(
         "negation" in first.classes and "infinitive" in second.classes
         for first, second in pairwise(tokens)
     )
-    is_ruling = has(tokens, "ruling") or has([claim.verb] if claim.verb else tokens, "permitting")
-    return is_forbidding or is_ruling or has(claim.value, "duty")
+    is_ruling = "ruling" in present or "permitting" in (
+        claim.verb.classes if claim.verb else present
+    )
+    return is_forbidding or is_ruling or ("duty" in present and has(claim.value, "duty"))
 
 
 def _leaves_out_its_subject(claim: Claim) -> bool:
     """Whether a clause with no known verb opens like "Observes the Sabbath" or "On lithium"."""
     words = [token for token in claim.value + claim.condition if "adverb" not in token.classes]
-    if claim.label or len(words) < 2 or _has_its_day(words):
+    if claim.label or len(words) < 2 or _has_its_day(classes_of(words)):
         return False
     is_verb = words[0].form is Form.S and words[0].classes.isdisjoint(("common", "thing"))
     return is_verb or "within" in words[0].classes
@@ -89,7 +92,7 @@ def _leaves_out_its_subject(claim: Claim) -> bool:
 
 def _is_task(claim: Claim) -> bool:
     """Whether an order is to be carried out once."""
-    if has(claim.label, "to_do") or _has_its_day(all_tokens(claim)):
+    if has(claim.label, "to_do") or _has_its_day(classes_of(all_tokens(claim))):
         return True
     after = claim.value[0] if claim.value else None
     if after and (after.kind is Kind.NUMBER or after.form is Form.PAST or "of" in after.classes):
@@ -99,28 +102,30 @@ def _is_task(claim: Claim) -> bool:
     return is_errand and not has(claim.value[:2], "self", "third_person", "partial")
 
 
-def _has_its_day(tokens: list[Token]) -> bool:
-    return has(tokens, "ahead", "around", "span")
+def _has_its_day(present: Classes) -> bool:
+    return not present.isdisjoint(("ahead", "around", "span"))
 
 
-def _names_something_vital(tokens: list[Token], lexicon: Lexicon) -> bool:
+def _names_something_vital(tokens: list[Token], present: Classes, lexicon: Lexicon) -> bool:
+    if "vital" in present or "birth" in present:
+        return True
+    if "name" in present and has(
+        (lexicon.word(t.text) for t in tokens if "name" in t.classes), "vital"
+    ):
+        return True
     text = " ".join([token.written for token in tokens]).lower()
-    return (
-        has(tokens, "vital", "birth")
-        or has((lexicon.word(t.text) for t in tokens if "name" in t.classes), "vital")
-        or any(map(lexicon.word_test("vital_ending"), text.split()))
-        or bool(lexicon.pattern("vital_wording").search(text))
-    )
+    has_ending = any(map(lexicon.word_test("vital_ending"), text.split()))
+    return has_ending or bool(lexicon.pattern("vital_wording").search(text))
 
 
-def _is_standing_fact(claim: Claim, tokens: list[Token]) -> bool:
+def _is_standing_fact(claim: Claim, present: Classes) -> bool:
     """Whether it tells how things are, and is no taste, wish, passing state or ordinary event."""
     verb = claim.verb.classes if claim.verb else frozenset()
     if claim.mood is Mood.WISH and "intent" in verb:
         return False
     if claim.tense is Tense.PAST or (claim.tense is Tense.PERFECT and not claim.is_copular):
-        return not _is_everyday(claim, tokens)
-    if _has_its_day(tokens) or has([*claim.label, *claim.subject], "taste", "to_do"):
+        return not _is_everyday(claim, present)
+    if _has_its_day(present) or has([*claim.label, *claim.subject], "taste", "to_do"):
         return False
     is_state = claim.verb is None or has([claim.verb], "copula", "perfect")
     is_passing_state = is_state and has(claim.value[:3], "passing", "taste")
@@ -133,7 +138,7 @@ def _is_standing_fact(claim: Claim, tokens: list[Token]) -> bool:
     return claim.tense is not Tense.FUTURE
 
 
-def _is_everyday(claim: Claim, tokens: list[Token]) -> bool:
+def _is_everyday(claim: Claim, present: Classes) -> bool:
     """Whether an event is of a kind that changes nothing for long."""
     verb = [claim.verb] if claim.verb else []
     if has(verb, "life_event", "relation") or (
@@ -142,7 +147,7 @@ def _is_everyday(claim: Claim, tokens: list[Token]) -> bool:
         return False
     if has(verb, "light", "copula", "perfect", "acquiring"):  # Its object says what happened.
         return not has(claim.value[:4], "personal", "life_event", "occupation")
-    is_recent = has(tokens, "behind", "around")
+    is_recent = "behind" in present or "around" in present
     return is_recent or has(verb, "everyday", "errand", "inquiry", "taste", "intent", "reporting")
 
 

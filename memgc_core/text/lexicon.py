@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from itertools import chain, groupby, takewhile
 from operator import attrgetter
+from typing import Any, TypeVar
 
 from Stemmer import Stemmer
 
@@ -29,6 +30,10 @@ _STEMLESS = frozenset(
 _INHERITED = frozenset({"attribute", "selector", "several", "place", "occupation"})
 _NUMBER = frozenset({"number"})
 
+MOST_WORDS = 1 << 16
+"""How many words' readings are remembered from one batch of scopes to the next."""
+
+T = TypeVar("T")
 Placed = tuple[Token, int, int]
 """A token, with the start and end of its characters."""
 
@@ -46,9 +51,10 @@ class Lexicon:
         phrases = [*lists.synonyms, *lists.relations]
         self._known = {*self._classes_of, *lists.poles, *lists.choices, *lists.synonyms.values()}
         self._known.update((phrase.split()[0] for phrase in phrases), *lists.kinds.values())
-        self._endings = [
-            (ending, plain, Form[form]) for ending, plain, form in lists.tables["endings"]
-        ]
+        self._endings: dict[str, list[tuple[str, str, Form]]] = {}
+        """By their last letter."""
+        for ending, plain, form in lists.tables["endings"]:
+            self._endings.setdefault(ending[-1], []).append((ending, plain, Form[form]))
         self.split = memoised(self._split)
         """The tokens of what stands between two spaces."""
         self.word = memoised(self._word)
@@ -56,7 +62,11 @@ class Lexicon:
         self.ends_sentence = memoised(self._ends_sentence)
         """Whether what stands between two spaces closes with a stop."""
         self._split_in_place = memoised(self._place)
+        self._readers: dict[Callable[..., Any], Callable[[str], Any]] = {}
+        self._shared_classes: dict[frozenset[str], frozenset[str]] = {}
         self._evidence = memoised(self._weigh)
+        self.terms = self.per_word(_terms)
+        """The TF-IDF terms of what stands between two spaces."""
         self.pattern = cache(self._pattern)
         """A pattern of the language's `.toml` files, or a class's words, for `in_place` text."""
         self.word_test = cache(lambda name: memoised(self.pattern(name).search))
@@ -64,8 +74,10 @@ class Lexicon:
         self._contraction = self.pattern("contraction")
         self._negative_affix = self.pattern("negative_affix")
         self._regular_ending = self.pattern("regular_ending")
-        self.phrase_starts = {self.word(p.split()[0]).lemma for p in phrases if " " in p}
-        """The lemmas that open a two-word synonym or a relation."""
+        self.phrase_ends: defaultdict[str, set[str]] = defaultdict(set)
+        """For a lemma, the words that follow it in a two-word synonym or a relation."""
+        for first, second in (phrase.split() for phrase in phrases if " " in phrase):
+            self.phrase_ends[self.word(first).lemma].add(second)
         self._kinds = self._inverted(lists.kinds)
         self.excluded_by = self._inverted(lists.exclusions)
         """For a stem such as "bacon", the stems of the states that rule it out: "vegan"."""
@@ -80,8 +92,13 @@ class Lexicon:
             if len(parts) == 2 and all(part.stem for part in parts) and self.word(head).stem:
                 self.compounds[parts[0].lemma].add(self.word(head).stem)
         self.places = {self.word(place).stem for place in lists.classes["place"]}
-        self.phrase_ends = {p.split()[1] for p in phrases if " " in p}
         self.opener_starts = {opener.split()[0] for opener in lists.classes["opener"]}
+
+    def per_word(self, read: Callable[[str, "Lexicon"], T]) -> Callable[[str], T]:
+        """`read` for what stands between two spaces, done once for each."""
+        if read not in self._readers:
+            self._readers[read] = memoised(lambda word: read(word, self), MOST_WORDS)
+        return self._readers[read]
 
     def words(self, name: str) -> frozenset[str]:
         """The words and phrases of a class."""
@@ -106,17 +123,6 @@ class Lexicon:
             found.append((token, *code.span(1)))
             position = code.end()
         return [*found, *self._placed(text, position, len(text))]
-
-    def terms(self, word: str) -> tuple[str, ...]:
-        """The TF-IDF terms of what stands between two spaces."""
-        terms: list[str] = []
-        for token in self.split(word):
-            text = token.text
-            if token.kind is Kind.UNSPACED:
-                terms += map(str.__add__, text, text[1:]) if len(text) > 1 else text
-            elif not token.is_mark and token.classes.isdisjoint(("article", "possessive")):
-                terms.append(text)
-        return tuple(terms)
 
     def knows(self, token: Token) -> bool:
         """Whether any list has the word."""
@@ -239,6 +245,8 @@ class Lexicon:
         stem, opposite = self._meaning(spelled, lemma)
         if not classes.isdisjoint(_STEMLESS):
             stem = ""
+        # Few sets for many words stay in the processor's cache.
+        classes = self._shared_classes.setdefault(classes, classes)
         return Token(written, text, Kind.WORD, lemma, stem, classes, form, opposite, capital)
 
     def _inflection(self, word: str) -> tuple[str, Form]:
@@ -250,7 +258,7 @@ class Lexicon:
         classes = self._classes_of.get(word, set())
         if "verb" in classes or not classes.isdisjoint(_STEMLESS):
             return word, Form.PLAIN
-        for written, plain, listed_form in self._endings:
+        for written, plain, listed_form in self._endings.get(word[-1:], ()):
             if word.endswith(written) and len(word) > len(written) + 1:
                 lemma = word.removesuffix(written) + plain
                 if lemma not in self._known and not plain and lemma[-1] == lemma[-2]:
@@ -281,6 +289,17 @@ class Lexicon:
             return f"(?:{_any_of(self.lists.tables.get(name) or self.words(name))})"
         source = re.sub(r"^ {2}|\n\s*", "", self.lists.patterns[name])
         return _REFERENCE.sub(lambda match: f"(?:{self._source(match[1])})", source)
+
+
+def _terms(word: str, lexicon: Lexicon) -> tuple[str, ...]:
+    terms: list[str] = []
+    for token in lexicon.split(word):
+        text = token.text
+        if token.kind is Kind.UNSPACED:
+            terms += map(str.__add__, text, text[1:]) if len(text) > 1 else text
+        elif not token.is_mark and token.classes.isdisjoint(("article", "possessive")):
+            terms.append(text)
+    return tuple(terms)
 
 
 def _any_of(words: Iterable[str]) -> str:

@@ -1,6 +1,5 @@
 """Cut a text into sentences, and join the tokens that act as one: a date, "5 kg", "no longer"."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate, compress, count, pairwise
@@ -13,15 +12,18 @@ from memgc_core.text.wordlists import Unit
 _TIME_CLASSES = frozenset(
     {"number", "calendar", "month", "weekday", "now", "behind", "ahead", "recurring", "relative"}
 )
+_INTERRUPTING = frozenset({"adverb", "manner"})
 _NAME = frozenset({"name"})
 
 
-def sentences(text: str, lexicon: Lexicon) -> Iterator[str]:
+def sentences(text: str, lexicon: Lexicon) -> list[str]:
     """The sentences of a text, with single spaces."""
     words = text.split()
-    ends = {0, len(words), *(line_breaks(text) if "\n" in text else ())}
-    ends.update(compress(count(1), map(lexicon.ends_sentence, words)))
-    return (" ".join(words[start:end]) for start, end in pairwise(sorted(ends)))
+    ends = list(compress(count(1), map(lexicon.ends_sentence, words[:-1])))
+    if not ends and "\n" not in text:
+        return [" ".join(words)] if words else []
+    cuts = sorted({0, *ends, *line_breaks(text), len(words)})
+    return [" ".join(words[start:end]) for start, end in pairwise(cuts)]
 
 
 def line_breaks(text: str) -> list[int]:
@@ -42,7 +44,7 @@ def read_phrases(sentence: str, lexicon: Lexicon) -> list[Token]:
     if cues:
         tokens = _join_times(sentence, tokens, lexicon)
     tokens = _join_pairs(_mark_names(tokens), lexicon)
-    return _join_quantities(tokens, lexicon) if has(cues, "number") else tokens
+    return _join_quantities(tokens, lexicon) if cues and has(cues, "number") else tokens
 
 
 def _join_times(sentence: str, tokens: list[Token], lexicon: Lexicon) -> list[Token]:
@@ -80,9 +82,8 @@ def _time_token(mention: Mention, sentence: str, last: Token) -> Token:
 
 def _mark_names(tokens: list[Token]) -> list[Token]:
     marked = tokens.copy()
-    for i in [i for i, token in enumerate(tokens) if token.capital]:
-        token = tokens[i]
-        if token.kind is not Kind.WORD or "self" in token.classes:
+    for i, token in enumerate(tokens):
+        if not token.capital or "self" in token.classes or token.kind is not Kind.WORD:
             continue
         if _opens(tokens, i):
             following = tokens[i + 1] if i + 1 < len(tokens) else None
@@ -115,13 +116,16 @@ def _as_name(token: Token) -> Token:
 
 def _join_pairs(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
     """Two words that are a synonym become one. A relation's first word takes its meaning."""
-    lists, starts = lexicon.lists, lexicon.phrase_starts
+    lists, ends = lexicon.lists, lexicon.phrase_ends
     joined = tokens.copy()
     # Backwards, so that what follows a word is joined already: "works full time for".
-    for i in reversed([i for i, t in enumerate(tokens[:-1]) if t.lemma in starts]):
-        token, following = joined[i], joined[i + 1]
-        is_interrupted = not following.classes.isdisjoint(("adverb", "manner"))
-        if "name" in token.classes or not (is_interrupted or following.text in lexicon.phrase_ends):
+    for i in range(len(tokens) - 2, -1, -1):
+        token = joined[i]
+        if token.lemma not in ends or "name" in token.classes:
+            continue
+        following = joined[i + 1]
+        is_interrupted = not following.classes.isdisjoint(_INTERRUPTING)
+        if not (is_interrupted or following.text in ends[token.lemma]):
             continue
         head = _listed(lists.synonyms, token, following)
         is_passive = i > 0 and "copula" in joined[i - 1].classes  # "Is used to" is not "used to".

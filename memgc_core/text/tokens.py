@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from operator import attrgetter
 
 from memgc_core.text.wordlists import Unit
 
@@ -56,6 +55,7 @@ class Token:
     """The unit of a number, once `phrases` has joined them."""
     sense: str = field(init=False)
     """Equal for synonyms and different for opposites. Empty for a word that is not compared."""
+    opposite_sense: str = field(init=False)
     is_mark: bool = field(init=False)
     is_helper: bool = field(init=False)
     """Whether it may carry another verb: "is", "has", "will"."""
@@ -72,17 +72,19 @@ class Token:
             self.sense = ""
         else:
             self.sense = f"!{self.stem}" if self.opposite else self.stem
+        self.opposite_sense = self.sense[1:] if self.sense[:1] == "!" else f"!{self.sense}"
 
     def __repr__(self) -> str:
         return f"<{self.written}>"
 
 
-_CLASSES = attrgetter("classes")
+Classes = frozenset[str]
+_NO_CLASSES = Classes()
 
 
-def classes_of(tokens: Iterable[Token]) -> frozenset[str]:
+def classes_of(tokens: Iterable[Token]) -> Classes:
     """The classes that any of the tokens has. Asking this first saves most walks through them."""
-    return frozenset().union(*map(_CLASSES, tokens))
+    return _NO_CLASSES.union(*[token.classes for token in tokens])
 
 
 def has(tokens: Iterable[Token], *classes: str) -> bool:

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Iterable
-from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from memgc_core.text.lexicon import Lexicon
@@ -56,6 +56,11 @@ def share_all_but_one(shared: Any, a: Profile, b: Profile) -> Any:
     return (shared > 1) & (shared >= a.size - 1) & (shared >= b.size - 1)
 
 
+def are_few(unshared: Any, shared: Any) -> Any:
+    """Whether two sentences differ in few enough words for one to reword the other."""
+    return 2 * unshared <= shared
+
+
 class Topics(NamedTuple):
     terms: frozenset[str]
     opening: frozenset[str]
@@ -65,12 +70,12 @@ class Topics(NamedTuple):
     @classmethod
     def of(cls, words: Iterable[str], lexicon: Lexicon) -> "Topics":
         words = list(words)
-        found = [topic for word in words for topic in topics_of(word, lexicon)]
+        found = list(chain.from_iterable(map(lexicon.per_word(topics_of), words)))
         plain = {topic.stem for topic in found if not topic.is_name}
         names = {topic.stem for topic in found if topic.is_name}
         profile = Profile(
             len(plain) + min(len(names), MOST_NAMES),
-            any(undoes(word, lexicon) for word in words),
+            any(map(lexicon.per_word(undoes), words)),
             any(topic.takes_value for topic in found),
         )
         terms = frozenset(plain.union(names, *(topic.families for topic in found)))
@@ -83,14 +88,12 @@ class Topics(NamedTuple):
         return bool(share_enough(shared, a, b) and (opens_alike or share_all_but_one(shared, a, b)))
 
 
-@lru_cache(1 << 18)
 def topics_of(word: str, lexicon: Lexicon) -> tuple[Topic, ...]:
     """The topics of what stands between two spaces."""
     tokens = (token for token in lexicon.split(word) if token.written not in lexicon.lists.units)
     return tuple(_topic(token, lexicon) for token in tokens if is_topic(token))
 
 
-@lru_cache(1 << 18)
 def undoes(word: str, lexicon: Lexicon) -> bool:
     return any(
         not token.classes.isdisjoint(_UNDOING) or token.lemma in lexicon.lists.exclusions

@@ -1,7 +1,7 @@
 """Find a clause's verb, and read it with its helpers: "has not been moved"."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from memgc_core.text.tokens import Form, Kind, Token
 
@@ -10,7 +10,8 @@ _BEFORE_NOUN = frozenset({"article", "owner", "preposition", "relative_pronoun",
 _AFTER_VERB = frozenset({"article", "determiner", "pronoun", "self", "preposition", "condition"})
 
 
-class VerbGroup(NamedTuple):
+@dataclass(slots=True)
+class VerbGroup:
     verb: Token
     end: int
     passive: bool
@@ -28,18 +29,21 @@ def is_finite(token: Token) -> bool:
 
 def find_verb(tokens: Sequence[Token]) -> int | None:
     """Where the verb or its first helper stands."""
-    places = [i for i, token in enumerate(tokens) if not token.is_skipped]
-    if not places:
-        return None
-    words = [tokens[i] for i in places]
-    opens_with_verb = "verb" in words[0].classes and not (places[0] and _is_denied_noun(tokens))
+    words = [token for token in tokens if not token.is_skipped]
+    at = _verb_among(words, tokens) if words else None
+    if at is None or len(words) == len(tokens):
+        return at
+    return [i for i, token in enumerate(tokens) if not token.is_skipped][at]
+
+
+def _verb_among(words: Sequence[Token], tokens: Sequence[Token]) -> int | None:
     if words[0].is_helper:
-        return places[0]
+        return 0
     later = _verb_after_subject(words)
-    if opens_with_verb and (later is None or not _is_subject(words, later)):
-        return places[0]
-    later = _unlisted_verb(words) if later is None else later
-    return None if later is None else places[later]
+    may_open = "verb" in words[0].classes and not (tokens[0].is_skipped and _is_denied_noun(tokens))
+    if may_open and (later is None or not _is_subject(words, later)):
+        return 0
+    return _unlisted_verb(words) if later is None else later
 
 
 def read_verb_group(tokens: Sequence[Token], start: int) -> VerbGroup:
@@ -139,7 +143,7 @@ def _yields(plural: Token, word: Token) -> bool:
 
 
 def _could_be_verb(before: Token, word: Token, place: int) -> bool:
-    if word.kind is not Kind.WORD or "name" in word.classes or word.form is Form.ING:
+    if "name" in word.classes or word.kind is not Kind.WORD or word.form is Form.ING:
         return False
     if "subject" in before.classes and (place == 1 or "relative_pronoun" not in before.classes):
         return bool(word.stem) or "verb" in word.classes

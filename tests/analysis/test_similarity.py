@@ -22,7 +22,7 @@ def terms_in(text):
 
 def index_of(texts, scopes=None, threshold=0.85):
     scopes = np.array(scopes or [0] * len(texts), np.int32)
-    return SimilarityIndex(Corpus(texts, scopes), terms_of, threshold)
+    return SimilarityIndex(Corpus(texts, scopes).words.expand(terms_of), scopes, threshold)
 
 
 def everyone(texts):

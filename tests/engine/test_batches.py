@@ -5,7 +5,7 @@ import random
 import pytest
 
 from memgc_core import MemGC, Settings
-from memgc_core.analysis import batches, parsing, workers
+from memgc_core.analysis import batches, text_work, workers
 from memgc_core.engine import scanning
 from memgc_core.stores.base import Page
 from memgc_core.stores.files.json import JsonAdapter
@@ -62,8 +62,8 @@ def test_workers_take_batches_of_scopes(store, whole, sent):
 
 
 def test_workers_share_the_parsing_of_one_scope(store, whole, sent, monkeypatch):
-    monkeypatch.setattr(parsing, "_TEXTS_IN_TASK", 5)
-    monkeypatch.setattr(parsing, "_PAIRS_IN_TASK", 3)
+    monkeypatch.setattr(text_work, "_TEXTS_IN_TASK", 5)
+    monkeypatch.setattr(text_work, "_PAIRS_IN_TASK", 3)
     alone, shared = (store.gc(settings=Settings(jobs=n, scope_fields=())).scan() for n in (1, 2))
     assert shared == alone and len(alone.scopes) == 1 and alone.contradictions
     assert sent == {"_read_each", "_clashes"}

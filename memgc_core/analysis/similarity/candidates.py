@@ -27,16 +27,14 @@ class _Source(Protocol):
 
 
 class Candidates:
-    def __init__(
-        self, vectors: Vectors, threshold: float, prefixes: Callable[[], Prefixes]
-    ) -> None:
+    def __init__(self, vectors: Vectors, threshold: float) -> None:
         self.work: Ints = np.zeros(len(vectors), np.int64)
         """Roughly how many array elements it takes to list each row's candidates."""
         self._sources: list[tuple[Mask, _Source]] = []
         keys = KeyTable(vectors, threshold, paired=True)
         self._add(keys, keys.work)
         if keys.long.any():
-            self._cover_long_rows(vectors, prefixes(), keys.long)
+            self._cover_long_rows(vectors, Prefixes(vectors, threshold), keys.long)
         self._signatures = Signatures(vectors, threshold)
 
     def of(self, rows: Ints, wanted: Callable[[Ints, Ints], Mask]) -> tuple[Ints, Ints]:

@@ -43,7 +43,7 @@ def shares_enough(shared: Any, total: Any, size: Any, other_size: Any) -> Any:
 
 
 def shared_words(corpus: Corpus, lexicon: Lexicon) -> Leads:
-    terms = corpus.words.expand(lambda word: terms_of(word, lexicon))
+    terms = corpus.words.expand(lexicon.per_word(terms_of))
     by_feature = count_features(terms, corpus.scopes)
     by_feature.data = np.ones(by_feature.nnz, np.int32)
     frequency = np.diff(by_feature.indptr)

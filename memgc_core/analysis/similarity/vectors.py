@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
-from sklearn.feature_extraction.text import TfidfTransformer
 
 from memgc_core.analysis.similarity.arrays import (
     Floats,
@@ -103,6 +102,9 @@ def smooth_idf(frequency: Ints, scope_size: Ints) -> Floats:
 
 def _weigh(counts: csr_array, idf: Floats) -> csr_array:
     """Turn counts into unit vectors, a block at a time to keep scikit-learn's temporaries small."""
+    # Importing it takes as long as analysing 5,000 memories, so only the builder of vectors does.
+    from sklearn.feature_extraction.text import TfidfTransformer
+
     transformer = TfidfTransformer()
     transformer.idf_ = idf
     weights = np.empty(counts.nnz)

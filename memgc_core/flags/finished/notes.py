@@ -13,6 +13,7 @@ from memgc_core.flags.rule import Evidence, flag_to_remove
 from memgc_core.records import Loading, MemoryRecord
 from memgc_core.report import Flag
 from memgc_core.secrets import mask
+from memgc_core.text.memo import cached_method
 from memgc_core.text.prefilter import Rows
 from memgc_core.text.time import When, read_times
 from memgc_core.text.tokens import in_place
@@ -105,11 +106,11 @@ class Notebook:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.lexicon = evidence, evidence.lexicon
         self.today = to_datetime(evidence.now).date()
-        self._notes_at = cache(self._read)
-        self._day_in = cache(self._first_day)
+        self._notes_at = cached_method(self._read)
+        self._day_in = cached_method(self._first_day)
         self.title = cache(lambda heading: plain(_WORD_BREAK.sub(" ", heading)).rstrip(": "))
         """A heading, or an entity's name such as NextSteps, as patterns read it."""
-        self.is_titled = cache(self._is_titled)
+        self.is_titled = cached_method(self._is_titled)
         """Whether any of these headings has the pattern."""
 
     def holding(self, *lists: str) -> Rows:

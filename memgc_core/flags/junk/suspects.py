@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 from memgc_core.flags.junk.talk import JUDGING, MOST_CONCRETE, MOST_CONCRETE_IN_EXCHANGE, SOCIABLE
 from memgc_core.flags.junk.wording import ACTS, DATE_PARTS, is_concrete, is_name
 from memgc_core.flags.rule import Evidence
+from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.prefilter import Rows
-from memgc_core.text.tokens import Token, classes_of
+from memgc_core.text.tokens import classes_of
 
 _STUB_WORDS = 2
 _OPENING_WORDS = 5
@@ -33,8 +34,8 @@ def _by_layout(evidence: Evidence) -> Rows:
 def _by_wording(evidence: Evidence) -> Rows:
     """One line for each group of rules in `talk`, with the most that it lets pass."""
     sorts: dict[frozenset[str], int] = {}
-    words = map(evidence.lexicon.split, evidence.corpus.words.vocabulary)
-    sort_of_word = np.fromiter((sorts.setdefault(_sort(word), len(sorts)) for word in words), int)
+    each = map(evidence.lexicon.per_word(_sort), evidence.corpus.words.vocabulary)
+    sort_of_word = np.array([sorts.setdefault(sort, len(sorts)) for sort in each], int)
 
     def count(*classes: str, first: int = 0) -> NDArray[np.intp]:
         chosen = np.array([not sort.isdisjoint(classes) for sort in sorts], np.bool_)
@@ -61,9 +62,10 @@ def _by_wording(evidence: Evidence) -> Rows:
     return rows & (names <= np.maximum(_MOST_NAMES, 2 * courtesies))
 
 
-def _sort(word: tuple[Token, ...]) -> frozenset[str]:
+def _sort(word: str, lexicon: Lexicon) -> frozenset[str]:
     """Its classes; or "concrete" or "name" as well, if every rule counts it as one."""
-    classes = classes_of(word)
-    if not any(is_concrete(token) and token.classes.isdisjoint(_NOT_COUNTED) for token in word):
-        return classes
-    return classes | {"name" if any(map(is_name, word)) else "concrete"}
+    tokens = lexicon.split(word)
+    classes = classes_of(tokens)
+    if any(is_concrete(token) and token.classes.isdisjoint(_NOT_COUNTED) for token in tokens):
+        return classes | {"name" if any(map(is_name, tokens)) else "concrete"}
+    return classes

@@ -5,10 +5,10 @@ knows, in any language, counts against a text's being junk.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import dropwhile, pairwise
 
 from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.memo import lazy
 from memgc_core.text.tokens import Form, Kind, Token, classes_of
 
 ACTS = frozenset(
@@ -62,14 +62,14 @@ class Wording:
     partners: frozenset[str]
     """Those of its names that are known to be a party to the conversation."""
 
-    @cached_property
+    @lazy
     def act(self) -> frozenset[str]:
         """The classes of what the speaker does or feels. An order's bare verb has none."""
         if not self.predicate or self.is_order or "copula" in classes_of(self.predicate[1:2]):
             return frozenset()
         return self.predicate[0].classes
 
-    @cached_property
+    @lazy
     def is_order(self) -> bool:
         """Whether it opens with a bare verb or a ban, as a standing order does."""
         words = list(dropwhile(lambda t: t.classes & {"adverb", "filler"}, self.words))

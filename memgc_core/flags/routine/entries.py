@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
 from memgc_core.flags.parts import Part
 from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.memo import cached_method
 from memgc_core.text.time import When, read_times
 from memgc_core.text.tokens import Kind, in_place
 from memgc_core.times import to_datetime
@@ -81,10 +81,10 @@ class Reader:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon, self._pattern = lexicon, lexicon.pattern
-        self._masked = cache(self._mask)
-        self._template = cache(self._read_template)
-        self._times = cache(self._read_times)
-        self._time = cache(self._read_time)
+        self._masked = cached_method(self._mask)
+        self._template = cached_method(self._read_template)
+        self._times = cached_method(self._read_times)
+        self._time = cached_method(self._read_time)
 
     def entry(self, part: Part) -> Entry | None:
         """`None` for what must never go as routine: a lasting line, or a report of trouble."""

@@ -10,6 +10,7 @@ from memgc_core.flags.routine.entries import CLOCK, Reader
 from memgc_core.flags.routine.series import MIN_RUNS, Section
 from memgc_core.records import MemoryRecord
 from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.memo import cached_method
 from memgc_core.text.tokens import in_place
 
 _ASIDE = re.compile(r"\([^()]*\)")
@@ -24,8 +25,8 @@ class Headings:
     def __init__(self, lexicon: Lexicon, reader: Reader) -> None:
         self._pattern, self._reader = lexicon.pattern, reader
         self._masked = cache(lambda heading: reader.masked(_ASIDE.sub(" ", heading)))
-        self._named_log = cache(self._read_log)
-        self.is_barred = cache(self._is_barred)
+        self._named_log = cached_method(self._read_log)
+        self.is_barred = cached_method(self._is_barred)
 
     def recurring(self, placed: list[MemoryRecord], with_chore: list[MemoryRecord]) -> set[str]:
         """The headings, without their numbers, of forms that are filled in on several days."""

@@ -1,7 +1,6 @@
 """Where one row keeps each part of a record. Rows with the same fields share a layout."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -15,6 +14,7 @@ from memgc_core.stores.mapping.names import (
     Profile,
     plain,
 )
+from memgc_core.text.memo import cached_method
 
 Fields = Mapping[str, Any]
 
@@ -55,8 +55,8 @@ class Layouts:
         self._names, self._profile = names, profile
         self._known: dict[Hashable, Layout] = {}
         self._dotted = {a: tuple(f.split(".")) for a, f in names.chosen.items() if "." in f}
-        self._holders = lru_cache(_MAX_LAYOUTS)(self._find_holders)
-        self._attributes_among = lru_cache(_MAX_LAYOUTS)(self._find_attributes)
+        self._holders = cached_method(self._find_holders, _MAX_LAYOUTS)
+        self._attributes_among = cached_method(self._find_attributes, _MAX_LAYOUTS)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Layouts, (self._names, self._profile)  # For worker processes, without the caches.

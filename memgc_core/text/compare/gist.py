@@ -1,17 +1,19 @@
 """The part of a claim that is compared, and the alignment of two."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import chain
 
 from memgc_core.text.claims import LONGEST_SENTENCE, Claim, Tense, read_sentence
 from memgc_core.text.lexicon import Lexicon
-from memgc_core.text.tokens import Kind, Token, classes_of, has
+from memgc_core.text.memo import lazy
+from memgc_core.text.tokens import Kind, Token, classes_of
 
 Senses = dict[str, Token]
 
 _DENYING = frozenset({"negation", "avoiding"})
 _FIGURES = (Kind.NUMBER, Kind.TIME)
+_CODE = Kind.CODE  # Python 3.11 takes seven times as long to read it from its class.
+_UNCONDITIONAL = frozenset[str]()
 _APART = (Kind.MARK, Kind.TIME)
 _ENDS_PHRASE = frozenset({"preposition", "condition", "relative_pronoun", "break", "copula"})
 # Function words that change what a sentence says.
@@ -36,11 +38,15 @@ def senses(tokens: Iterable[Token]) -> Senses:
 
 
 def count_denials(tokens: Iterable[Token]) -> int:
-    return sum(not token.classes.isdisjoint(_DENYING) for token in tokens)
+    return len([token for token in tokens if not token.classes.isdisjoint(_DENYING)])
 
 
 def _says_formerly(claim: Claim) -> bool:
     return any({"past", "adverb"} <= token.classes for token in claim.tokens)
+
+
+def _condition(tokens: list[Token]) -> frozenset[str]:
+    return frozenset(t.text if "negation" in t.classes else t.sense for t in tokens) - {""}
 
 
 def _pronoun(token: Token) -> str:
@@ -83,7 +89,7 @@ class Gist:
         self.words = senses(self.tokens)
         self.subject = senses(claim.subject).keys()
         self.classes = classes_of(self.tokens)
-        self.denials = count_denials(self.tokens) if self.classes & _DENYING else 0
+        self.denials = count_denials(self.tokens) if not self.classes.isdisjoint(_DENYING) else 0
         self.verb = claim.verb.classes if claim.verb else frozenset()
         """The classes of the verb."""
         self.negated = claim.negated != ("avoiding" in self.verb)
@@ -95,12 +101,21 @@ class Gist:
         )
         self.tense = None if lasts and not _says_formerly(claim) else claim.tense
         """`None` also for what stays true, such as "was born in"."""
-        self.condition = {t.text if "negation" in t.classes else t.sense for t in claim.condition}
-        self.condition.discard("")
+        self.condition = _condition(claim.condition) if claim.condition else _UNCONDITIONAL
         self.pronoun = _pronoun(claim.subject[0]) if claim.subject else ""
         """The pronoun that the subject opens with, unless it is the memory's own person."""
 
-    @cached_property
+    @lazy
+    def has_figure(self) -> bool:
+        return any(map(is_figure, self.words.values()))
+
+    @lazy
+    def key(self) -> tuple[object, ...]:
+        """Equal for two clauses that say the same."""
+        claim = self.claim
+        return *self.words, self.denials, claim.tense, claim.passive, *sorted(self.condition)
+
+    @lazy
     def roles(self) -> dict[str, str]:
         """What each word does: it acts, is acted on, counts a noun or follows a preposition."""
         claim = self.claim
@@ -114,9 +129,9 @@ class Gist:
             for token, following in zip(tokens, [*tokens[1:], None], strict=False):
                 if claim.passive and "by" in token.classes:
                     role = "actor"
-                elif has([token], "preposition", "negation"):
+                elif "preposition" in token.classes or "negation" in token.classes:
                     role = token.text
-                elif token.kind is Kind.NUMBER and following and following.stem:
+                elif following and following.stem and token.kind is Kind.NUMBER:
                     roles.setdefault(token.stem, f"count of {following.stem}")
                 elif key := token.sense or ("self" if "self" in token.classes else ""):
                     roles.setdefault(key, role)
@@ -127,33 +142,29 @@ class Alignment:
     """Which words two sets have in common, which are opposites, and which only one has."""
 
     def __init__(self, a: Senses, b: Senses) -> None:
-        self.shared = {
+        self.shared = shared = {
             key
-            for key in a.keys() & b.keys()
-            if a[key] is b[key] or not _are_two_names(a[key], b[key])
+            for key, token in a.items()
+            if key in b and (token is b[key] or not _are_two_names(token, b[key]))
         }
+        self.only_a = [token for key, token in a.items() if key not in shared]
+        self.only_b = [token for key, token in b.items() if key not in shared]
         self.opposites = [
             (token, b[other])
-            for key, token in a.items()
-            if key not in b and (other := _opposite(key)) in b and other not in a
+            for token in self.only_a
+            if (other := token.opposite_sense) in b and other not in a and token.sense not in b
         ]
-        paired = {token.stem for token, _ in self.opposites}
-        self.only_a = [t for key, t in a.items() if key not in self.shared and t.stem not in paired]
-        self.only_b = [t for key, t in b.items() if key not in self.shared and t.stem not in paired]
-
-    @property
-    def has_same_words(self) -> bool:
+        if self.opposites:
+            paired = {token.stem for token, _ in self.opposites}
+            self.only_a = [token for token in self.only_a if token.stem not in paired]
+            self.only_b = [token for token in self.only_b if token.stem not in paired]
+        self.has_same_words = not self.only_a and not self.only_b
         """Opposites count as the same word."""
-        return not self.only_a and not self.only_b
-
-
-def _opposite(key: str) -> str:
-    return key[1:] if key.startswith("!") else f"!{key}"
 
 
 def _are_two_names(a: Token, b: Token) -> bool:
     """Daniel and Danielle have one stem, and so have two paths that differ in case."""
-    if a.kind is b.kind is Kind.CODE and "/" in a.text:
+    if "/" in a.text and a.kind is b.kind is Kind.CODE:
         return a.written != b.written
     return "name" in a.classes and "name" in b.classes and a.lemma != b.lemma
 
@@ -177,12 +188,12 @@ class Sentence:
         self.is_read_whole = len(words) <= LONGEST_SENTENCE
         self.opens = opens
         """Whether it is the memory's first, and so cannot lean on an earlier one."""
-        self.tokens = list(chain.from_iterable(map(lexicon.split, words)))
-        self.telling = [t for t in self.tokens if t.stem or not t.classes.isdisjoint(_TELLING)]
-        self.outline = [t.written if t.kind is Kind.CODE else t.text for t in self.telling]
+        self.tokens = tokens = list(chain.from_iterable(map(lexicon.split, words)))
+        self.telling = [t for t in tokens if t.stem or not t.classes.isdisjoint(_TELLING)]
+        self.outline = [t.written if t.kind is _CODE else t.text for t in self.telling]
         """Two sentences with the same outline differ only in articles, adverbs and marks."""
 
-    @cached_property
+    @lazy
     def gists(self) -> list[Gist]:
         readable = not self.lexicon.is_foreign(self.tokens)
         claims = read_sentence(" ".join(self._words), self.lexicon, readable=readable)

@@ -6,12 +6,13 @@ from memgc_core.text.tokens import has
 
 _LEAVING_ROOM = ("additive", "sometimes")
 _STATED = (Mood.FACT, Mood.ORDER)
+_UNASSERTED = (Mood.QUESTION, Mood.CONDITION)
 
 
 def cannot_clash(a: Gist, b: Gist) -> bool:
     return (
         differ_in_mood(a, b)
-        or a.claim.mood in (Mood.QUESTION, Mood.CONDITION)
+        or a.claim.mood in _UNASSERTED
         or a.condition != b.condition
         or a.pronoun != b.pronoun
         or _have_other_topics(a, b)
@@ -26,8 +27,8 @@ def differ_in_mood(a: Gist, b: Gist) -> bool:
 
 def differ_in_time(a: Gist, b: Gist) -> bool:
     """Whether one is about the past or the future, and the other is not."""
-    tenses = {a.tense, b.tense}
-    if None in tenses or len(tenses) == 1:
+    tenses = a.tense, b.tense
+    if a.tense is b.tense or None in tenses:
         return False
     return Tense.FUTURE in tenses or (Tense.PAST in tenses and Tense.PERFECT not in tenses)
 
@@ -70,6 +71,6 @@ def have_same_verb(a: Gist, b: Gist) -> bool:
 
 def _have_other_topics(a: Gist, b: Gist) -> bool:
     """Whether a label before a whole clause, as in "Staging: deploys are manual", differs."""
-    if a.claim.verb is None or b.claim.verb is None:
+    if a.claim.verb is None or b.claim.verb is None or not (a.claim.label or b.claim.label):
         return False
     return senses(a.claim.label).keys() != senses(b.claim.label).keys()

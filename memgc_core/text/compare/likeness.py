@@ -1,6 +1,5 @@
 """Whether two texts say the same, or are shown to be different facts. Neither is ever safe."""
 
-from functools import cached_property
 from typing import Self
 
 from memgc_core.text.compare import guards
@@ -16,8 +15,10 @@ from memgc_core.text.compare.gist import (
     swapped,
 )
 from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.memo import lazy
 from memgc_core.text.phrases import sentences
 from memgc_core.text.tokens import Kind, Token, has
+from memgc_core.text.topics import are_few
 
 _LONG = 4
 """From this many shared words on, one more outside the subject does not make another fact."""
@@ -29,26 +30,26 @@ class Wording:
     def __init__(self, parts: list[Sentence], lexicon: Lexicon) -> None:
         self.sentences, self.lexicon = parts, lexicon
         self.outline = [word for sentence in parts for word in sentence.outline]
-        self.numbers = {
-            t.text
-            for s in parts
-            for t in s.tokens
-            if t.written[0].isdigit() and t.kind is Kind.NUMBER
-        }
 
     @classmethod
     def of(cls, text: str, lexicon: Lexicon) -> Self:
         return cls([Sentence(s.split(), lexicon) for s in sentences(text, lexicon)], lexicon)
 
-    @cached_property
+    @lazy
+    def numbers(self) -> set[str]:
+        """Those that are written in digits."""
+        tokens = (t for s in self.sentences for t in s.tokens if "number" in t.classes)
+        return {t.text for t in tokens if t.written[0].isdigit() and t.kind is Kind.NUMBER}
+
+    @lazy
     def gists(self) -> list[Gist]:
         return [gist for sentence in self.sentences for gist in sentence.gists]
 
-    @cached_property
+    @lazy
     def tokens(self) -> list[Token]:
         return [token for gist in self.gists for token in gist.tokens + gist.claim.condition]
 
-    @cached_property
+    @lazy
     def words(self) -> Senses:
         return senses(self.tokens)
 
@@ -129,7 +130,7 @@ def _is_rewording(a: Wording, b: Wording, aligned: Alignment) -> bool:
     )
     if len(mine + theirs) == 1 and has(mine + theirs, "measure"):
         return True
-    if 2 * len(mine + theirs) > len(aligned.shared) + len(aligned.opposites):
+    if not are_few(len(mine + theirs), len(aligned.shared) + len(aligned.opposites)):
         return False
     if any(_is_telling(token, a.lexicon) for token in mine + theirs):
         return False

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from memgc_core.text.compare.gist import Gist
 from memgc_core.text.compare.likeness import Wording
 from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.memo import lazy
 from memgc_core.text.tokens import Form, Kind, Token, has
 
 _PIECES = re.compile(r"[^\W\d_]+|\.?\d+(?:\.\d+)*")
@@ -17,7 +17,6 @@ _LONG = 12
 """From this many terms on, a text is an account: two tellings differ in tense and in detail."""
 
 
-@lru_cache(1 << 18)
 def terms_of(word: str, lexicon: Lexicon) -> tuple[str, ...]:
     """The senses in what stands between two spaces. An identifier gives its pieces."""
     terms: list[str] = []
@@ -36,7 +35,7 @@ def terms_of(word: str, lexicon: Lexicon) -> tuple[str, ...]:
 class Passage(Wording):
     """A text with its terms."""
 
-    @cached_property
+    @lazy
     def terms(self) -> set[str]:
         return self.terms_in(token for sentence in self.sentences for token in sentence.tokens)
 
@@ -59,13 +58,13 @@ class Passage(Wording):
             if not has([beside], "conjunction")
         }
 
-    @cached_property
+    @lazy
     def claims(self) -> list[tuple[Gist, set[str]]]:
         return [(gist, self.terms_in(gist.tokens + gist.claim.condition)) for gist in self.gists]
 
     def terms_in(self, tokens: Iterable[Token]) -> set[str]:
-        words = (word for token in tokens for word in token.written.split())
-        return {term for word in words for term in terms_of(word, self.lexicon)}
+        words = " ".join([token.written for token in tokens]).split()
+        return set().union(*map(self.lexicon.per_word(terms_of), words))
 
     def beyond(self, terms: set[str]) -> list[Token]:
         """Its words that are not among these terms."""

@@ -8,18 +8,31 @@ from collections.abc import Callable
 from memgc_core.text.compare.rules import changes, denials, figures, opposites, values
 from memgc_core.text.compare.rules.pair import LOOSE, Clash, Pair
 
-__all__ = ["LOOSE", "RULES", "Clash", "Pair"]
+__all__ = ["LOOSE", "RULES", "Clash", "Pair", "first_clash"]
 
-RULES: tuple[Callable[[Pair], Clash | None], ...] = (
-    denials.same_words_denied,
-    opposites.opposite_word,
-    opposites.roles_swapped,
-    figures.other_figure,
-    values.other_value,
-    values.other_choice,
-    changes.replaced,
-    changes.ended,
-    denials.part_denied,
-    denials.owned_but_denied,
-    denials.ruled_out,
-)
+_NEAR, _ANY = True, False
+_MOST_UNSHARED = 4
+"""A `_NEAR` rule fits only claims with this few words that the other lacks. Most have more."""
+
+RULES: dict[Callable[[Pair], Clash | None], bool] = {
+    denials.same_words_denied: _NEAR,
+    opposites.opposite_word: _NEAR,
+    opposites.roles_swapped: _NEAR,
+    figures.other_figure: _NEAR,
+    values.other_value: _ANY,
+    values.other_choice: _NEAR,
+    changes.replaced: _ANY,
+    changes.ended: _ANY,
+    denials.part_denied: _ANY,
+    denials.owned_but_denied: _ANY,
+    denials.ruled_out: _ANY,
+}
+_FOR_ANY = [rule for rule, reach in RULES.items() if reach is _ANY]
+
+
+def first_clash(pair: Pair) -> Clash | None:
+    is_near = len(pair.a.words.keys() ^ pair.b.words) <= _MOST_UNSHARED
+    for rule in RULES if is_near else _FOR_ANY:
+        if clash := rule(pair):
+            return clash
+    return None

@@ -12,7 +12,7 @@ def ended(pair: Pair) -> Clash | None:
     "Left" ends only a relation such as "works at", since one also leaves a key or a tip.
     """
     a, b = pair.a, pair.b
-    if not b.verb & {"ending", "leaving"} or "ending" in a.verb or not pair.both_affirm:
+    if b.verb.isdisjoint(("ending", "leaving")) or "ending" in a.verb or not pair.both_affirm:
         return None
     if "leaving" in b.verb and ("relation" not in a.verb or a.claim.is_copular):
         return None
@@ -49,21 +49,22 @@ def _holds(gist: Gist, thing: Token) -> bool:
 def replaced(pair: Pair) -> Clash | None:
     """The newer says "switched from X" or "instead of X", where the older has X."""
     a, b = pair.a, pair.b
-    if a.denials or "change" in a.verb or a.claim.tense is not Tense.PRESENT:
+    is_switch = "change" in b.verb and not b.denials and "towards" in b.classes
+    marker = "from" if is_switch else "instead"
+    if marker not in b.classes or a.denials or "change" in a.verb or "taste" in a.verb:
         return None
-    marker = (
-        "from" if "change" in b.verb and not b.denials and "towards" in b.classes else "instead"
-    )
-    at = next((i for i, token in enumerate(b.tokens) if marker in token.classes), None)
-    if at is None or b.claim.tense is Tense.FUTURE or a.verb & {"taste"}:
+    if a.claim.tense is not Tense.PRESENT or b.claim.tense is Tense.FUTURE:
         return None
+    at = next(i for i, token in enumerate(b.tokens) if marker in token.classes)
     former = senses(noun_phrase(b.tokens[at + 1 :]))
     if not former or not former.keys() <= a.words.keys():
         return None
     # All else that the older says must be in the newer, or it may be about another use of X.
     is_used = marker == "from" and a.subject == b.subject and a.verb & {"choosing", "relation"}
-    if not pair.only_b or not (is_used or all(token is a.claim.verb for token in pair.only_a)):
+    if not pair.words.only_b or not (
+        is_used or all(token is a.claim.verb for token in pair.words.only_a)
+    ):
         return None
-    if former.keys() & senses(b.tokens[:at]).keys() or (pair.only_a and marker == "instead"):
+    if former.keys() & senses(b.tokens[:at]).keys() or (pair.words.only_a and marker == "instead"):
         return None
     return Clash("change", DIRECT, f"The newer one replaces {quote(former.values())}")

@@ -19,7 +19,7 @@ from memgc_core.text.tokens import has
 def same_words_denied(pair: Pair) -> Clash | None:
     """The same words, and one more negation."""
     a, b = pair.a, pair.b
-    if not pair.has_same_words or pair.opposites or (a.denials + b.denials) % 2 == 0:
+    if not pair.words.has_same_words or pair.words.opposites or (a.denials + b.denials) % 2 == 0:
         return None
     denied, affirmed = (a, b) if a.denials > b.denials else (b, a)
     if not pair.is_same_time or guards.denies_only_part(denied, affirmed) or swapped(a, b):
@@ -44,6 +44,9 @@ def part_denied(pair: Pair) -> Clash | None:
     if not (sides := pair.denied_and_affirmed()) or not pair.is_same_time:
         return None
     denied, affirmed = sides
+    is_of_all = "existential" in denied.classes or has(denied.claim.subject, "negation")
+    if not is_of_all and denied.subject != affirmed.subject:
+        return None
     implied = set(affirmed.words).union(*map(pair.lexicon.kinds_of, affirmed.words.values()))
     # To deny "pork or shellfish" is to deny each.
     options = senses(noun_phrase(denied.claim.value)).keys() if "either" in denied.classes else ()
@@ -53,11 +56,10 @@ def part_denied(pair: Pair) -> Clash | None:
         or swapped(denied, affirmed)
     ):
         return None
-    is_of_all = "existential" in denied.classes or has(denied.claim.subject, "negation")
     if is_of_all:
         if affirmed.claim.mood is not Mood.FACT or affirmed.verb & {"taste", "intent"}:
             return None
-    elif denied.subject != affirmed.subject or not _is_same_deed(denied, affirmed, pair.lexicon):
+    elif not _is_same_deed(denied, affirmed, pair.lexicon):
         return None
     if guards.is_event(denied) and not has(denied.tokens, "never"):
         return None
@@ -99,11 +101,11 @@ def owned_but_denied(pair: Pair) -> Clash | None:
     if not (sides := pair.denied_and_affirmed()):
         return None
     denied, affirmed = sides
-    lacking = senses(denied.claim.value)
-    if not denied.verb & {"perfect", "owning"} or len(lacking) != 1 or not pair.is_same_time:
-        return None
     subject = affirmed.claim.subject
     if len(subject) < 2 or not has(subject[-2:-1], "owner") or affirmed.pronoun:
+        return None
+    lacking = senses(denied.claim.value)
+    if not denied.verb & {"perfect", "owning"} or len(lacking) != 1 or not pair.is_same_time:
         return None
     if has(affirmed.claim.value, "lifeless"):
         return None
@@ -120,12 +122,13 @@ def ruled_out(pair: Pair) -> Clash | None:
     if not pair.both_affirm or not pair.is_same_time or pair.a.subject != pair.b.subject:
         return None
     for state, deed in ((pair.a, pair.b), (pair.b, pair.a)):
+        if deed.verb.isdisjoint(("consuming", "perfect")):
+            continue
         held = noun_phrase(state.claim.value)[-1:]
         things = noun_phrase(deed.claim.value)
         if not held or not things or (state.claim.verb and not state.claim.is_copular):
             continue
-        takes = deed.verb & {"consuming", "perfect"} and held[0].stem not in deed.words
-        takes = takes and len(senses(things)) == 1  # Oat milk is no milk.
+        takes = held[0].stem not in deed.words and len(senses(things)) == 1  # Oat milk is no milk.
         if takes and held[0].stem in pair.lexicon.excluded_by.get(things[-1].stem, ()):
             return Clash("negation", INFERRED, f"{quote(held)} rules out {quote(things[-1:])}")
     return None

@@ -1,11 +1,11 @@
-"""Two aligned claims, as every rule is given them."""
+"""Two claims, as every rule is given them."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 from memgc_core.text.compare import guards
 from memgc_core.text.compare.gist import Alignment, Gist, swapped
 from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.memo import lazy
 from memgc_core.text.tokens import has
 
 # Confidences: about the share of such findings that were real in stores not seen before.
@@ -27,29 +27,28 @@ class Clash(NamedTuple):
     """Whether only the sentence's shape says that there is one value."""
 
 
-class Pair(Alignment):
-    """An older claim `a` and a newer claim `b`, aligned."""
+class Pair:
+    """An older claim `a` and a newer claim `b`."""
 
     def __init__(self, a: Gist, b: Gist, lexicon: Lexicon) -> None:
-        super().__init__(a.words, b.words)
         self.a, self.b, self.lexicon = a, b, lexicon
         self.is_same_time = not guards.differ_in_time(a, b)
+        self.both_affirm = not a.denials and not b.denials
+        self.may_have_one_value = self.both_affirm and not guards.adds_one_more(a, b)
 
-    @cached_property
+    @lazy
+    def words(self) -> Alignment:
+        return Alignment(self.a.words, self.b.words)
+
+    @lazy
     def has_same_subject(self) -> bool:
         """Whether each subject's words are in both claims: "Ivo's eyes", "Ivo has eyes"."""
-        mine, theirs = self.a.subject, self.b.subject
-        return all(key in self.shared for key in mine | theirs) and not swapped(self.a, self.b)
-
-    @property
-    def both_affirm(self) -> bool:
-        return not self.a.denials and not self.b.denials
-
-    @property
-    def may_have_one_value(self) -> bool:
-        return self.both_affirm and not guards.adds_one_more(self.a, self.b)
+        mine, theirs, shared = self.a.subject, self.b.subject, self.words.shared
+        return mine <= shared and theirs <= shared and not swapped(self.a, self.b)
 
     def denied_and_affirmed(self) -> tuple[Gist, Gist] | None:
+        if self.both_affirm:
+            return None
         for denied, affirmed in ((self.a, self.b), (self.b, self.a)):
             if denied.negated and denied.denials == 1 and not affirmed.denials:
                 return None if guards.denies_only_part(denied, affirmed) else (denied, affirmed)

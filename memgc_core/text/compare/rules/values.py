@@ -17,14 +17,16 @@ from memgc_core.text.tokens import Token, has
 
 def other_value(pair: Pair) -> Clash | None:
     """A frame that takes one value, with two."""
-    if not pair.may_have_one_value or pair.has_same_words or pair.a.pronoun:
+    if not pair.may_have_one_value or pair.a.pronoun:
         return None
-    if Tense.FUTURE in (pair.a.claim.tense, pair.b.claim.tense) and not pair.is_same_time:
+    if not pair.is_same_time and Tense.FUTURE in (pair.a.claim.tense, pair.b.claim.tense):
         return None
     theirs = read_slots(pair.b, pair.lexicon)
     for old in read_slots(pair.a, pair.lexicon) if theirs else ():
         for new in theirs:
-            if old.key == new.key and are_rivals(old, new, pair.lexicon):
+            if old.key != new.key or pair.words.has_same_words:
+                continue
+            if are_rivals(old, new, pair.lexicon):
                 is_loose = old.frame is new.frame is Frame.LOOSE
                 confidence = (
                     LOOSE if is_loose else DIRECT if old.qualifier == new.qualifier else INFERRED
@@ -37,32 +39,34 @@ def other_value(pair: Pair) -> Clash | None:
 def other_choice(pair: Pair) -> Clash | None:
     """The same words, with another of a set of alternatives, or another thing after "only"."""
     a, b = pair.a, pair.b
-    if not pair.may_have_one_value or not pair.only_a or not pair.only_b or pair.opposites:
-        return None
-    if not pair.is_same_time or guards.is_event(a) or a.pronoun or not pair.has_same_subject:
-        return None
-    old, new = pair.only_a, pair.only_b
-    if max(len(old), len(new)) > 2 or has(old + new, "directed") or not guards.have_same_verb(a, b):
-        return None
+    old, new = pair.words.only_a, pair.words.only_b
     if (
-        any(map(is_figure, old + new))
-        or old[-1].sense in senses(a.claim.label)
-        or old[-1] in a.claim.subject
+        not (0 < len(old) <= 2 and 0 < len(new) <= 2 and pair.may_have_one_value)
+        or pair.words.opposites
     ):
         return None
     is_sole = "sole" in a.classes and "sole" in b.classes and a.claim.mood is Mood.FACT
     if not (is_sole and _is_same_place(pair)) and not _are_alternatives(pair):
         return None
+    if not pair.is_same_time or guards.is_event(a) or a.pronoun or not pair.has_same_subject:
+        return None
+    if has(old + new, "directed") or any(map(is_figure, old + new)):
+        return None
+    is_in_name = old[-1].sense in senses(a.claim.label) or old[-1] in a.claim.subject
+    if is_in_name or not guards.have_same_verb(a, b):
+        return None
     return Clash("value", INFERRED, f"One says {quote(old)} and the other {quote(new)}")
 
 
 def _is_same_place(pair: Pair) -> bool:
-    return pair.a.roles.get(pair.only_a[-1].sense) == pair.b.roles.get(pair.only_b[-1].sense)
+    return pair.a.roles.get(pair.words.only_a[-1].sense) == pair.b.roles.get(
+        pair.words.only_b[-1].sense
+    )
 
 
 def _are_alternatives(pair: Pair) -> bool:
     a, b, lexicon = pair.a, pair.b, pair.lexicon
-    old, new = pair.only_a[-1], pair.only_b[-1]
+    old, new = pair.words.only_a[-1], pair.words.only_b[-1]
     choice = lexicon.choice_of(old)
     if not choice or choice != lexicon.choice_of(new):
         return False
@@ -71,10 +75,13 @@ def _are_alternatives(pair: Pair) -> bool:
         return False
     if _is_said_to_be(a, old) and _is_said_to_be(b, new):
         return True
-    if len(pair.only_a) + len(pair.only_b) > 2 and "attribute" not in a.classes & b.classes:
+    if (
+        len(pair.words.only_a) + len(pair.words.only_b) > 2
+        and "attribute" not in a.classes & b.classes
+    ):
         return False
     # "Use Vim" leaves room for Emacs, but "Indent with tabs" leaves none for spaces.
-    return bool(pair.shared - a.subject) and _chooses_one(a) and _chooses_one(b)
+    return bool(pair.words.shared - a.subject) and _chooses_one(a) and _chooses_one(b)
 
 
 def _is_said_to_be(gist: Gist, word: Token) -> bool:

@@ -1,4 +1,4 @@
-"""Parsing is the slowest part of analysing one scope and needs only texts, so workers share it.
+"""The parts of analysing one scope that need only its texts, which workers therefore share.
 
 Each method hands work out early, and returns a function that waits for the answer.
 """
@@ -7,9 +7,12 @@ from collections.abc import Callable, Iterable
 from functools import cache, partial
 from typing import TypeVar
 
+from memgc_core.analysis.similarity import SimilarityIndex
+from memgc_core.analysis.similarity.arrays import Ints
 from memgc_core.analysis.workers import Workers
 from memgc_core.text.candidates import Pairs
 from memgc_core.text.compare.clashes import Sentence
+from memgc_core.text.corpus import Corpus, Tokens
 from memgc_core.text.judge import Clashes, Judge, first_clashes
 from memgc_core.text.lexicon import Lexicon, load_lexicon
 
@@ -20,7 +23,7 @@ _TEXTS_IN_TASK = 2_000
 _PAIRS_IN_TASK = 2_000
 
 
-class Parsing:
+class TextWork:
     def __init__(self, workers: Workers, word_lists: str | None) -> None:
         self._workers, self._word_lists = workers, word_lists
 
@@ -40,6 +43,12 @@ class Parsing:
 
         return lambda text: answers()[text] if text in answers() else read(text, lexicon)
 
+    def similarity(self, corpus: Corpus, threshold: float) -> Callable[[], SimilarityIndex]:
+        task = self._workers.submit(
+            _index, corpus.words, corpus.scopes, threshold, self._word_lists
+        )
+        return partial(self._workers.result, task)
+
     def clashes(self, judge: Judge, rivals: Pairs) -> Callable[[], Clashes]:
         """What `judge.clashes(rivals)` gives."""
         if not self._workers:
@@ -47,7 +56,7 @@ class Parsing:
         tasks = []
         for part in _slices(len(rivals[0]), _PAIRS_IN_TASK):
             older, newer = (side[part].tolist() for side in rivals)
-            sentences = {n: _compact(*judge.spelled_out(n)) for n in {*older, *newer}}
+            sentences = {n: judge.spelled_out(n) for n in {*older, *newer}}
             tasks.append(self._workers.submit(_clashes, older, newer, sentences, self._word_lists))
 
         def merged() -> Clashes:
@@ -64,8 +73,10 @@ def _slices(length: int, size: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, length, size)]
 
 
-def _compact(words: list[str], opens: bool) -> tuple[str, bool]:
-    return " ".join(words), opens
+def _index(
+    words: Tokens[str], scopes: Ints, threshold: float, word_lists: str | None
+) -> SimilarityIndex:
+    return SimilarityIndex(words.expand(load_lexicon(word_lists).terms), scopes, threshold)
 
 
 def _read_each(
