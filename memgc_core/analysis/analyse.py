@@ -23,7 +23,7 @@ from memgc_core.analysis.tallies import tally_scopes
 from memgc_core.analysis.text_work import TextWork
 from memgc_core.analysis.workers import Workers
 from memgc_core.flags.rule import Evidence
-from memgc_core.flags.scan import find_flags
+from memgc_core.flags.scan import FlagSearch
 from memgc_core.flags.suggested import suggested_flags
 from memgc_core.health import Tally
 from memgc_core.records import MemoryRecord
@@ -44,14 +44,16 @@ def analyse(
     """
     progress("Indexing words", 0.0)
     analysis = _Analysis(Table(records, inputs), inputs, workers)
-    progress("Finding flags", 0.15)
-    analysis.find_flags()
+    progress("Pairing memories", 0.15)
+    analysis.find_routine()
     analysis.find_pairs()
-    progress("Finding duplicates", 0.4)
+    progress("Finding duplicates", 0.3)
     analysis.find_close_duplicates()
-    progress("Finding reworded memories", 0.6)
+    progress("Finding reworded memories", 0.45)
     analysis.find_rewordings()
-    progress("Finding contradictions", 0.7)
+    progress("Finding flags", 0.5)
+    analysis.find_flags()
+    progress("Finding contradictions", 0.65)
     analysis.find_disputes()
     progress("Scoring", 0.9)
     return analysis.report(progress)
@@ -75,9 +77,12 @@ class _Analysis:
             settings, inputs.now, inputs.writable, self._surroundings, occasions
         )
 
-    def find_flags(self) -> None:
-        self._flags = _flags(self._table, self._inputs)
-        self._routine = routine_rows(self._table, self._statements, self._flags)
+    def find_routine(self) -> None:
+        table = self._table
+        self._flag_search = FlagSearch(_evidence(table, self._inputs, self._work))
+        flags = _applicable(self._flag_search.routine, table, self._inputs)
+        self._routine_records = routine_records(table, flags)
+        self._routine = routine_rows(self._statements, self._routine_records)
 
     def find_pairs(self) -> None:
         statements, judge = self._statements, self._judge
@@ -98,6 +103,12 @@ class _Analysis:
         lexicon, closed = self._lexicon, self._blocks.originals()
         self._rewordings = Rewordings(self._table, self._statements, lexicon, self._groups, closed)
         self._groups = self._rewordings.groups([partial(shared_words, lexicon=lexicon)])
+
+    def find_flags(self) -> None:
+        table, inputs = self._table, self._inputs
+        can_edit = "content" in inputs.writable
+        suggested = suggested_flags(inputs.suggestions, table.records, can_edit=can_edit)
+        self._flags = _applicable([*self._flag_search.flags(), *suggested], table, inputs)
 
     def find_disputes(self) -> None:
         conflicts = self._judge.conflicts_from(self._clashes())
@@ -137,7 +148,7 @@ class _Analysis:
 
     def _duplicates(self, groups: list[Group]) -> Duplicates:
         duplicates = Duplicates(self._table, self._statements, self._disputes, self._safety)
-        duplicates.judge(without_routine(groups, routine_records(self._table, self._flags)))
+        duplicates.judge(without_routine(groups, self._routine_records))
         return duplicates
 
     def _restated(self) -> list[Flag]:
@@ -160,8 +171,8 @@ class _Analysis:
         return list(over_budget(table, self._inputs.budget, *ranking, stays))
 
 
-def _flags(table: Table, inputs: Inputs) -> list[Flag]:
-    evidence = Evidence(
+def _evidence(table: Table, inputs: Inputs, work: TextWork) -> Evidence:
+    return Evidence(
         records=table.records,
         rows=table.rows,
         corpus=table.corpus,
@@ -173,14 +184,14 @@ def _flags(table: Table, inputs: Inputs) -> list[Flag]:
         repairs=inputs.repairs,
         repository=inputs.repository,
         lexicon=load_lexicon(inputs.settings.word_lists),
+        ahead=work.ahead,
     )
-    flags = find_flags(evidence)
+
+
+def _applicable(flags: list[Flag], table: Table, inputs: Inputs) -> list[Flag]:
     if "content" not in inputs.writable:
         # Where text cannot be edited, a memory can only go whole.
         flags = [replace(flag, replacement=None) for flag in flags if flag.span is None]
-    flags += suggested_flags(
-        inputs.suggestions, table.records, can_edit="content" in inputs.writable
-    )
     pinned = {table.records[index].id for index in np.flatnonzero(table.pinned).tolist()}
     # A pinned secret is still a leak, and can be redacted without being removed.
     return [flag for flag in flags if flag.kind == "secret" or flag.id not in pinned]

@@ -12,9 +12,9 @@ def routine_records(table: Table, flags: list[Flag]) -> Mask:
     return table.mask({flag.id for flag in flags if flag.kind == "routine" and flag.removes})
 
 
-def routine_rows(table: Table, statements: Statements, flags: list[Flag]) -> Mask:
+def routine_rows(statements: Statements, is_routine: Mask) -> Mask:
     """The rows whose statement only routine entries make."""
-    return ~np.isin(statements.of_row, statements.of_record[~routine_records(table, flags)])
+    return ~np.isin(statements.of_row, statements.of_record[~is_routine])
 
 
 def without_routine(groups: list[Group], is_routine: Mask) -> list[Group]:

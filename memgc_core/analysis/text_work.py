@@ -3,7 +3,7 @@
 Each method hands work out early, and returns a function that waits for the answer.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cache, partial
 from typing import TypeVar
 
@@ -16,6 +16,7 @@ from memgc_core.text.corpus import Corpus, Tokens
 from memgc_core.text.judge import Clashes, Judge, first_clashes
 from memgc_core.text.lexicon import Lexicon, load_lexicon
 
+Item = TypeVar("Item", bound=Hashable)
 T = TypeVar("T")
 
 # About a tenth of a second of work, so that nobody waits long for the last task.
@@ -27,27 +28,31 @@ class TextWork:
     def __init__(self, workers: Workers, word_lists: str | None) -> None:
         self._workers, self._word_lists = workers, word_lists
 
-    def ahead(self, read: Callable[[str, Lexicon], T], likely: Iterable[str]) -> Callable[[str], T]:
-        """`read` for any text, with the `likely` ones read in advance."""
+    def ahead(
+        self, read: Callable[[Item, Lexicon], T], likely: Iterable[Item]
+    ) -> Callable[[Item], T]:
+        """`read` for any item, such as a text, with the `likely` ones read in advance."""
         lexicon = load_lexicon(self._word_lists)
-        texts = list(dict.fromkeys(likely)) if self._workers else []
+        if not self._workers:
+            return lambda item: read(item, lexicon)
+        items = list(dict.fromkeys(likely))
         tasks = [
-            self._workers.submit(_read_each, read, texts[part], self._word_lists)
-            for part in _slices(len(texts), _TEXTS_IN_TASK)
+            self._workers.submit(_read_each, read, items[part], self._word_lists)
+            for part in _slices(len(items), _TEXTS_IN_TASK)
         ]
 
         @cache
-        def answers() -> dict[str, T]:
+        def answers() -> dict[Item, T]:
             found = (answer for task in tasks for answer in self._workers.result(task))
-            return dict(zip(texts, found, strict=True))
+            return dict(zip(items, found, strict=True))
 
-        return lambda text: answers()[text] if text in answers() else read(text, lexicon)
+        return lambda item: answers()[item] if item in answers() else read(item, lexicon)
 
     def similarity(self, corpus: Corpus, threshold: float) -> Callable[[], SimilarityIndex]:
-        task = self._workers.submit(
-            _index, corpus.words, corpus.scopes, threshold, self._word_lists
-        )
-        return partial(self._workers.result, task)
+        given = corpus.words, corpus.scopes, threshold, self._word_lists
+        if not self._workers:
+            return partial(_index, *given)
+        return partial(self._workers.result, self._workers.submit(_index, *given))
 
     def clashes(self, judge: Judge, rivals: Pairs) -> Callable[[], Clashes]:
         """What `judge.clashes(rivals)` gives."""
@@ -80,10 +85,10 @@ def _index(
 
 
 def _read_each(
-    read: Callable[[str, Lexicon], T], texts: list[str], word_lists: str | None
+    read: Callable[[Item, Lexicon], T], items: list[Item], word_lists: str | None
 ) -> list[T]:
     lexicon = load_lexicon(word_lists)
-    return [read(text, lexicon) for text in texts]
+    return [read(item, lexicon) for item in items]
 
 
 def _clashes(

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import partial
+from typing import NamedTuple
 
 from memgc_core.flags.absolute import with_absolute_dates
 from memgc_core.flags.outlook import Outlook
@@ -23,15 +25,40 @@ _LONGEST = 1_000
 """In characters. One stale sentence does not make a whole document outdated."""
 
 
+_Written = tuple[str, int | None]
+"""A text, and when it was written."""
+
+
+class _Outdated(NamedTuple):
+    reason: str
+    replacement: str | None
+
+
 def find_outdated(evidence: Evidence) -> Iterator[Flag]:
-    for position in evidence.positions(evidence.prefilter.with_times(evidence.lexicon)):
-        if flag := outdated_flag(evidence.records[position], evidence.now, evidence.lexicon):
-            yield flag
+    with_times = evidence.positions(evidence.prefilter.with_times(evidence.lexicon))
+    records = [evidence.records[position] for position in evidence.unlogged(with_times)]
+    read = evidence.ahead(partial(_read, evidence.now), map(_written, records))
+    return (_flag(record, found) for record in records if (found := read(_written(record))))
 
 
 def outdated_flag(record: MemoryRecord, now: int, lexicon: Lexicon) -> Flag | None:
+    found = _read(now, _written(record), lexicon)
+    return _flag(record, found) if found else None
+
+
+def _written(record: MemoryRecord) -> _Written:
+    return record.content, record.updated_at or record.created_at
+
+
+def _flag(record: MemoryRecord, found: _Outdated) -> Flag:
+    if found.replacement is None:
+        return Flag(record, "outdated", found.reason, strength=0.8)
+    return Flag(record, "outdated", found.reason, found.replacement)
+
+
+def _read(now: int, writing: _Written, lexicon: Lexicon) -> _Outdated | None:
     """It offers a replacement, unless the date that is over was given in full."""
-    text, moment = record.content, record.updated_at or record.created_at
+    text, moment = writing
     if len(text) > _LONGEST or (moment or 0) > now:  # One of the two clocks is wrong.
         return None
     written, today = to_datetime(moment).date() if moment else None, to_datetime(now).date()
@@ -45,9 +72,9 @@ def outdated_flag(record: MemoryRecord, now: int, lexicon: Lexicon) -> Flag | No
     ago = f"{(today - day).days} days ago"
     reason = f"{day} was {ago}" if phrase == str(day) else f'"{phrase}" meant {day}, {ago}'
     if not written or mention.when is When.DATED:
-        return Flag(record, "outdated", reason, strength=0.8)
+        return _Outdated(reason, None)
     relative = (mention for _, mention in over if mention.when not in (When.DATED, When.NOW))
-    return Flag(record, "outdated", reason, with_absolute_dates(text, relative, written, lexicon))
+    return _Outdated(reason, with_absolute_dates(text, relative, written, lexicon))
 
 
 def _times_over(

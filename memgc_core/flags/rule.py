@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 from memgc_core.report import Flag
 
@@ -20,6 +20,17 @@ if TYPE_CHECKING:  # Masking imports this module, and must not wait for NumPy.
     from memgc_core.text.corpus import Corpus
     from memgc_core.text.lexicon import Lexicon
     from memgc_core.text.prefilter import Prefilter, Rows
+
+
+Item = TypeVar("Item", bound=Hashable)
+T = TypeVar("T")
+
+
+class ReadAhead(Protocol):
+    def __call__(
+        self, read: Callable[[Item, Lexicon], T], likely: Iterable[Item]
+    ) -> Callable[[Item], T]:
+        """`read` for any item. Other cores may read the `likely` ones meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -37,20 +48,29 @@ class Evidence:
     scope_keys: list[str]
     prefilter: Prefilter
     lexicon: Lexicon
+    ahead: ReadAhead
     repairs: Sequence[Repair] = ()
     repository: Repository | None = None
+    logged: Collection[str] = ()
+    """The ids of the records in a routine series, which are neither finished nor outdated."""
 
     def positions(self, rows: Rows) -> list[int]:
         """The records whose text is in one of these rows."""
         positions: list[int] = rows[self.rows].nonzero()[0].tolist()
         return positions
 
+    def unlogged(self, positions: Iterable[int]) -> list[int]:
+        return [position for position in positions if self.records[position].id not in self.logged]
+
     def scope_key(self, position: int) -> str:
         return self.scope_keys[int(self.corpus.scopes[self.rows[position]])]
 
 
 Finder = Callable[[Evidence], Iterable[Flag]]
-"""The interface of a rule. It never relates records of different scopes."""
+"""The interface of a rule. It never relates records of different scopes.
+
+It hands work to `Evidence.ahead` when it is called, and does the rest when it is iterated.
+"""
 
 
 def flag_to_remove(part: Part, kind: str, reason: str, **details: Any) -> Flag:

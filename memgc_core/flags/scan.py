@@ -1,5 +1,7 @@
 """Run every flag rule over a store."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from operator import attrgetter
 
 from memgc_core.flags.finished import find_finished
@@ -23,18 +25,32 @@ FINDERS: list[Finder] = [
     RelearnedRule,
     OverflowRule,
     find_dead_references,
-    find_routine,
 ]
 
 
-def find_flags(evidence: Evidence) -> list[Flag]:
-    """The flags of each finder in turn, in order of id."""
-    finders = FINDERS if evidence.records else ()
-    flags = [flag for find in finders for flag in sorted(find(evidence), key=attrgetter("id"))]
-    # A routine series is one decision, which also settles that its latest entry stays.
-    routine = [flag for flag in flags if flag.kind == "routine" and flag.removes]
-    logged = {record.id for flag in routine for record in (flag.record, flag.witness) if record}
-    flags = [f for f in flags if f.kind not in ("finished", "outdated") or f.id not in logged]
-    # A finished note goes whole, so its date needs no second decision.
-    finished = {flag.id for flag in flags if flag.kind == "finished" and flag.removes}
-    return [flag for flag in flags if flag.kind != "outdated" or flag.id not in finished]
+class FlagSearch:
+    """The routine flags at once, since other stages wait for them, and the rest on request."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.routine = _in_order(find_routine(evidence))
+        # A routine series is one decision, which also settles that its latest entry stays.
+        series = ((flag.record, flag.witness) for flag in self.routine if flag.removes)
+        self._logged = {record.id for records in series for record in records if record}
+        evidence = replace(evidence, logged=self._logged)
+        self._started = [find(evidence) for find in FINDERS]
+
+    def flags(self) -> list[Flag]:
+        """Those of each finder in turn, in order of id."""
+        flags = [
+            flag
+            for found in self._started
+            for flag in _in_order(found)
+            if flag.kind != "finished" or flag.id not in self._logged
+        ]
+        # A finished note goes whole, so its date needs no second decision.
+        finished = {flag.id for flag in flags if flag.kind == "finished" and flag.removes}
+        return [f for f in flags if f.kind != "outdated" or f.id not in finished] + self.routine
+
+
+def _in_order(flags: Iterable[Flag]) -> list[Flag]:
+    return sorted(flags, key=attrgetter("id"))

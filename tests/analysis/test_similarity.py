@@ -136,7 +136,7 @@ def test_texts_that_are_not_quite_alike_are_not_all_compared(words, repeats, bar
     index = index_of(texts)
     found = [index.neighbours(row, everyone(texts)) for row in index.matched()]
     assert list(map(len, found)) == ([3_000] + [1] * 3_000 if bare_template else [])
-    assert index._candidates.work.sum() < 3_000**2 / 10
+    assert candidates.Candidates(index._vectors, 0.85).work.sum() < 3_000**2 / 10
 
 
 @pytest.mark.parametrize("threshold", [0, -1, 1.01, float("nan")])

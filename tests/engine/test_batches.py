@@ -61,12 +61,12 @@ def test_workers_take_batches_of_scopes(store, whole, sent):
     assert sent == {"_analyse"}
 
 
-def test_workers_share_the_parsing_of_one_scope(store, whole, sent, monkeypatch):
+def test_workers_share_the_texts_of_one_scope(store, whole, sent, monkeypatch):
     monkeypatch.setattr(text_work, "_TEXTS_IN_TASK", 5)
     monkeypatch.setattr(text_work, "_PAIRS_IN_TASK", 3)
     alone, shared = (store.gc(settings=Settings(jobs=n, scope_fields=())).scan() for n in (1, 2))
     assert shared == alone and len(alone.scopes) == 1 and alone.contradictions
-    assert sent == {"_read_each", "_clashes"}
+    assert sent == {"_index", "_read_each", "_clashes"}
 
 
 def test_a_small_store_starts_no_worker(store, monkeypatch):

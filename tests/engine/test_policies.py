@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from memgc_core import DecayConfig, MemGC, PruneConfig, Settings, UsageError
-from memgc_core.analysis import analyse
 from memgc_core.display import estimate_tokens
+from memgc_core.flags.scan import FlagSearch
 from tests.cli.helpers import PASSWORD, mixed_records
 from tests.memories import NOW, bystanders, ids, memory, nonsense
 
@@ -71,9 +71,9 @@ def test_no_policy_takes_or_follows_a_suggestion(shelf):
 
 
 def test_no_policy_takes_what_a_model_found(shelf, monkeypatch):
-    by_rule = analyse.find_flags
+    by_rule = FlagSearch.flags
     monkeypatch.setattr(
-        analyse, "find_flags", lambda *given: [replace(f, by_model=True) for f in by_rule(*given)]
+        FlagSearch, "flags", lambda search: [replace(f, by_model=True) for f in by_rule(search)]
     )
     result = shelf(*mixed_records()).gc().prune(include=["secret"])
     assert not result.edited

@@ -2,8 +2,10 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from memgc_core.analysis.text_work import TextWork
+from memgc_core.analysis.workers import Workers
 from memgc_core.flags.rule import Evidence
-from memgc_core.flags.scan import find_flags
+from memgc_core.flags.scan import FlagSearch
 from memgc_core.records import MemoryRecord
 from memgc_core.text.corpus import Corpus
 from memgc_core.text.lexicon import load_lexicon
@@ -25,8 +27,12 @@ def evidence(records, *, forgotten=None, overflows=()):
     row_of = {entry: row for row, entry in enumerate(distinct)}
     rows = np.array([row_of[scope_keys.index(r.scope), r.content] for r in records], np.int64)
     corpus = Corpus([text for _, text in distinct], np.array([s for s, _ in distinct], np.int32))
-    reading = Prefilter(corpus.words), load_lexicon()
+    reading = Prefilter(corpus.words), load_lexicon(), TextWork(Workers(), None).ahead
     return Evidence(records, rows, corpus, NOW, forgotten or {}, overflows, scope_keys, *reading)
+
+
+def find_flags(given):
+    return FlagSearch(given).flags()
 
 
 def reasons(text, days_old=1, **fields):

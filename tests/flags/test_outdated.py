@@ -1,8 +1,7 @@
 import pytest
 
-from memgc_core.flags.scan import find_flags
 from memgc_core.times import DAY_MS
-from tests.flags.helpers import NOW, evidence, memory, reasons
+from tests.flags.helpers import NOW, evidence, find_flags, memory, reasons
 
 # Written 120 days before NOW, on Monday 2 March 2026.
 OVER = [

@@ -1,9 +1,8 @@
 import pytest
 
 from memgc_core.flags.relearned import text_key
-from memgc_core.flags.scan import find_flags
 from memgc_core.times import DAY_MS
-from tests.flags.helpers import NOW, evidence, memory
+from tests.flags.helpers import NOW, evidence, find_flags, memory
 
 FORGOTTEN = {text_key("ann", "Likes café food"): NOW - 10 * DAY_MS}
 

@@ -5,8 +5,7 @@ import pytest
 
 from memgc_core import MemGC
 from memgc_core.flags.routine.finder import find_routine
-from memgc_core.flags.scan import find_flags
-from tests.flags.helpers import evidence, memory
+from tests.flags.helpers import evidence, find_flags, memory
 
 ROUTINE = {
     "clock": "Heartbeat at 0{n}:30 UTC: queue depth {n}{n}, all fine",

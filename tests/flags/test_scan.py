@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from memgc_core.flags.outdated import find_outdated, outdated_flag
 from memgc_core.flags.relearned import text_key
 from memgc_core.flags.rule import Rule
-from memgc_core.flags.scan import FINDERS, find_flags
+from memgc_core.flags.scan import FINDERS
 from memgc_core.secrets import labels, secret_spans
 from memgc_core.secrets.search import find_secrets
 from memgc_core.stores.base import LoadLimit
 from memgc_core.text.lexicon import load_lexicon
 from memgc_core.text.prefilter import Prefilter
 from tests.flags import test_junk, test_outdated, test_secrets
-from tests.flags.helpers import evidence, memory
+from tests.flags.helpers import evidence, find_flags, memory
 
 RULES = [finder for finder in FINDERS if finder in Rule.__subclasses__()]
 

@@ -8,7 +8,7 @@ snapshots   "Next steps" and "Current status" that a newer one, or time, has ove
 passing     progress notes, readings of the clock, promises and moods
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from itertools import chain
 
 from memgc_core.flags.finished.marked import find_marked
@@ -20,7 +20,7 @@ from memgc_core.flags.rule import Evidence
 from memgc_core.report import Flag
 
 
-def find_finished(evidence: Evidence) -> Iterable[Flag]:
+def find_finished(evidence: Evidence) -> Iterator[Flag]:
     """One flag for each note. A snapshot's comes first, so that its section stays one decision."""
     book = Notebook(evidence)
     settled = list(find_settled(book))
@@ -30,7 +30,7 @@ def find_finished(evidence: Evidence) -> Iterable[Flag]:
     flags: dict[tuple[str, int], Flag] = {}
     for flag in chain(find_snapshots(book), (flag for flag, _ in settled), spent):
         flags.setdefault(_spot(flag), flag)
-    return sorted(flags.values(), key=_spot)
+    yield from sorted(flags.values(), key=_spot)
 
 
 def _spot(flag: Flag) -> tuple[str, int]:

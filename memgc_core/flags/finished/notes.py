@@ -126,15 +126,21 @@ class Notebook:
         )
         return opens & self.holding(name)
 
-    def notes(self, rows: Rows, or_under: str | None = None) -> list[Note]:
-        """The notes in these rows, and those under a heading that has this pattern."""
+    def notes(
+        self, rows: Rows, or_under: str | None = None, *, or_logged: bool = False
+    ) -> list[Note]:
+        """The notes in these rows, and those under a heading that has this pattern.
+
+        Those of a routine series matter only as witnesses, and are left out unless `or_logged`.
+        """
         positions = set(self.evidence.positions(rows))
         if or_under:
             for headings, members in self._sections.items():
                 if self.is_titled(or_under, headings):
                     positions.update(members)
             positions.update(self._documents)
-        return [note for position in sorted(positions) for note in self._notes_at(position)]
+        wanted = positions if or_logged else self.evidence.unlogged(positions)
+        return [note for position in sorted(wanted) for note in self._notes_at(position)]
 
     def find(self, pattern: str, text: str) -> re.Match[str] | None:
         return self.lexicon.pattern(pattern).search(text)

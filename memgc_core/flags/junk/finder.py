@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import chain
 
 from memgc_core.flags.junk import residue, rules
 from memgc_core.flags.junk.rules import Junk, judge
@@ -22,8 +23,16 @@ def find_junk(evidence: Evidence) -> Iterator[Flag]:
     by_scope = defaultdict(list)
     for position in evidence.positions(suspects(evidence)):
         by_scope[evidence.scope_key(position)].append(whole(evidence.records[position]))
-    for scope, memories in by_scope.items():
-        yield from _Scope(scope, evidence.lexicon).flags(memories)
+    texts = (memory.text for memories in by_scope.values() for memory in memories)
+    alone = cache(evidence.ahead(_judge_alone, texts))
+    return chain.from_iterable(
+        _Scope(scope, evidence.lexicon, alone).flags(memories)
+        for scope, memories in by_scope.items()
+    )
+
+
+def _judge_alone(text: str, lexicon: Lexicon) -> Junk | None:
+    return judge(text, lexicon, frozenset())
 
 
 def _has_context(part: Part) -> bool:
@@ -37,9 +46,8 @@ def _has_context(part: Part) -> bool:
 class _Scope:
     """The search of one scope, which first learns who its user talks to."""
 
-    def __init__(self, key: str, lexicon: Lexicon) -> None:
-        self._key = key
-        self._lexicon = lexicon
+    def __init__(self, key: str, lexicon: Lexicon, alone: Callable[[str], Junk | None]) -> None:
+        self._key, self._lexicon, self._alone = key, lexicon, alone
         self._partners: frozenset[str] = frozenset()
         self._judge = cache(lambda text, partners: judge(text, lexicon, partners))
 
@@ -56,7 +64,7 @@ class _Scope:
             yield from cuts or self._unwrapping(memory)
 
     def _junk_in(self, text: str) -> Junk | None:
-        junk = self._judge(text, frozenset())
+        junk = self._alone(text)
         if junk or not self._partners:
             return junk
         named = self._partners.intersection(_WORD.findall(text.lower()))
