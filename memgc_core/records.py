@@ -114,7 +114,9 @@ class MemoryRecord(msgspec.Struct, gc=False, omit_defaults=True):
     @property
     def pinned(self) -> bool:
         """Whether the record itself carries a pin."""
-        if _is_true(self.metadata.get(PIN)) or _is_true(self.extra.get(PIN)):
+        if (PIN in self.metadata and _is_true(self.metadata[PIN])) or (
+            PIN in self.extra and _is_true(self.extra[PIN])
+        ):
             return True
         return bool(self.tags) and any(tag.lower() == PIN for tag in self.tags)
 

@@ -20,7 +20,7 @@ from memgc_core.report import Report
 from memgc_core.review import Outcome, Preview, Purged
 from memgc_tui import themes
 from memgc_tui.demo import Demo
-from memgc_tui.jobs import collector_held_back, in_thread, usable_from_jobs
+from memgc_tui.jobs import in_thread, usable_from_jobs
 from memgc_tui.keys import KEYS, bind
 from memgc_tui.screens.commit import CommitDialog
 from memgc_tui.screens.dialogs import Ask, Busy, QuitQuestion, leftovers, tell_failure
@@ -68,7 +68,7 @@ class ReviewApp(App[MemgcError]):
         self.theme = wanted if wanted in self.available_themes else themes.DARK.name
 
     def run_to_end(self) -> None:
-        with collector_held_back() as self.session.after_scan:
+        with self.session.collector:
             if error := self.run() or self._exception:
                 raise error.error if isinstance(error, WorkerFailed) else error
 

@@ -8,11 +8,16 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from threading import Thread
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from memgc_core import MemoryRecord
+from memgc_core.engine import collector_paused
+from memgc_core.review import Review
 from memgc_core.stores.adapter import AdapterStore, MemoryAdapter
 
 T = TypeVar("T")
+
+_REVIEWS_IN_USE = 2
 
 
 class AbandonedError(Exception):
@@ -34,22 +39,35 @@ async def in_thread(job: Callable[[], T]) -> T:
     return await asyncio.wrap_future(future)
 
 
-@contextmanager
-def collector_held_back() -> Iterator[Callable[[], None]]:
-    """Gives a function that exempts all that is alive from Python's cycle collector.
+class Collector:
+    """While entered, it keeps scans from Python's cycle collector.
 
-    Walking a scan's objects and scikit-learn's stalls a key press for over 100 ms.
+    One walk through a scan of 100,000 memories takes half a second.
     """
 
-    def exempt() -> None:
-        gc.unfreeze()
-        gc.collect()
-        gc.freeze()
+    def __init__(self) -> None:
+        self._is_entered = False
+        self.reviews: WeakSet[Review] = WeakSet()
+        """A replaced one is freed with its last reference, unless some cycle holds it."""
 
-    try:
-        yield exempt
-    finally:
+    def __enter__(self) -> None:
+        self._is_entered = True
+
+    def __exit__(self, *error: object) -> None:
+        self._is_entered = False
         gc.unfreeze()
+
+    @contextmanager
+    def scanning(self) -> Iterator[None]:
+        """Collects before a scan, and afterwards exempts all that is alive."""
+        if self._is_entered:
+            if len(self.reviews) > _REVIEWS_IN_USE:
+                gc.unfreeze()
+            gc.collect()
+        with collector_paused():
+            yield
+            if self._is_entered:
+                gc.freeze()
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The open store and its latest scan. Its slow methods are jobs, run off the interface's thread."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from threading import Lock
@@ -8,8 +7,9 @@ from threading import Lock
 from msgspec.structs import replace
 
 from memgc_core import MemGC, MemgcError, UsageError
-from memgc_core.engine import Progress, SecondOpinion, collector_paused
+from memgc_core.engine import Progress, SecondOpinion
 from memgc_core.scopes import is_key
+from memgc_tui.jobs import Collector
 from memgc_tui.view_model.model import ViewModel
 
 
@@ -32,7 +32,7 @@ class Session:
         """What the models are doing, for as long as their findings are wanted."""
         self.lock = Lock()
         """Held by each job. A cancelled scan may still be reading when the next job starts."""
-        self.after_scan: Callable[[], None] = lambda: None
+        self.collector = Collector()
         self._version: object = None
         self._earlier: ViewModel | None = None
 
@@ -76,12 +76,11 @@ class Session:
     def scan(self, gc: MemGC, progress: Progress) -> Scan:
         # Taken first, so that a write during the scan counts as a change.
         version = _version_of(gc)
-        review, second_opinion = gc.review_in_steps(progress, read_only=self.read_only, reuse=True)
-        progress("Preparing the lists", 0.95)
-        with collector_paused():
-            model = ViewModel(review)
-        self.after_scan()
-        return Scan(gc, model, version, second_opinion)
+        with self.collector.scanning():
+            review, opinion = gc.review_in_steps(progress, read_only=self.read_only, reuse=True)
+            self.collector.reviews.add(review)
+            progress("Preparing the lists", 0.95)
+            return Scan(gc, ViewModel(review), version, opinion)
 
     def adopt(self, scan: Scan) -> None:
         if self.has_scanned(scan.gc) and (earlier := self.model or self._earlier):

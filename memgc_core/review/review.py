@@ -1,7 +1,7 @@
 """The headless review: it holds the decisions, makes the plan and commits it."""
 
-from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
@@ -47,6 +47,16 @@ def require_fit_text(text: str) -> None:
         raise UsageError(f"A memory must have 1 to {MAX_MEMORY_CHARS:,} characters.")
 
 
+def _key_of(cluster_keys: Mapping[str, str], finding: Finding) -> str:
+    if isinstance(finding, Cluster) and finding.keep in cluster_keys:
+        return cluster_keys[finding.keep]
+    return key_of(finding)
+
+
+def _is_pinned(in_state: Collection[str], record: MemoryRecord) -> bool:
+    return record.id in in_state or record.pinned
+
+
 class Review:
     """Decisions on one report. Undecided means kept, and the store changes only in `commit`.
 
@@ -68,6 +78,9 @@ class Review:
         self.scoping = Scoping(settings.scope_fields)
         self.decided = Decided(known, records.values())
         """What people settled in earlier commits."""
+        # No part holds a method of this object, so it is freed with its last reference.
+        self.is_pinned: Callable[[MemoryRecord], bool] = partial(_is_pinned, self.decided.pinned)
+        """Whether it was pinned when it was scanned."""
         self.resumed = self.lapsed = 0
         """Decisions saved earlier that still apply, and that no longer do."""
         self._committer, self._saves = committer, saves
@@ -76,10 +89,11 @@ class Review:
         self._window = Window(committer.state.decisions, known, records)
         self._staged = Staged(report.contradictions, self.is_pinned)
         self._forecast = Forecast(report, records, self._staged, settings.decay, self.is_pinned)
+        self._cluster_keys: dict[str, str] = {}
+        self.key_of: Callable[[Finding], str] = partial(_key_of, self._cluster_keys)
         self._drafts = Drafts(self.key_of)
         self._unforecast: list[Change] = []
         self._untaken: list[Change] = []
-        self._cluster_keys: dict[str, str] = {}
         self._lapsed: list[StoredDecision] = []
         self._done: list[tuple[Step, object]] = []
         self._undone: list[tuple[Step, object]] = []
@@ -170,11 +184,6 @@ class Review:
     def answer_to(self, finding: Finding) -> Answer:
         return decision.answer if (decision := self.decision_on(finding)) else "open"
 
-    def key_of(self, finding: Finding) -> str:
-        if isinstance(finding, Cluster) and finding.keep in self._cluster_keys:
-            return self._cluster_keys[finding.keep]
-        return key_of(finding)
-
     def effect_on(self, id: str) -> Effect:
         return self._staged.effect_on(id)
 
@@ -186,10 +195,6 @@ class Review:
         """Its text, with any staged edit."""
         edit = self.decisions.get(f"{EDITED}:{record.id}")
         return edit.text if edit and edit.text is not None else record.content
-
-    def is_pinned(self, record: MemoryRecord) -> bool:
-        """Whether it was pinned when it was scanned."""
-        return record.id in self.decided.pinned or record.pinned
 
     def lifeline(self, record: MemoryRecord) -> Lifeline:
         return lifeline(record, self.settings.decay, self.report.now, pinned=self.is_pinned(record))

@@ -10,14 +10,12 @@ from memgc_core.report import Cluster, Contradiction, records_in
 from memgc_core.review import Review, key_of
 from memgc_tui.view_model import pane_kinds
 from memgc_tui.view_model.items import GroupRow, Item, Target, rows_of, targets_of
-from memgc_tui.view_model.panes import FilesPane, FindingsPane, MemoriesPane, Pane
+from memgc_tui.view_model.panes import FilesPane, FindingsPane, MemoriesPane, Pane, Place
 from memgc_tui.view_model.ranking import has_strong
 from memgc_tui.view_model.search import Query, SearchIndex, file_of
 from memgc_tui.view_model.states import UNDECIDED
 
 MEMBERS_PER_PAGE = 8
-
-Place = tuple[Pane, int | None]
 
 
 class ViewModel:
@@ -74,18 +72,18 @@ class ViewModel:
         self.take_over(earlier)
         own = dict(zip(earlier.panes, self.panes, strict=True))
         for old, pane in own.items():
-            if pane.go_to(self._own_place(old, old.current_row)[1]):
+            if pane.go_to(self._own_place(old.place)[1]):
                 pane.cursor.pointer = old.cursor.pointer
         self._before_files, self.revealed = own[earlier._before_files], earlier.revealed
         self._visited = {own[pane] for pane in earlier._visited}
         self.pane = own[earlier.pane]
 
-    def _own_place(self, pane: Pane, row: int | None) -> Place:
+    def _own_place(self, place: Place) -> tuple[Pane, int | None]:
         """The same place here, if it is one in the model from which this went on."""
-        own = next(own for own in self.panes if own.kind is pane.kind)
-        if own is pane or row is None:
-            return own, row
-        wanted = _name_of(pane.items[row])
+        own = next(own for own in self.panes if own.kind is place.kind)
+        if own.items is place.items or place.row is None:
+            return own, place.row
+        wanted = _name_of(place.items[place.row])
         rows = (number for number, item in enumerate(own.items) if _name_of(item) == wanted)
         return own, next(rows, None)
 
@@ -167,7 +165,7 @@ class ViewModel:
 
     def stage(self, step: Callable[[], int]) -> int:
         """Make one call on the review, and note where it was made for `undo`."""
-        self.review.bookmark = self.pane, self.pane.current_row
+        self.review.bookmark = self.pane.place
         with collector_paused():
             if changed := step():
                 self._follow()
@@ -183,7 +181,7 @@ class ViewModel:
     def _revisit(self, travel: Callable[[], list[str]]) -> int:
         with collector_paused():
             if keys := travel():
-                self.pane, row = self._own_place(*cast("Place", self.review.bookmark))
+                self.pane, row = self._own_place(cast("Place", self.review.bookmark))
                 self.pane.go_to(row)
                 self._follow()
         return len(keys)

@@ -4,10 +4,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import groupby
+from typing import NamedTuple
 
 from memgc_core import MemoryRecord
 from memgc_core.report import Contradiction, Expiry, Flag, reading_order
-from memgc_core.review import Change, Effect, Review, kind_of
+from memgc_core.review import Change, Effect, Review, key_of, kind_of
 from memgc_tui.view_model import pane_kinds
 from memgc_tui.view_model.cursor import Cursor
 from memgc_tui.view_model.items import (
@@ -19,7 +20,7 @@ from memgc_tui.view_model.items import (
     memories_in,
     targets_of,
 )
-from memgc_tui.view_model.ranking import kind_of_row, ranked
+from memgc_tui.view_model.ranking import ranked
 from memgc_tui.view_model.search import Entries, Query, SearchIndex, facets, file_of
 from memgc_tui.view_model.states import (
     STATE_OF_EFFECT,
@@ -30,17 +31,25 @@ from memgc_tui.view_model.states import (
 )
 
 
+class Place(NamedTuple):
+    """A row of a pane. It does not hold the pane, so that a review can keep it with no cycle."""
+
+    kind: pane_kinds.PaneKind
+    items: Sequence[Item]
+    row: int | None
+
+
 class Pane:
     """A *row* is an index into `items`, and a *position* one into the rows now shown."""
 
     def __init__(self, kind: pane_kinds.PaneKind, items: Sequence[Item], review: Review) -> None:
         self.kind, self.items, self.review = kind, items, review
         self.order = next(iter(kind.orders))
-        self.cursor = Cursor(self)
         self.revision = 0
         """Rises whenever a row may look different."""
         self._sorted = list(range(len(items)))
         self._shown = self._sorted
+        self.cursor = Cursor(self._shown)
         self._query = Query()
         self._entries = Entries()
         self._headings: list[str] = []
@@ -59,6 +68,10 @@ class Pane:
     @property
     def current_row(self) -> int | None:
         return self._shown[self.cursor.position] if self._shown else None
+
+    @property
+    def place(self) -> Place:
+        return Place(self.kind, self.items, self.current_row)
 
     @cached_property
     def sections(self) -> list[tuple[int, str, int]]:
@@ -101,7 +114,7 @@ class Pane:
             states = frozenset(State) - UNDECIDED if query.decided else UNDECIDED
             self._shown = [row for row in self._shown if self._waits(row, states)]
         vars(self).pop("sections", None)
-        self.cursor = Cursor(self)
+        self.cursor = Cursor(self._shown)
         self.go_to(row)
 
     def sort(self, order: str) -> None:
@@ -130,11 +143,10 @@ class FindingsPane(Pane):
         review: Review,
         index: SearchIndex,
     ) -> None:
-        self.proposals = ranked(proposals)
+        self.proposals, self._kinds = ranked(proposals)
         super().__init__(kind, self.proposals, review)
         self.decided = 0
         self._states = [State.OPEN] * len(proposals)
-        self._kinds = list(map(kind_of_row, self.proposals))
         self._headings = [] if kind is pane_kinds.CONTRADICTIONS else self._kinds
         self._own = list(map(_facets_of, self.proposals, self._kinds))
         self._keys = [""] * len(proposals)
@@ -171,23 +183,31 @@ class FindingsPane(Pane):
             self.revision += 1
 
     def _index(self, row: int, proposal: Proposal, index: SearchIndex) -> None:
+        entries = self._entries
+        if isinstance(proposal, Expiry):  # Most rows are, and need no joining.
+            record = proposal.record
+            self._keys[row], self._rows_with_id[record.id] = key_of(proposal), [row]
+            self._ids.add(record.id)
+            entries.texts.append(index.texts[record.id])
+            entries.facets.append(index.facets[record.id] + self._own[row])
+            entries.files.append(file_of(record))
+            return
         for finding in findings_in([proposal]):
             self._keys[row] = key = self.review.key_of(finding)
-            if not isinstance(finding, Expiry):
-                self._rows_with_key.setdefault(key, []).append(row)
+            self._rows_with_key.setdefault(key, []).append(row)
         targets = targets_of(proposal)
         for target in targets:
             self._rows_with_id.setdefault(target.record.id, []).append(row)
         records = memories_in(proposal)
-        ids = dict.fromkeys(record.id for record in records)
+        ids = {record.id: None for record in records}
         self._ids.update(ids)
         title = [proposal.title.casefold()] if isinstance(proposal, GroupRow) else []
-        self._entries.texts.append("\n".join([*map(index.texts.__getitem__, ids), *title]))
-        self._entries.facets.append("".join({index.facets[id] for id in ids}) + self._own[row])
+        entries.texts.append("\n".join([*map(index.texts.__getitem__, ids), *title]))
+        entries.facets.append("".join({index.facets[id] for id in ids}) + self._own[row])
         # A survivor's file does not count, or a filter on it would prune from other files.
         if not isinstance(proposal, Contradiction):
             records = [target.record for target in targets]
-        self._entries.files.append("\n".join(set(map(file_of, records))))
+        entries.files.append("\n".join(set(map(file_of, records))))
 
     def _state(self, row: int) -> State:
         return self._states[row]

@@ -14,6 +14,8 @@ _STRONG = 0.8
 def kind_of_row(row: Proposal) -> str:
     """The heading that it is listed under. One key decides all the rows of a kind."""
     match row:
+        case Expiry():
+            return _held_for(row.hold)
         case GroupRow():
             first = row.findings[0]
             return _PASTED if isinstance(first, Cluster) else first.kind
@@ -24,8 +26,6 @@ def kind_of_row(row: Proposal) -> str:
             return max({member.relation for member in row.members}, key=_RELATIONS.index)
         case Contradiction():
             return "contradiction"
-        case Expiry():
-            return _held_for(row.hold)
         case _:
             return row.kind
 
@@ -33,14 +33,14 @@ def kind_of_row(row: Proposal) -> str:
 def strength_of(row: Proposal) -> float:
     """How sure its weakest part is, from 0 to 1. Age alone, and a notice, count as 0."""
     match row:
+        case Expiry():
+            return 0
         case GroupRow():
             return min(map(strength_of, row.findings))
         case Cluster():
             return min(m.similarity if m.relation == "similar" else 1 for m in row.members)
         case Contradiction():
             return row.confidence
-        case Expiry():
-            return 0
         case _:
             return 0 if is_notice(row) else row.strength
 
@@ -49,23 +49,24 @@ def has_strong(rows: Sequence[Proposal]) -> bool:
     return any(strength_of(row) >= _STRONG for row in rows)
 
 
-def ranked(rows: Sequence[Proposal]) -> list[Proposal]:
-    """By kind, those with only weak rows last, and then the strongest first.
+def ranked(rows: Sequence[Proposal]) -> tuple[list[Proposal], list[str]]:
+    """The rows and their kinds: by kind, those with only weak rows last, then the strongest first.
 
     Within a kind, a file's rows stay together in reading order.
     """
     by_kind: dict[str, list[Proposal]] = {kind: [] for kind in ("safe", _PASTED, *_RELATIONS)}
     for row in rows:
         by_kind.setdefault(kind_of_row(row), []).append(row)
-    kinds = sorted(by_kind.values(), key=has_strong, reverse=True)
-    return [row for of_kind in kinds for row in _strongest_first(of_kind)]
+    kinds = sorted(by_kind, key=lambda kind: has_strong(by_kind[kind]), reverse=True)
+    in_order = [row for kind in kinds for row in _strongest_first(by_kind[kind])]
+    return in_order, [kind for kind in kinds for _ in by_kind[kind]]
 
 
 def _strongest_first(rows: list[Proposal]) -> list[Proposal]:
     rows = sorted(rows, key=strength_of, reverse=True)
     by_file: dict[object, list[Proposal]] = {}
     for number, row in enumerate(rows):
-        place = targets_of(row)[0].record.place
+        place = (row if isinstance(row, Expiry) else targets_of(row)[0]).record.place
         by_file.setdefault((place and place.path) or number, []).append(row)
     for of_file in by_file.values():
         if len(of_file) > 1:
