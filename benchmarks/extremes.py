@@ -6,6 +6,7 @@ Ten times the size should take at most about ten times as long.
 import argparse
 import os
 import random
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterable
 from datetime import date, timedelta
@@ -65,6 +66,25 @@ def topics(folder: Path, size: int, supply: Sentences) -> Path:
     return folder
 
 
+def commits(folder: Path, size: int, supply: Sentences) -> Path:
+    """Notes on 200 files, in a repository whose commits each add and delete a file."""
+    history = (
+        f"commit refs/heads/main\ncommitter A <a@example.com> {NOW // 1000 - size + n} +0000\n"
+        f"data 0\nM 644 inline {_module(n)}\ndata {len(str(n))}\n{n}\nD {_module(n - 500)}\n"
+        for n in range(size)
+    )
+    subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
+    fast_import = ["git", "-C", str(folder), "fast-import", "--quiet"]
+    subprocess.run(fast_import, input="".join(history), text=True, check=True)
+    notes = (f"{supply.english()} See `{_module(size - 20 * n)}`." for n in range(1, 201))
+    (folder / "MEMORY.md").write_text(_bullets(notes))
+    return folder / "MEMORY.md"
+
+
+def _module(number: int) -> str:
+    return f"src/area_{number % 40}/module_{number}.py"
+
+
 def contained(folder: Path, size: int, supply: Sentences) -> Path:
     """One memory that every other contains."""
     core = "The staging cluster runs in the Lisbon region."
@@ -89,6 +109,7 @@ SHAPES = {
         (routine, 100_000),
         (entries, 20_000),
         (topics, 5_000),
+        (commits, 50_000),
         (contained, 10_000),
         (reports, 50_000),
         (copies, 100_000),

@@ -11,7 +11,7 @@ from memgc_core.health import Health
 from memgc_core.records import MemoryRecord, Problem
 from memgc_core.report import Cluster, Flag, Group, Hold, Relation, Report, records_in
 from memgc_core.scopes import Scoping, scope_fields_in
-from memgc_core.secrets import holds_secret, mask, mask_known
+from memgc_core.secrets import mask, mask_edit
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Safe = Annotated[bool, Meta(description="Whether a script may act on it.")]
@@ -184,10 +184,7 @@ def _memories(report: Report) -> dict[str, MemoryEntry]:
 
 
 def _flag_entry(flag: Flag) -> FlagEntry:
-    replacement = flag.replacement
-    # A long memory may have dozens of cuts, and a cut shows nothing that the memory does not.
-    if replacement and (holds_secret(flag.record) or not _only_cuts(flag)):
-        replacement = mask_known(replacement, [flag.record])
+    replacement = flag.replacement and mask_edit(flag.replacement, flag.record, flag.span)
     witness, group = flag.witness.id if flag.witness else None, _title(flag.group)
     return FlagEntry(
         flag.id,
@@ -199,11 +196,6 @@ def _flag_entry(flag: Flag) -> FlagEntry:
         witness,
         group,
     )
-
-
-def _only_cuts(flag: Flag) -> bool:
-    text, (start, end) = flag.record.content, flag.span or (0, 0)
-    return flag.replacement == (text[:start] + text[end:]).strip()
 
 
 def _title(group: Group | None) -> str | None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from memgc_core.analysis.clustering import Group, Likeness, Match
-from memgc_core.analysis.similarity.arrays import Floats, Ints, offsets_of, starts_run
+from memgc_core.analysis.similarity.arrays import Floats, Ints, starts_run
 from memgc_core.analysis.similarity.coverage import Leads, Proposer
 from memgc_core.analysis.statements import Statements
 from memgc_core.analysis.table import Table
@@ -192,7 +192,7 @@ class Rewordings:
         words = self._corpus.words
         terms = map(self._lexicon.per_word(terms_of), words.vocabulary)
         sizes = np.fromiter(map(len, terms), int)
-        counts = np.diff(offsets_of(sizes[words.ids])[words.offsets])[units]
+        counts = words.sums(sizes)[units]
         return np.asarray(counts + np.isin(self._record_of[units], list(self._groups)) * head_start)
 
     def _read(self, unit: int) -> Passage:

@@ -28,6 +28,14 @@ RECORDS_FOR_EACH = 10_000
 _MOST_BY_DEFAULT = 8
 _POLL_SECONDS = 0.05
 _PIPE_BYTES = 1 << 20
+_PROTOCOL = 5
+_Message = tuple[bytes, list[bytearray]]
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    # Or glibc keeps hundreds of megabytes once a large index has been built and sent.
+    "MALLOC_MMAP_THRESHOLD_": str(1 << 22),
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 24),
+}
 _READY = b"ready\n"
 _NEEDED_BY_TASKS = ("memgc_core.analysis.analyse", "sklearn.feature_extraction.text")
 _SERVE = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
@@ -116,7 +124,7 @@ class Workers:
             if process.stdout.readline() == _READY:
                 while task := self._queue.get():
                     _send(task.call, process.stdin)
-                    task.finish(pickle.loads(pickle.load(process.stdout)))
+                    task.finish(_unpacked(pickle.load(process.stdout)))
         if task:
             self._queue.put(task)
 
@@ -127,21 +135,30 @@ def _start() -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        env=os.environ | _ENVIRONMENT,
         pipesize=_PIPE_BYTES,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
 
 
 def _send(value: object, pipe: IO[bytes]) -> None:
-    """As one piece, since after each a thread must wait for the interpreter's lock."""
-    pickle.dump(pickle.dumps(value), pipe)
+    """In few pieces, since after each a thread must wait for the interpreter's lock.
+
+    Arrays are pieces of their own, so that neither side needs room for a copy.
+    """
+    arrays: list[pickle.PickleBuffer] = []
+    rest = pickle.dumps(value, _PROTOCOL, buffer_callback=arrays.append)
+    pickle.dump((rest, arrays), pipe, _PROTOCOL)
     pipe.flush()
+
+
+def _unpacked(message: _Message) -> Any:
+    return pickle.loads(message[0], buffers=message[1])
 
 
 def serve() -> None:
     """A worker's life. It ends, even within a task, as soon as its parent has gone."""
-    requests: SimpleQueue[bytes] = SimpleQueue()
+    requests: SimpleQueue[_Message] = SimpleQueue()
 
     def listen() -> None:
         try:
@@ -159,6 +176,6 @@ def serve() -> None:
         answers.write(_READY)
         answers.flush()
         while True:
-            _send(pickle.loads(requests.get())(), answers)
+            _send(_unpacked(requests.get())(), answers)
     finally:
         os._exit(1)

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 MASK = "••••••••"
 REDACTED = "[redacted]"
+_NEAR_EDIT = 500
+"""In characters: further than any label reaches."""
 
 HINT = re.compile(
     pattern("hint") + r"|:\S{1,200}@|(?<![^\s`])(?:--?[a-z]|pass:)|(?<![\w-])[\w-]{20}"
@@ -47,6 +49,20 @@ def mask_known(text: str, records: Iterable[MemoryRecord]) -> str:
     for line in sorted(filter(None, lines), key=len, reverse=True):
         text = text.replace(line, MASK)
     return mask(text)
+
+
+def mask_edit(edited: str, record: MemoryRecord, span: tuple[int, int] | None) -> str:
+    """`mask_known`, for the record's text with a change near `span`.
+
+    A long memory may have dozens of these. If it has no secret, only a change can bring one.
+    """
+    text, (start, end) = record.content, span or (0, len(record.content))
+    before, after = text[: max(start - _NEAR_EDIT, 0)], text[end + _NEAR_EDIT :]
+    if edited.startswith(before) and edited.endswith(after) and not holds_secret(record):
+        changed = edited[len(before) : len(edited) - len(after)]
+        if changed and not _find(changed):
+            return edited
+    return mask_known(edited, [record])
 
 
 def _escaped(text: str) -> list[str]:

@@ -4,7 +4,6 @@ In a scope of ordinary size, every two sentences that share a topic are a pair. 
 they must also share a rare word, or be equal but for a last value.
 """
 
-import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -13,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, triu
 
-from memgc_core.text.corpus import Corpus, Tokens
+from memgc_core.text.corpus import Corpus, Tokens, running_sum
+from memgc_core.text.features import by_feature
 from memgc_core.text.lexicon import Lexicon
 from memgc_core.text.phrases import line_breaks
 from memgc_core.text.topics import (
@@ -67,11 +67,13 @@ class Sentences:
 
     def differ(self, a: Ints, b: Ints) -> NDArray[np.bool_]:
         """For each pair, whether the two are not the same word for word."""
-        ids, offsets = self.words.ids, self.words.offsets
-        places = np.arange(len(ids), dtype=np.int32)
-        places -= np.repeat(offsets[:-1].astype(np.int32), np.diff(offsets))
-        by_place = csr_array((ids + 1, places, offsets), (len(self), places.max(initial=0) + 1))
-        return _count(operator.sub, by_place, a, by_place, b) > 0
+        keys, found = _random_keys(len(self.words.vocabulary)), []
+        for ids, offsets in self.words.blocks():
+            places = np.arange(len(ids)) - np.repeat(offsets[:-1], np.diff(offsets))
+            odd = (2 * places + 1).astype(np.uint64)
+            found.append(np.diff(running_sum(keys.take(ids) * odd)[offsets]))
+        in_order = np.concatenate(found)
+        return np.asarray(in_order[a] != in_order[b])
 
     def of_row(self, row: int) -> range:
         return range(self.first_of_row.item(row), self.first_of_row.item(row + 1))
@@ -95,41 +97,36 @@ class Candidates:
         self._terms = _incidence(terms.ids, terms.offsets, len(terms.vocabulary))
         self._openings = self._first_topics(len(terms.vocabulary))
 
-        vocabulary, ids = self._topics.vocabulary, self._topics.ids
-        self._stems = np.array([self._term_ids[t.stem] for t in vocabulary], np.int64)[ids]
-        self._is_name = np.array([topic.is_name for topic in vocabulary], bool)[ids]
-        self._takes_value = np.array([topic.takes_value for topic in vocabulary], bool)[ids]
-        width = 2 * len(terms.vocabulary)
-        distinct = _incidence(2 * self._stems + self._is_name, self._topics.offsets, width)
-        names = distinct @ (np.arange(width) % 2)
+        vocabulary = self._topics.vocabulary
+        # By the id of a topic.
+        self._stems = np.array([self._term_ids[topic.stem] for topic in vocabulary], np.int32)
+        self._is_name = np.array([topic.is_name for topic in vocabulary], bool)
+        self._takes_value = np.array([topic.takes_value for topic in vocabulary], bool)
+        ids, offsets, width = self._topics.ids, self._topics.offsets, 2 * len(self._term_ids)
+        distinct = _incidence((2 * self._stems + self._is_name)[ids], offsets, width)
+        names = distinct @ (np.arange(width, dtype=np.int32) % 2)
         self._sizes = np.diff(distinct.indptr) - names + np.minimum(names, MOST_NAMES)
         words = self.sentences.words
-        undoing = np.fromiter(map(lexicon.per_word(undoes), words.vocabulary), bool)
-        self._profile = Profile(
-            self._sizes,
-            _any_in_runs(undoing[words.ids], words.offsets),
-            _any_in_runs(self._takes_value, self._topics.offsets),
-        )
+        undoing = np.fromiter(map(lexicon.per_word(undoes), words.vocabulary), np.int32)
+        takes_value = self._topics.sums(self._takes_value.astype(np.int32))
+        self._profile = Profile(self._sizes, words.sums(undoing) > 0, takes_value > 0)
 
     @cached_property
     def sharing_words(self) -> Pairs:
         """The pairs that do not depend on when anything was written."""
-        scopes, entries = self.sentences.scopes, self._terms.tocoo()
-        # A feature is a term in one scope, so sentences of different scopes share none.
-        labels = entries.col.astype(np.int64) * (scopes.max(initial=0) + 1) + scopes[entries.row]
-        _, features, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        scopes = self.sentences.scopes
         is_ordinary = np.bincount(scopes)[scopes] <= ORDINARY_SCOPE
-        _, key, copies = np.unique(next(self._keys())[1], return_inverse=True, return_counts=True)
-        useful = (is_ordinary & (copies[key] <= MOST_PARTNERS))[entries.row]
-        useful = (useful | (counts[features] <= _RARE)) & (counts[features] > 1)
-        matrix = csr_array(
-            (entries.data[useful], (entries.row[useful], features[useful])),
-            shape=(len(scopes), len(counts)),
-        )
+        _, key, copies = np.unique(self._stem_keys, return_inverse=True, return_counts=True)
+        features = by_feature(self._terms, scopes)
+        counts = np.diff(features.indptr)
+        useful = (is_ordinary & (copies[key] <= MOST_PARTNERS))[features.indices]
+        useful |= np.repeat(counts <= _RARE, counts)
+        features.data *= useful & np.repeat(counts > 1, counts)
+        features.eliminate_zeros()
+        matrix = features.tocsr()
         found = [(np.empty(0, np.int64),) * 3]
-        transposed = matrix.T.tocsr()
         for start in range(0, len(scopes), _BLOCK):
-            product = triu(matrix[start : start + _BLOCK] @ transposed, start + 1).tocoo()
+            product = triu(matrix[start : start + _BLOCK] @ features.T, start + 1).tocoo()
             a, b, shared = product.row + np.int64(start), product.col, product.data
             recount = ~is_ordinary[a]
             shared[recount] = _shared(self._terms, a[recount], self._terms, b[recount])
@@ -161,7 +158,7 @@ class Candidates:
             self._sizes[a], self._sizes[b]
         )
         a, b = (side[is_alone[a] & is_alone[b] & is_close] for side in (a, b))
-        stems = _incidence(self._stems, self._topics.offsets, len(self._term_ids))
+        stems = _incidence(self._stems[self._topics.ids], self._topics.offsets, len(self._term_ids))
         shared, sizes = _shared(stems, a, stems, b), np.diff(stems.indptr)
         keep = are_few(sizes[a] + sizes[b] - 2 * shared - _WORDS_IN_PHRASES, shared)
         return rows[a[keep]], rows[b[keep]]
@@ -174,26 +171,34 @@ class Candidates:
         )
         return _incidence(np.array(terms.vocabulary, np.int64)[terms.ids], terms.offsets, width)
 
+    @cached_property
+    def _key_of_topic(self) -> Keys:
+        return _random_keys(len(self._term_ids))[self._stems]
+
+    @cached_property
+    def _stem_keys(self) -> Keys:
+        """Equal for sentences of one scope that have the same stems."""
+        return self._topics.sums(self._key_of_topic) + self.sentences.scopes.astype(np.uint64)
+
     def _keys(self) -> Iterator[tuple[Ints, Keys]]:
         """Sentences with a key: first for all their stems, then for those before a last value.
 
         A value is a few names, or a few words after one such as "colour" or "lives".
         """
-        starts, ends = self._topics.offsets[:-1], self._topics.offsets[1:]
-        running = _running_sum(_random_keys(len(self._term_ids))[self._stems])
-        scopes = self.sentences.scopes.astype(np.uint64)
-        yield np.arange(len(starts)), running[ends] - running[starts] + scopes
-        members, all_names = np.arange(len(starts)), np.ones(len(starts), bool)
+        ids, ends, sizes = self._topics.ids, self._topics.offsets[1:], np.diff(self._topics.offsets)
+        members, keys, all_names = np.arange(len(sizes)), self._stem_keys, np.ones(len(sizes), bool)
+        yield members, keys
         for size in range(1, _LONGEST_VALUE + 1):
-            long_enough = ends[members] - starts[members] > size
-            members, all_names = members[long_enough], all_names[long_enough]
+            long_enough = sizes[members] > size
+            members, keys = members[long_enough], keys[long_enough]
+            all_names = all_names[long_enough]
             value = ends[members] - size
-            all_names &= self._is_name[value]
-            has_subject = value - starts[members] > 1
-            chosen = self._takes_value[value - 1] & (all_names | (has_subject & (size <= 2)))
+            keys = keys - self._key_of_topic[ids[value]]
+            all_names &= self._is_name[ids[value]]
+            has_subject = sizes[members] - size > 1
+            chosen = self._takes_value[ids[value - 1]] & (all_names | (has_subject & (size <= 2)))
             chosen |= all_names & has_subject
-            found = members[chosen]
-            yield found, ~(running[value[chosen]] - running[starts[found]] + scopes[found])
+            yield members[chosen], ~keys[chosen]
 
     def _profiles(self, sentences: Ints) -> Profile:
         return Profile(*(column[sentences] for column in self._profile))
@@ -212,12 +217,12 @@ class Candidates:
 def rows_by_words(corpus: Corpus, parts_of: Callable[[str], Sequence[str]]) -> list[list[int]]:
     """Groups of rows of one scope whose words have the same parts, in any order."""
     parts = Tokens.of([list(map(parts_of, corpus.words.vocabulary))])
-    of_word = np.diff(_running_sum(_random_keys(len(parts.vocabulary))[parts.ids])[parts.offsets])
-    keys = np.diff(_running_sum(of_word[corpus.words.ids])[corpus.words.offsets])
+    keys = corpus.words.sums(parts.sums(_random_keys(len(parts.vocabulary))))
     keys += corpus.scopes.astype(np.uint64)
-    order = np.argsort(keys, kind="stable")
-    repeats = keys[order][1:] == keys[order][:-1]
+    order = np.argsort(keys)
+    repeats = np.diff(keys[order]) == 0
     rows = order[np.append(repeats, False) | np.append(False, repeats)] if len(keys) else order
+    rows = rows[np.lexsort((rows, keys[rows]))]
     cuts = [0, *(np.flatnonzero(np.diff(keys[rows])) + 1).tolist(), len(rows)]
     return [rows[start:end].tolist() for start, end in pairwise(cuts) if end > start]
 
@@ -228,8 +233,9 @@ def distinct_pairs(a: Ints, b: Ints) -> Pairs:
 
 
 def _incidence(ids: NDArray[np.integer], offsets: Ints, width: int) -> csr_array:
-    ones = np.ones(len(ids), np.int32)
-    matrix = csr_array((ones, ids.copy(), offsets.copy()), shape=(len(offsets) - 1, width))
+    """It sorts `ids` in place."""
+    entries = np.ones(len(ids), np.int32), ids, offsets.astype(np.int32)
+    matrix = csr_array(entries, shape=(len(offsets) - 1, width))
     matrix.sum_duplicates()
     matrix.data[:] = 1
     return matrix
@@ -237,35 +243,14 @@ def _incidence(ids: NDArray[np.integer], offsets: Ints, width: int) -> csr_array
 
 def _shared(left: csr_array, a: Ints, right: csr_array, b: Ints) -> Ints:
     """How many columns row `a[i]` of one matrix and row `b[i]` of the other have in common."""
-    return _count(csr_array.multiply, left, a, right, b)
-
-
-def _count(
-    combine: Callable[[csr_array, csr_array], csr_array],
-    left: csr_array,
-    a: Ints,
-    right: csr_array,
-    b: Ints,
-) -> Ints:
-    """How many entries are not zero in each combination of rows `a[i]` and `b[i]`."""
     blocks = (slice(start, start + _BLOCK) for start in range(0, len(a), _BLOCK))
-    counts = [np.diff(combine(left[a[block]], right[b[block]]).indptr) for block in blocks]
+    counts = [np.diff(left[a[block]].multiply(right[b[block]]).indptr) for block in blocks]
     return np.concatenate([np.empty(0, np.int64), *counts])
-
-
-def _any_in_runs(flags: NDArray[np.bool_], offsets: Ints) -> NDArray[np.bool_]:
-    return np.diff(np.searchsorted(np.flatnonzero(flags), offsets)) > 0
 
 
 def _random_keys(count: int) -> Keys:
     """Sums of these are compared only for equality, so their values decide nothing."""
     return np.random.default_rng(0).integers(0, 1 << 64, count, np.uint64)
-
-
-def _running_sum(values: Keys) -> Keys:
-    running = np.zeros(len(values) + 1, np.uint64)
-    np.cumsum(values, out=running[1:])
-    return running
 
 
 def _places_in_runs(values: NDArray[np.integer]) -> Ints:
@@ -278,6 +263,9 @@ def _places_in_runs(values: NDArray[np.integer]) -> Ints:
 
 def _with_leaders(members: Ints, keys: Keys, ranks: Ints, count: int) -> Pairs:
     """Pair each member with the `count` first in rank among those with its key."""
+    _, key, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    is_shared = counts[key] > 1
+    members, keys, ranks = members[is_shared], keys[is_shared], ranks[is_shared]
     order = np.lexsort((members, ranks, keys))
     members, places = members[order], _places_in_runs(keys[order])
     followers = [np.flatnonzero(places > n) for n in range(count)]

@@ -62,13 +62,16 @@ class Prefilter:
         chosen = np.fromiter(map(bool, map(test, self._words.vocabulary)), np.bool_)
         return self._rows_at(self._places(chosen))
 
-    def count_words(self, chosen: NDArray[np.bool_], *, first: int = 0) -> NDArray[np.intp]:
+    def count_words(self, chosen: NDArray[np.bool_], *, first: int = 0) -> NDArray[np.int32]:
         """How many words of each row, or of its `first` few, are chosen in the vocabulary."""
-        offsets = self._words.offsets
-        ends = np.minimum(offsets[1:], offsets[:-1] + first) if first else offsets[1:]
-        before = np.zeros(len(self._words.ids) + 1, np.int32)
-        np.cumsum(chosen.take(self._words.ids), out=before[1:])
-        counts: NDArray[np.intp] = before[ends] - before[offsets[:-1]]
+        if not first:
+            return self._words.sums(chosen.astype(np.int32))
+        counts = np.zeros(len(self.word_counts), np.int32)
+        for place in range(first):
+            rows = self.word_counts > place
+            counts[rows] += chosen.take(
+                self._words.ids.take(self._words.offsets[:-1][rows] + place)
+            )
         return counts
 
     def with_times(self, lexicon: Lexicon) -> Rows:
@@ -94,9 +97,7 @@ class Prefilter:
     def summing_to(self, totals: Collection[int], value: Callable[[str], int]) -> Rows:
         """Rows whose words' values add up to one of `totals`, modulo 2**32."""
         values = np.fromiter(map(value, self._words.vocabulary), np.uint32)
-        running = np.zeros(len(self._words.ids) + 1, np.uint32)
-        np.cumsum(values.take(self._words.ids), out=running[1:])
-        return np.isin(np.diff(running[self._words.offsets]), np.fromiter(totals, np.uint32))
+        return np.isin(self._words.sums(values), np.fromiter(totals, np.uint32))
 
     def _word_passes(self, places: NDArray[np.int64], test: Callable[[str], object]) -> Rows:
         rows = self.word_counts > 0
@@ -122,7 +123,7 @@ class Prefilter:
 
     def _places(self, chosen: NDArray[np.bool_]) -> NDArray[np.intp]:
         """Where the chosen words occur, as indices into the corpus's word ids."""
-        return chosen.take(self._words.ids).nonzero()[0]
+        return np.concatenate([chosen.take(ids) for ids, _ in self._words.blocks()]).nonzero()[0]
 
     def _rows_at(self, places: NDArray[np.intp]) -> Rows:
         rows = np.zeros(len(self.word_counts), np.bool_)

@@ -18,4 +18,10 @@ def test_strong_kinds_lead_and_a_file_is_read_in_order():
         flag("finished", "b.md", 9, 0.95),
         flag("overflow", "c.md", 1, 0.9),
     ]
-    assert [row.id for row in ranked(flags)[0]] == ["b.md:3", "b.md:9", "a.md:2", "a.md:1", "c.md:1"]
+    assert [row.id for row in ranked(flags)[0]] == [
+        "b.md:3",
+        "b.md:9",
+        "a.md:2",
+        "a.md:1",
+        "c.md:1",
+    ]

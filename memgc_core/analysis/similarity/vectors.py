@@ -9,9 +9,9 @@ from memgc_core.analysis.similarity.arrays import (
     blocks,
     in_threads,
     ranges,
-    starts_run,
 )
 from memgc_core.text.corpus import Tokens
+from memgc_core.text.features import by_feature
 
 # The order of a sum follows word ids, and so other scopes. Rounding hides that, and lets a cosine
 # that is exactly the threshold reach it.
@@ -19,7 +19,7 @@ _DIGITS = 10
 
 
 class Vectors:
-    """One vector for each row. A column is a *feature*: one term in one scope.
+    """One vector for each row. A column is a feature: one term in one scope.
 
     So each scope has its own IDF, rows of different scopes have nothing in common, and any number
     of scopes are one matrix. Features are numbered from the rarest to the commonest.
@@ -76,23 +76,8 @@ class Vectors:
 
 def count_features(terms: Tokens[str], scopes: Ints) -> csc_array:
     """Counts by row and feature."""
-    scope_count = int(scopes.max(initial=0)) + 1
-    counts = csr_array(
-        (np.ones(len(terms.ids), np.float32), terms.ids, terms.offsets.astype(np.int32)),
-        shape=(len(scopes), len(terms.vocabulary)),
-    )
-    by_scope = np.argsort(scopes, kind="stable").astype(np.int32)
-    # Transposing is a counting sort. It leaves each term's rows in runs, one for each scope.
-    counts = (counts[by_scope] if scope_count > 1 else counts).tocsc()
-    counts.sum_duplicates()
-    if scope_count == 1:
-        return counts
-    entry_scopes = scopes[by_scope][counts.indices]
-    opens_feature = starts_run(entry_scopes)
-    opens_feature[counts.indptr[:-1]] = True
-    starts = np.flatnonzero(opens_feature).astype(np.int32)
-    columns = (counts.data, by_scope[counts.indices], np.append(starts, np.int32(counts.nnz)))
-    return csc_array(columns, shape=(len(scopes), len(starts)))
+    entries = np.ones(len(terms.ids), np.float32), terms.ids, terms.offsets.astype(np.int32)
+    return by_feature(csr_array(entries, shape=(len(scopes), len(terms.vocabulary))), scopes)
 
 
 def smooth_idf(frequency: Ints, scope_size: Ints) -> Floats:

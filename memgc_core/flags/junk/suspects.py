@@ -37,7 +37,7 @@ def _by_wording(evidence: Evidence) -> Rows:
     each = map(evidence.lexicon.per_word(_sort), evidence.corpus.words.vocabulary)
     sort_of_word = np.array([sorts.setdefault(sort, len(sorts)) for sort in each], int)
 
-    def count(*classes: str, first: int = 0) -> NDArray[np.intp]:
+    def count(*classes: str, first: int = 0) -> NDArray[np.int32]:
         chosen = np.array([not sort.isdisjoint(classes) for sort in sorts], np.bool_)
         return evidence.prefilter.count_words(chosen[sort_of_word], first=first)
 
