@@ -60,7 +60,7 @@ def analyse(
 
 
 class _Analysis:
-    """What the stages share. Each needs those above it to have run."""
+    """What the stages share. Each needs those above it to have run, and frees what it used up."""
 
     def __init__(self, table: Table, inputs: Inputs, workers: Workers) -> None:
         self._table, self._inputs, settings = table, inputs, inputs.settings
@@ -95,7 +95,7 @@ class _Analysis:
         table, statements = self._table, self._statements
         self._blocks = Blocks(table, statements)
         sources = self._index(), self._paraphrases
-        del self._index  # It makes room for the index of the next stage.
+        del self._index, self._paraphrases
         clustering = Clustering(table, statements, self._judge, *sources, self._routine)
         self._groups = self._blocks.rearranged(clustering.groups())
 
@@ -109,10 +109,12 @@ class _Analysis:
         can_edit = "content" in inputs.writable
         suggested = suggested_flags(inputs.suggestions, table.records, can_edit=can_edit)
         self._flags = _applicable([*self._flag_search.flags(), *suggested], table, inputs)
+        del self._flag_search
 
     def find_disputes(self) -> None:
         conflicts = self._judge.conflicts_from(self._clashes())
         self._disputes = Disputes(self._table, self._statements, conflicts)
+        del self._judge, self._clashes
 
     def report(self, progress: Progress) -> Report:
         table, inputs, disputes, expiries = (

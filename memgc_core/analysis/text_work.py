@@ -3,9 +3,11 @@
 Each method hands work out early, and returns a function that waits for the answer.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache, partial
 from typing import TypeVar
+
+import numpy as np
 
 from memgc_core.analysis.similarity import SimilarityIndex
 from memgc_core.analysis.similarity.arrays import Ints
@@ -60,9 +62,11 @@ class TextWork:
             return partial(judge.clashes, rivals)
         tasks = []
         for part in _slices(len(rivals[0]), _PAIRS_IN_TASK):
-            older, newer = (side[part].tolist() for side in rivals)
-            sentences = {n: judge.spelled_out(n) for n in {*older, *newer}}
-            tasks.append(self._workers.submit(_clashes, older, newer, sentences, self._word_lists))
+            older, newer = (side[part] for side in rivals)
+            numbers = np.union1d(older, newer)
+            texts, opens = zip(*map(judge.spelled_out, numbers.tolist()), strict=True)
+            given = older, newer, numbers, texts, opens, self._word_lists
+            tasks.append(self._workers.submit(_clashes, *given))
 
         def merged() -> Clashes:
             found: Clashes = {}
@@ -92,14 +96,17 @@ def _read_each(
 
 
 def _clashes(
-    older: list[int],
-    newer: list[int],
-    sentences: dict[int, tuple[str, bool]],
+    older: Ints,
+    newer: Ints,
+    numbers: Ints,
+    texts: Sequence[str],
+    opens: Sequence[bool],
     word_lists: str | None,
 ) -> Clashes:
-    @cache
-    def sentence(number: int) -> Sentence:
-        text, opens = sentences[number]
-        return Sentence(text.split(), load_lexicon(word_lists), opens=opens)
-
-    return first_clashes(older, newer, sentence)
+    """`texts` and `opens` describe the sentences with these `numbers`."""
+    lexicon = load_lexicon(word_lists)
+    sentences = {
+        number: Sentence(text.split(), lexicon, opens=is_first)
+        for number, text, is_first in zip(numbers.tolist(), texts, opens, strict=True)
+    }
+    return first_clashes(older.tolist(), newer.tolist(), sentences.__getitem__)

@@ -33,7 +33,8 @@ _Message = tuple[bytes, list[bytearray]]
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     # Or glibc keeps hundreds of megabytes once a large index has been built and sent.
-    "MALLOC_MMAP_THRESHOLD_": str(1 << 22),
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(1 << 21),
     "MALLOC_TRIM_THRESHOLD_": str(1 << 24),
 }
 _READY = b"ready\n"

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from Stemmer import Stemmer
 
-from memgc_core.text.memo import memoised
+from memgc_core.text.memo import memoised, shared
 from memgc_core.text.tokens import MARK_CLASSES, Form, Kind, Token, has, in_place, pieces
 from memgc_core.text.wordlists import WordLists
 
@@ -63,7 +63,6 @@ class Lexicon:
         """Whether what stands between two spaces closes with a stop."""
         self._split_in_place = memoised(self._place)
         self._readers: dict[Callable[..., Any], Callable[[str], Any]] = {}
-        self._shared_classes: dict[frozenset[str], frozenset[str]] = {}
         self._evidence = memoised(self._weigh)
         self.terms = self.per_word(_terms)
         """The TF-IDF terms of what stands between two spaces."""
@@ -245,9 +244,9 @@ class Lexicon:
         stem, opposite = self._meaning(spelled, lemma)
         if not classes.isdisjoint(_STEMLESS):
             stem = ""
-        # Few sets for many words stay in the processor's cache.
-        classes = self._shared_classes.setdefault(classes, classes)
-        return Token(written, text, Kind.WORD, lemma, stem, classes, form, opposite, capital)
+        return Token(
+            written, text, Kind.WORD, lemma, stem, shared(classes), form, opposite, capital
+        )
 
     def _inflection(self, word: str) -> tuple[str, Form]:
         lemma, is_past = self.lists.forms.get(word, (None, False))

@@ -53,3 +53,7 @@ class lazy(Generic[V]):  # noqa: N801 It is used as a decorator.
         value = self._compute(instance)
         setattr(instance, self._name, value)
         return value
+
+
+shared: Callable[[frozenset[str]], frozenset[str]] = memoised(frozenset)
+"""One object for equal sets. Even an empty one takes 216 bytes, and most words have the same."""

@@ -43,8 +43,7 @@ def shares_enough(shared: Any, total: Any, size: Any, other_size: Any) -> Any:
 
 
 def shared_words(corpus: Corpus, lexicon: Lexicon) -> Leads:
-    terms = corpus.words.expand(lexicon.per_word(terms_of))
-    by_feature = count_features(terms, corpus.scopes)
+    by_feature = count_features(corpus.words.expand(lexicon.per_word(terms_of)), corpus.scopes)
     by_feature.data = np.ones(by_feature.nnz, np.int32)
     frequency = np.diff(by_feature.indptr)
     scope_size = np.bincount(corpus.scopes)[
@@ -68,7 +67,8 @@ def shared_words(corpus: Corpus, lexicon: Lexicon) -> Leads:
     postings = by_feature[:, linking].T
     asking = csr_array(postings.T.multiply(weights[linking]))
     common = matrix @ (weights * ~is_rare)
-    found = [leads(*_with_longest(matrix, by_feature, np.flatnonzero(common == totals)))]
+    a, b = _with_longest(matrix, by_feature, np.flatnonzero(common == totals))
+    found = [leads(a[block], b[block]) for block in blocks(sizes[a] + sizes[b]) or [slice(0)]]
     for block in blocks(matrix @ (frequency * is_rare)):
         rare = (asking[block] @ postings).tocoo()
         a, b = rare.row + block.start, rare.col
@@ -82,7 +82,10 @@ def _with_longest(matrix: csr_array, by_feature: csc_array, rows: Ints) -> tuple
     count, sizes = matrix.shape[0], np.diff(matrix.indptr).astype(np.int64)
     if not len(rows):
         return rows, rows
-    by_length = (sizes * count + np.arange(count))[by_feature.indices]
-    longest = np.maximum.reduceat(by_length, by_feature.indptr[:-1]) % count
-    by_rarity, own = np.diff(by_feature.indptr) * np.int64(count) + longest, matrix[rows]
-    return rows, np.minimum.reduceat(by_rarity[own.indices], own.indptr[:-1]) % count
+    by_length = np.argsort(sizes, kind="stable").astype(np.int32)
+    ranks = np.argsort(by_length).astype(np.int32)[by_feature.indices]
+    longest = by_length[np.maximum.reduceat(ranks, by_feature.indptr[:-1])]
+    by_rarity = np.diff(by_feature.indptr) * np.int64(count) + longest
+    parts = (matrix[rows[block]] for block in blocks(sizes[rows]))
+    rarest = [np.minimum.reduceat(by_rarity[own.indices], own.indptr[:-1]) for own in parts]
+    return rows, np.concatenate(rarest) % count

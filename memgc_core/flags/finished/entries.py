@@ -9,9 +9,10 @@ from itertools import chain
 
 from memgc_core.flags.finished.marked import CHECK_MARK, OPEN_BOX, TICK
 from memgc_core.flags.finished.notes import Note, Notebook
+from memgc_core.text.memo import shared
 from memgc_core.text.phrases import sentences
 from memgc_core.text.prefilter import Rows
-from memgc_core.text.tokens import Form, Kind
+from memgc_core.text.tokens import Form
 
 _LONGEST = 1_000
 """In characters. A longer note is more than a task or a problem."""
@@ -187,14 +188,15 @@ def _outcome(note: Note, wanted_verbs: set[str], book: Notebook) -> Outcome | No
     is_ticked = TICK.match(text) or CHECK_MARK.match(text)
     is_listed = book.is_titled("done_heading", note.headings[-1:])
     closes = bool(is_ticked or is_listed or book.find("closing", headline))
-    tokens = book.lexicon.tokens(headline)
-    verbs = frozenset(token.stem for token in tokens if token.form is Form.PAST and token.stem)
+    past, tokens = Form.PAST, book.lexicon.tokens(headline)
+    verbs = shared(frozenset([token.stem for token in tokens if token.form is past and token.stem]))
     if not closes and verbs.isdisjoint(wanted_verbs) and not book.find("made", headline):
         return None
     drops = bool(book.find("dropping", headline))
     fixes = _reports("fixing", note.text[:_SUMMARY], book)
     gist, rest = _stems(headline, book), _stems(note.text[len(headline) : _SUMMARY], book)
-    return Outcome(note, gist | rest, gist, _tickets(note, headline), verbs, closes, fixes, drops)
+    words = gist | rest if rest else gist
+    return Outcome(note, words, gist, _tickets(note, headline), verbs, closes, fixes, drops)
 
 
 def _reports(pattern: str, text: str, book: Notebook) -> bool:
@@ -214,8 +216,9 @@ def _headline(note: Note) -> str:
 def _stems(text: str, book: Notebook) -> frozenset[str]:
     """What a text is about, without the words that say how it stands."""
     tokens = book.lexicon.tokens(book.lexicon.pattern("standing_words").sub(" ", text))
-    return frozenset(token.stem for token in tokens if token.stem and token.kind is not Kind.MARK)
+    return frozenset([token.stem for token in tokens if token.stem and not token.is_mark])
 
 
 def _tickets(note: Note, headline: str) -> frozenset[str]:
-    return frozenset(name for name in _TICKET.findall(note.part.text) if name.lower() in headline)
+    names = _TICKET.findall(note.part.text)
+    return shared(frozenset([name for name in names if name.lower() in headline]))

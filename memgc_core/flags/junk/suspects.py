@@ -7,6 +7,7 @@ from memgc_core.flags.junk.talk import JUDGING, MOST_CONCRETE, MOST_CONCRETE_IN_
 from memgc_core.flags.junk.wording import ACTS, DATE_PARTS, is_concrete, is_name
 from memgc_core.flags.rule import Evidence
 from memgc_core.text.lexicon import Lexicon
+from memgc_core.text.memo import shared
 from memgc_core.text.prefilter import Rows
 from memgc_core.text.tokens import classes_of
 
@@ -67,5 +68,5 @@ def _sort(word: str, lexicon: Lexicon) -> frozenset[str]:
     tokens = lexicon.split(word)
     classes = classes_of(tokens)
     if any(is_concrete(token) and token.classes.isdisjoint(_NOT_COUNTED) for token in tokens):
-        return classes | {"name" if any(map(is_name, tokens)) else "concrete"}
-    return classes
+        classes |= {"name" if any(map(is_name, tokens)) else "concrete"}
+    return shared(classes)
