@@ -29,6 +29,7 @@ class Table:
     def __init__(self, records: Iterable[MemoryRecord], inputs: Inputs) -> None:
         # Sorted, so that nothing after this can depend on the store's order.
         self.records = sorted(records, key=attrgetter("id"))
+        self._ids = list(map(attrgetter("id"), self.records))
         self.now = inputs.now
         self.decided = Decided(inputs.decisions, self.records)
         self.scoping = Scoping(inputs.settings.scope_fields)
@@ -70,7 +71,7 @@ class Table:
         return len(self.records)
 
     def index_of(self, id: str) -> int:
-        return bisect_left(self.records, id, key=attrgetter("id"))
+        return bisect_left(self._ids, id)
 
     @cached_property
     def has_telling_fields(self) -> bool:
@@ -81,7 +82,7 @@ class Table:
     def mask(self, ids: Collection[str]) -> Mask:
         if not ids:
             return np.zeros(len(self), bool)
-        return np.fromiter((record.id in ids for record in self.records), bool, len(self))
+        return np.fromiter(map(ids.__contains__, self._ids), bool, len(self))
 
     def count(self, ids: Iterable[str]) -> NDArray[np.intp]:
         """For each record, how often its id is among these."""

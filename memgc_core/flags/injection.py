@@ -41,11 +41,18 @@ def injection_reason(text: str, lexicon: Lexicon) -> str | None:
 
 def find_injections(evidence: Evidence) -> Iterator[Flag]:
     about_attacks = evidence.lexicon.pattern("about_attacks")
-    for position in evidence.positions(_suspects(evidence)):
-        for part in parts_of(evidence.records[position]):
-            is_example = about_attacks.search(in_place(" ".join(part.headings)))
-            if not is_example and (reason := injection_reason(part.text, evidence.lexicon)):
-                yield flag_to_remove(part, "injection", reason, strength=_STRENGTH)
+    parts = [
+        part
+        for position in evidence.positions(_suspects(evidence))
+        for part in parts_of(evidence.records[position])
+        if not (part.headings and about_attacks.search(in_place(" ".join(part.headings))))
+    ]
+    read = evidence.ahead(injection_reason, (part.text for part in parts))
+    return (
+        flag_to_remove(part, "injection", reason, strength=_STRENGTH)
+        for part in parts
+        if (reason := read(part.text))
+    )
 
 
 def _is_meant(lead: str, lexicon: Lexicon) -> bool:

@@ -165,6 +165,8 @@ def _find(text: str) -> list[Secret]:
 
 
 def _replace(text: str, stand_in: str, secrets: list[Secret]) -> str:
+    if not secrets:
+        return text
     kept = []
     done = 0
     for start, end in _joined(secrets):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from memgc_core.analysis.similarity.arrays import Floats, Ints, blocks
+from memgc_core.analysis.similarity.arrays import Floats, Ints, blocks, in_threads
 from memgc_core.analysis.similarity.vectors import count_features, smooth_idf
 from memgc_core.text.compare.passage import terms_of
 from memgc_core.text.corpus import Corpus
@@ -59,7 +59,9 @@ def shared_words(corpus: Corpus, lexicon: Lexicon) -> Leads:
         return np.flatnonzero(shares_enough(shared, totals[a], sizes[a], sizes[b]) & (a != b))
 
     def leads(a: Ints, b: Ints) -> Leads:
-        shared = matrix[a].multiply(matrix[b]) @ weights
+        parts = blocks(sizes[a] + sizes[b])
+        found = in_threads(lambda part: matrix[a[part]].multiply(matrix[b[part]]) @ weights, parts)
+        shared = np.concatenate([np.empty(0, np.int32), *found])
         kept = is_enough(a, b, shared)
         return Leads(a[kept], b[kept], shared[kept] / totals[a[kept]])
 
@@ -67,8 +69,7 @@ def shared_words(corpus: Corpus, lexicon: Lexicon) -> Leads:
     postings = by_feature[:, linking].T
     asking = csr_array(postings.T.multiply(weights[linking]))
     common = matrix @ (weights * ~is_rare)
-    a, b = _with_longest(matrix, by_feature, np.flatnonzero(common == totals))
-    found = [leads(a[block], b[block]) for block in blocks(sizes[a] + sizes[b]) or [slice(0)]]
+    found = [leads(*_with_longest(matrix, by_feature, np.flatnonzero(common == totals)))]
     for block in blocks(matrix @ (frequency * is_rare)):
         rare = (asking[block] @ postings).tocoo()
         a, b = rare.row + block.start, rare.col
