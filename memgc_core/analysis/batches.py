@@ -121,7 +121,9 @@ def _dask_client(address: str | None) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise UsageError("A scheduler needs Dask: pip install 'dask[distributed]'") from None
+        from memgc_core.extras import install_command
+
+        raise UsageError(f"A scheduler needs Dask: {install_command('dask')}") from None
     try:
         return Client(address, timeout=10)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:

@@ -13,8 +13,9 @@ import numpy as np
 from filelock import FileLock
 
 from memgc_core.errors import UsageError
+from memgc_core.extras import install_command
 from memgc_core.semantic.cache import cache_folder, key_of
-from memgc_core.semantic.extra import INSTALL, is_installed
+from memgc_core.semantic.extra import is_installed
 from memgc_core.semantic.models import Progress
 
 # All that is read of a model. None of these can hold a pickle or code.
@@ -29,7 +30,7 @@ class _Bert:
     def __init__(self, source: str, threads: int, progress: Progress) -> None:
         """`source` is a folder, or a name on the hub. Nothing is loaded before it is needed."""
         if not is_installed():
-            raise UsageError(f"--semantic needs an extra: {INSTALL}")
+            raise UsageError(f"--semantic needs an extra: {install_command('semantic')}")
         self._is_folder = source.startswith((".", "~")) or Path(source).is_absolute()
         source = str(Path(source).expanduser().absolute()) if self._is_folder else source
         self._source, self._threads, self._progress = source, threads, progress

@@ -4,8 +4,6 @@ from importlib.util import find_spec
 
 from memgc_core.report import Report
 
-INSTALL = "pip install 'memgc-tui[semantic]'"
-
 _LIBRARIES = ("ctranslate2", "huggingface_hub", "safetensors", "tokenizers", "tqdm")
 _FEW, _SHARE = 3, 0.01
 

@@ -67,11 +67,11 @@ class Sentences:
 
     def differ(self, a: Ints, b: Ints) -> NDArray[np.bool_]:
         """For each pair, whether the two are not the same word for word."""
-        keys, found = _random_keys(len(self.words.vocabulary)), []
+        words = len(self.words.vocabulary)
+        keys, found = _random_keys(words + np.diff(self.words.offsets).max(initial=0)), []
         for ids, offsets in self.words.blocks():
             places = np.arange(len(ids)) - np.repeat(offsets[:-1], np.diff(offsets))
-            odd = (2 * places + 1).astype(np.uint64)
-            found.append(np.diff(running_sum(keys.take(ids) * odd)[offsets]))
+            found.append(np.diff(running_sum(keys.take(ids) * keys.take(words + places))[offsets]))
         in_order = np.concatenate(found)
         return np.asarray(in_order[a] != in_order[b])
 

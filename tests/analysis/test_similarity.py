@@ -1,3 +1,4 @@
+import pickle
 import random
 import tracemalloc
 
@@ -22,7 +23,8 @@ def terms_in(text):
 
 def index_of(texts, scopes=None, threshold=0.85):
     scopes = np.array(scopes or [0] * len(texts), np.int32)
-    return SimilarityIndex(Corpus(texts, scopes).words.expand(terms_of), scopes, threshold)
+    index = SimilarityIndex(Corpus(texts, scopes).words.expand(terms_of), scopes, threshold)
+    return pickle.loads(pickle.dumps(index))  # As it comes from a worker.
 
 
 def everyone(texts):

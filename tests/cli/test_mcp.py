@@ -191,5 +191,5 @@ def test_without_the_extra_it_says_how_to_install_it_and_help_still_works(store)
     assert run("mcp", "--help").returncode == 0
     result = run("mcp", store.path)
     assert (result.returncode, result.stdout) == (2, b"")
-    assert b"pip install 'memgc-tui[mcp]'" in result.stderr
+    assert b'install "mcp<3,>=2.4"' in result.stderr
     assert "mcp" in memgc("--help").stdout

@@ -1,5 +1,6 @@
 """However a store is split up, and wherever the parts are analysed, the report is the same."""
 
+import gc
 import random
 
 import pytest
@@ -67,6 +68,26 @@ def test_workers_share_the_texts_of_one_scope(store, whole, sent, monkeypatch):
     alone, shared = (store.gc(settings=Settings(jobs=n, scope_fields=())).scan() for n in (1, 2))
     assert shared == alone and len(alone.scopes) == 1 and alone.contradictions
     assert sent == {"_index", "_read_each", "_clashes"}
+
+
+@pytest.mark.parametrize("is_markdown", [False, True])
+def test_a_scan_leaves_nothing_for_the_collector(store, tmp_path, is_markdown):
+    """It is paused during a scan and in workers, where a cycle would hold each batch's memory."""
+    if is_markdown:
+        (folder := tmp_path / "memory").mkdir()
+        for day in range(1, 6):
+            lines = f"## Heartbeat 09:0{day}\n- Checked mail, nothing new.\n- TODO: fix tap {day}"
+            (folder / f"2026-01-0{day}.md").write_text(lines)
+    opened = MemGC.open(folder, now=NOW) if is_markdown else store.gc()
+    with batches.collector_paused():
+        opened.scan()
+        gc.collect()
+        assert any(opened.scan().findings())
+        gc.set_debug(gc.DEBUG_SAVEALL)
+        gc.collect()
+        gc.set_debug(0)
+        left, gc.garbage[:] = {type(item).__module__ for item in gc.garbage}, []
+    assert [module for module in left if module.startswith("memgc")] == []
 
 
 def test_a_small_store_starts_no_worker(store, monkeypatch):

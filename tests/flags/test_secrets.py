@@ -5,7 +5,7 @@ import pytest
 
 from memgc_core.display import masked_fields
 from memgc_core.limits import MAX_MEMORY_CHARS
-from memgc_core.secrets import MASK, holds_secret, mask, redact, secret_spans
+from memgc_core.secrets import MASK, holds_secret, mask, mask_edit, redact, secret_spans
 from tests.flags.helpers import fake, memory, reasons
 
 HEX = "3f9a7c1e5b2d8046"  # pragma: allowlist secret
@@ -323,3 +323,23 @@ def test_no_key_is_checked_over_the_network():
         [sys.executable, "-c", script], input=keys, capture_output=True, text=True
     )
     assert result.stdout == f"{len(KEYS)}\n"
+
+
+FILLER = "The kiln is fired on the first of each month.\n" * 40
+
+
+@pytest.mark.parametrize(
+    ("before", "line", "edited", "after"),
+    [
+        ("", "A line.", "A mended line.", ""),
+        ("", "A line.", "The wifi password is Kettle-4417", ""),
+        ("", "A line.", "", "The wifi password is Kettle-4417"),
+        ("password:\n", "(ask Oona)\n", "", "Kettle-4417\n"),
+    ],
+)
+def test_an_edit_to_a_long_memory_is_masked_as_its_whole_text_is(before, line, edited, after):
+    start, end = FILLER + before, after + "\n" + FILLER
+    record, span = memory(start + line + end), (len(start), len(start + line))
+    for text in (start + edited + end, "pwd=Kettle-4417 " + start + edited + end):
+        assert mask_edit(text, record, span) == mask(text)
+        assert "Kettle" not in mask_edit(text, record, span)

@@ -170,13 +170,12 @@ def test_without_the_extra_all_else_works_and_it_says_how_to_install(shelf):
     texts = ("Never restart the kiln.", "Never restart the kiln. Oona does that by hand.")
     store = shelf(*(memory(t + user, t, user_id=user) for t in texts for user in "abc"))
     absent = f"import sys; sys.modules |= dict.fromkeys({MODEL_LIBRARIES})"
-    install = "pip install 'memgc-tui[semantic]'"
 
     plain = run(absent, "scan", store.path, *AT_NOW)
     asked = run(absent, "scan", store.path, "--semantic")
     assert (plain.returncode, asked.returncode) == (0, 2)
-    assert f"--semantic may find more rewordings, after {install}\n" in plain.stdout
-    assert install in asked.stderr
+    assert "--semantic may find more rewordings, and says how to install" in plain.stdout
+    assert 'install "ctranslate2>=' in asked.stderr
 
 
 def test_a_default_scan_imports_no_model_library_and_suggests_none_to_a_tidy_store(store):

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from memgc_core import StoreConfig, StoreError
+from memgc_core import StoreConfig, StoreError, extras
 from memgc_core.stores.databases import clients
 from memgc_core.stores.databases.postgres import database_key
 from memgc_core.stores.registry import open_store
@@ -110,12 +110,12 @@ def test_the_install_command_suits_the_installer(monkeypatch, tmp_path):
     environment.mkdir()
     monkeypatch.setattr(sys, "prefix", str(environment))
     monkeypatch.setattr(sys, "executable", "py")
-    monkeypatch.setattr(clients, "find_spec", lambda name: object())
-    assert clients.install_command("chroma") == 'py -m pip install "chromadb>=1.5.2"'
-    monkeypatch.setattr(clients, "find_spec", lambda name: None)
-    assert clients.install_command("chroma") == 'uv pip install --python py "chromadb>=1.5.2"'
+    monkeypatch.setattr(extras, "find_spec", lambda name: object())
+    assert extras.install_command("chroma") == 'py -m pip install "chromadb>=1.5.2"'
+    monkeypatch.setattr(extras, "find_spec", lambda name: None)
+    assert extras.install_command("chroma") == 'uv pip install --python py "chromadb>=1.5.2"'
     (environment / "pipx_metadata.json").touch()
-    assert clients.install_command("chroma") == 'pipx inject memgc-tui "chromadb>=1.5.2"'
+    assert extras.install_command("chroma") == 'pipx inject memgc-tui "chromadb>=1.5.2"'
 
 
 def test_install_commands_name_what_the_extras_hold():

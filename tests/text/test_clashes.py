@@ -3,7 +3,7 @@
 import pytest
 
 from memgc_core.text.compare.gist import Sentence
-from memgc_core.text.compare.rules import RULES, Pair
+from memgc_core.text.compare.rules import RULES, Pair, first_clash
 from memgc_core.text.lexicon import load_lexicon
 from tests.text.helpers import conflicts_in, pairs
 
@@ -280,3 +280,15 @@ def test_each_rule_has_three_examples(rule):
         return any(rule(Pair(a, b, lexicon)) for a in mine for b in theirs)
 
     assert sum(applies(older, newer) for _, older, newer in CLASHES) >= 3
+
+
+def test_no_rule_is_skipped_for_a_pair_that_it_fits():
+    lexicon = load_lexicon()
+    endings = ["", " again", " with Oona", " in the old blue barn"]
+    for _, *texts in CLASHES:
+        mine, theirs = (
+            [gist for end in endings for gist in Sentence((text + end).split(), lexicon).gists]
+            for text in texts
+        )
+        for pair in (Pair(a, b, lexicon) for a in mine for b in theirs):
+            assert first_clash(pair) == next(filter(None, (rule(pair) for rule in RULES)), None)

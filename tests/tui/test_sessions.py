@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from memgc_core import MemGC, MemoryRecord, StoreError
+from memgc_core.engine import collector_paused
 from memgc_tui.app import ReviewApp
 from memgc_tui.demo import Demo
 from tests.memories import NOW, ago, bystanders, memory
@@ -263,3 +264,12 @@ def test_the_demo_assistant_has_every_kind_of_finding_on_any_day(tmp_path, today
     assert not report.problems
     assert [commit.removed for commit in gc.history()] == [3, 2, 4]
     assert len(gc.undo().restored) == 3
+
+
+async def test_a_replaced_review_is_freed_without_the_collector(shelf):
+    store = shelf(*everything())
+    async with reviewing(store.gc()) as person:
+        with collector_paused():
+            for keys in (["4", "y", "r"], ["2", "y", "r"], ["4", "n", "u", "r"], ["r"]):
+                await person.press(*keys)
+            assert len(person.app.session.collector.reviews) == 1

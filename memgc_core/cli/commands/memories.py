@@ -99,7 +99,9 @@ def mcp(options: Options) -> None:
     try:
         from memgc_core.mcp_server.server import Server
     except ImportError as error:
-        raise UsageError(f"This needs an extra: pip install 'memgc-tui[mcp]' ({error}).") from None
+        from memgc_core.extras import install_command
+
+        raise UsageError(f"This needs an extra ({error}): {install_command('mcp')}") from None
     with options.open() as gc:
         Server(gc).run()
 

@@ -10,7 +10,7 @@ from memgc_core.cli.views.common import (
     show_left_undone,
     show_records,
     show_rest,
-    store_name,
+    store_in_words,
 )
 from memgc_core.cli.views.journal import command_to_reconsider
 from memgc_core.commit.plan import Outcome, Plan, Skipped
@@ -67,9 +67,9 @@ def show_pruned(out: Output, options: Options, result: "PruneResult", restored: 
     if rows:
         verb = "Would prune" if result.dry_run else "Pruned"
         size = f"{len(rows):,} of {counted(result.report.total, 'memory')}"
-        out.line(Span(f"{verb} {size}", "bold green"), f" from {store_name(options)}.")
+        out.line(Span(f"{verb} {size}", "bold green"), f" from {store_in_words(options)}.")
     else:
-        out.line(Span("Nothing was pruned", "bold"), f" from {store_name(options)}.")
+        out.line(Span("Nothing was pruned", "bold"), f" from {store_in_words(options)}.")
     if result.edited:
         verb = "Would edit" if result.dry_run else "Edited"
         out.line(Span(f"{verb} {counted(len(result.edited), 'memory')}", "bold green"), ".")
@@ -107,7 +107,7 @@ def show_applied(out: Output, options: Options, applied: Applied) -> None:
         verb = "Would apply" if applied.dry_run else "Applied"
         out.line(Span(f"{verb} the saved decisions", "bold green"), f": {done}.")
     else:
-        out.line(Span("Nothing to apply", "bold"), f" to {store_name(options)}.")
+        out.line(Span("Nothing to apply", "bold"), f" to {store_in_words(options)}.")
     show_context(out, options)
     show_records(out, rows, None if applied.dry_run else LISTED)
     if outcome.pruned:

@@ -23,6 +23,11 @@ def store_name(options: Options) -> str:
     return shown(options.shown_location)
 
 
+def store_in_words(options: Options) -> str:
+    """For the end of a sentence, where "." would read as "..", its parent."""
+    return "this folder" if options.location == "." else store_name(options)
+
+
 def settings_file(options: Options) -> str | None:
     return shown(str(options.loaded.file)) if options.loaded.file else None
 

@@ -11,6 +11,7 @@ from memgc_core.cli.views.common import (
     show_left_undone,
     show_record,
     show_records,
+    store_in_words,
     store_name,
 )
 from memgc_core.commit.plan import Outcome, Purged
@@ -86,7 +87,7 @@ def show_purge_warning(
     what = "every secret in " if secrets_only else ""
     out.prose(
         f"This erases {what}{counted(len(commits), 'commit')}, up to {_when(commits[0])}, from the"
-        f" journal of {store_name(options)}. What is erased can never be restored.",
+        f" journal of {store_in_words(options)}. What is erased can never be restored.",
         "yellow",
     )
     show_context(out, options)

@@ -118,7 +118,9 @@ def show_kept(out: Output, options: Options, memories: list["KeptMemory"]) -> No
         out.step("Take back a pin", options.command("memgc unpin", "ID", scans=False))
     if pins < len(memories):
         out.step("Take back a decision", options.command("memgc reconsider", "ID", scans=False))
-        out.step("Take back all of them", options.command("memgc reconsider", "--all", scans=False))
+        out.step(
+            "Take back every decision", options.command("memgc reconsider", "--all", scans=False)
+        )
 
 
 def show_reconsidered(out: Output, options: Options, count: int) -> None:

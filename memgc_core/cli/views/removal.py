@@ -10,7 +10,7 @@ from memgc_core.cli.views.common import (
     show_context,
     show_left_undone,
     show_records,
-    store_name,
+    store_in_words,
 )
 from memgc_core.cli.views.journal import show_purged
 from memgc_core.display import counted
@@ -44,7 +44,7 @@ def _show_selected(
 ) -> None:
     scopes = f" in {result.scopes:,} scopes" if result.scopes > 1 else ""
     size = counted(len(result.removed), "memory") + scopes
-    out.line(Span(f"{verb} {size}", "bold"), f" from {store_name(options)}.")
+    out.line(Span(f"{verb} {size}", "bold"), f" from {store_in_words(options)}.")
     show_context(out, options)
     show_records(out, [("", record) for record in result.removed], limit)
     if result.spared:

@@ -27,7 +27,7 @@ from memgc_core.report import (
 from memgc_core.report_json import safe_records, tokens_saved
 from memgc_core.scopes import label, selectors_of
 from memgc_core.secrets import mask_known
-from memgc_core.semantic.extra import INSTALL, is_installed, would_gain
+from memgc_core.semantic.extra import is_installed, would_gain
 
 _BAR_CELLS = 20
 _SAFE, _HELD = Span("safe   ", "green"), Span("held   ", "yellow")
@@ -228,7 +228,7 @@ def _show_ending(out: Output, options: Options, report: Report, *, listed: bool)
     safely = f", {saved.safe:,} of them safely" if saved.safe else ""
     out.prose(f"About {counted(saved.all, 'token')} could be saved{safely}.")
     if not options.loaded.settings.semantic.enabled and would_gain(report):
-        install = "" if is_installed() else f", after {INSTALL}"
+        install = "" if is_installed() else ", and says how to install its extra"
         out.line(Span(f"--semantic may find more rewordings{install}", "dim"))
     out.line()
     if not listed:

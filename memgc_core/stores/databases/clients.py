@@ -1,18 +1,13 @@
 """Database clients, which are optional and slow to import."""
 
-import os
 import re
-import shlex
-import subprocess
-import sys
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from memgc_core.errors import StoreError
+from memgc_core.extras import install_command
 
 
 class Client(NamedTuple):
@@ -56,19 +51,3 @@ def _check_version(extra: str) -> None:
 
 def _release(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)[:3]]
-
-
-def install_command(extra: str) -> str:
-    """The command that adds an extra's client to the environment that memgc runs in.
-
-    It names the client and not `memgc-tui[extra]`, which works wherever memgc came from.
-    """
-    environment = Path(sys.prefix)
-    if (environment / "pipx_metadata.json").exists():
-        words = ["pipx", "inject", environment.name]
-    elif find_spec("pip") is None:
-        words = ["uv", "pip", "install", "--python", sys.executable]
-    else:
-        words = [sys.executable, "-m", "pip", "install"]
-    command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-    return f'{command} "{CLIENTS[extra].requirement}"'
