@@ -44,8 +44,7 @@ def analyse_scopes(
     stays_here = inputs.models is not None
     if inputs.settings.scheduler and not stays_here:
         return list(_on_cluster(map(load, batches), len(batches), inputs, workers.progress))
-    if not workers.expect(total):
-        workers = Workers(1, workers.progress)
+    workers.expect(total)
 
     def progress(stage: str, share: float) -> None:
         workers.progress(stage, (done + share * len(batch)) / total)

@@ -25,6 +25,9 @@ T = TypeVar("T")
 
 RECORDS_FOR_EACH = 10_000
 """A process takes about as long to start as half of this many memories take to analyse."""
+_LONG_MEMORY = 150
+_WORTH_IMPORTING = 50_000
+"""Both in characters."""
 _MOST_BY_DEFAULT = 8
 _POLL_SECONDS = 0.05
 _PIPE_BYTES = 1 << 20
@@ -58,6 +61,8 @@ class Workers:
     So the load balances itself, and every task is done even if no worker starts or all die.
     """
 
+    _has_scanned = False
+
     def __init__(self, jobs: int | None = 1, progress: Progress = no_progress) -> None:
         """`jobs` counts this process too, and `None` is one for each core."""
         self._jobs, self._progress = jobs, progress
@@ -78,20 +83,31 @@ class Workers:
     def __len__(self) -> int:
         return sum(thread.is_alive() for _, thread in self._started)
 
-    def expect(self, records: int) -> bool:
-        """Start as many workers as this many memories are worth, and say whether that is any."""
+    def expect(self, records: int) -> None:
+        """Start as many workers as this many memories are worth."""
+        self._grow_to(records // RECORDS_FOR_EACH)
+
+    def expect_text(self, characters: int) -> None:
+        """A process's first scan is worth a worker much sooner, to import scikit-learn meanwhile.
+
+        A later scan imports it here, since those after that then need not start anything.
+        """
+        is_first, Workers._has_scanned = not Workers._has_scanned, True
+        is_worth_one = is_first and "sklearn" not in sys.modules and characters >= _WORTH_IMPORTING
+        self._grow_to(max(is_worth_one, characters // (RECORDS_FOR_EACH * _LONG_MEMORY)))
+
+    def _grow_to(self, count: int) -> None:
         # In a frozen or embedded Python, the executable is some other program.
         is_python = Path(sys.executable or "").name.lower().startswith("python")
-        if records < RECORDS_FOR_EACH or not is_python:
-            return False
-        self._jobs = self._jobs or min(import_module("joblib").cpu_count(), _MOST_BY_DEFAULT)
+        if not (count and is_python):
+            return
+        jobs = self._jobs or _cores(exactly=count > 1)
         with suppress(OSError, RuntimeError):  # The system may have no process or thread to spare.
-            while len(self._started) < min(self._jobs - 1, records // RECORDS_FOR_EACH):
+            while len(self._started) < min(jobs - 1, count):
                 process = _start()
                 thread = Thread(target=self._feed, args=(process,), daemon=True)
                 thread.start()
                 self._started.append((process, thread))
-        return True
 
     def progress(self, stage: str, done: float) -> None:
         """Passed on now, and again during each wait, so that a wait can be cancelled."""
@@ -128,6 +144,12 @@ class Workers:
                     task.finish(_unpacked(pickle.load(process.stdout)))
         if task:
             self._queue.put(task)
+
+
+def _cores(*, exactly: bool) -> int:
+    """joblib knows a container's quota, but importing it would delay a small scan."""
+    cores = import_module("joblib").cpu_count() if exactly else os.cpu_count()
+    return min(cores or 1, _MOST_BY_DEFAULT)
 
 
 def _start() -> "subprocess.Popen[bytes]":
@@ -170,12 +192,13 @@ def serve() -> None:
 
     gc.disable()
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    for module in _NEEDED_BY_TASKS:
-        import_module(module)
     Thread(target=listen, daemon=True).start()
     try:
         answers.write(_READY)
         answers.flush()
+        # The first task is sent meanwhile, so that the parent does not do it and import these too.
+        for module in _NEEDED_BY_TASKS:
+            import_module(module)
         while True:
             _send(_unpacked(requests.get())(), answers)
     finally:

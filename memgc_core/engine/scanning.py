@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -114,6 +115,8 @@ class Reading:
         def analyse_held(scopes: Scopes, inputs: Inputs) -> list[Report]:
             return analyse_scopes(scopes, list, inputs, workers)
 
+        if not (rescans and rescans.latest) and not inputs.settings.scheduler:
+            workers.expect_text(sum(map(len, map(attrgetter("content"), self.records()))))
         inputs = replace(self.completed(inputs), repository=self._repository())
         with collector_paused():
             if self._ids:
