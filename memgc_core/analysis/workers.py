@@ -154,7 +154,7 @@ def _cores(*, exactly: bool) -> int:
 
 def _start() -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
-        [sys.executable, "-c", _SERVE, *map(str, sys.path)],
+        [sys.executable, "-P", "-c", _SERVE, *map(str, sys.path)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

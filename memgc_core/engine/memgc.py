@@ -255,7 +255,7 @@ class MemGC(KeepingMethods, HistoryMethods):
         self, reading: Reading, inputs: Inputs, workers: Workers, *, read_only: bool, reuse: bool
     ) -> Review:
         report = reading.analyse(inputs, workers, self._rescans if reuse else None)
-        records = {record.id: record for record in reading.records()}
+        records = {record.id: record for record in reading.in_order}
         return self._review_of(report, records, inputs, saves=not read_only)
 
     def _with_models(self, inputs: Inputs) -> Inputs:

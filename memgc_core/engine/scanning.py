@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import compress
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -56,6 +57,8 @@ class Reading:
         self.overflows: list[LoadLimit] = []
         self._repairs: list[Repair] = []
         self.scopes: defaultdict[str, list[MemoryRecord]] = defaultdict(list)
+        self.in_order: list[MemoryRecord] = []
+        """If `whole`, the records of those scopes as the store gives them."""
         self._ids: defaultdict[str, list[str]] = defaultdict(list)
         self._named: set[str] = set()
         self._untouched: dict[str, tuple[int | None, int | None]] = {}
@@ -69,12 +72,16 @@ class Reading:
                 self._repairs += page.repairs
                 self._named |= page.named
                 records = self._with_recalls(page.records)
-                for key, group in by_scope(records, *scoping.number(records)).items():
+                numbers, keys = scoping.number(records)
+                for key, group in by_scope(records, numbers, keys).items():
                     if not settings.scope or scoping.is_wanted(key):
                         self.scopes[key] += group
                         count += len(group)
                     else:
                         unwanted.add(key)
+                if whole:
+                    is_wanted = [key not in unwanted for key in keys]
+                    self.in_order += compress(records, map(is_wanted.__getitem__, numbers))
                 if store.paged and not whole and count > _MOST_HELD:
                     self._keep_only_ids()
                 progress("Reading the store", 0.0)

@@ -2,6 +2,8 @@
 
 import gc
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -11,7 +13,7 @@ from memgc_core.engine import scanning
 from memgc_core.stores.base import Page
 from memgc_core.stores.files.json import JsonAdapter
 from tests.engine.test_invariants import generated
-from tests.memories import NOW, Shelf
+from tests.memories import NOW, Shelf, memory
 
 
 @pytest.fixture
@@ -120,3 +122,24 @@ def test_a_dask_cluster(store, whole):
         report = store.gc(settings=Settings(scheduler=cluster.scheduler_address)).scan()
         assert cluster.scheduler.n_tasks > 1
     assert report == whole
+
+
+def test_a_review_lists_memories_in_the_stores_order_whatever_their_scopes(shelf):
+    users = ["ann", "bo", "ann", "cy", "bo"]
+    store = shelf(*(memory(f"m{n}", f"Has {n} cats", user_id=user) for n, user in enumerate(users)))
+    assert list(store.gc().review().records) == ["m0", "m1", "m2", "m3", "m4"]
+    assert list(store.gc(settings=Settings(scope=("bo",))).review().records) == ["m1", "m4"]
+
+
+def test_only_a_first_scan_leaves_scikit_learn_to_a_worker(shelf):
+    store = shelf(
+        *(memory(f"m{n}", f"Shelf {n} holds " + "glazed jars, " * 10) for n in range(500))
+    )
+    program = (
+        "import sys; from memgc_core import MemGC, Settings\n"
+        f"opened, reports = MemGC.open(sys.argv[1], Settings(jobs=2), now={NOW}), []\n"
+        "for _ in range(2): reports.append(opened.scan()); print('sklearn' in sys.modules)\n"
+        "print(reports[0] == reports[1])"
+    )
+    result = subprocess.run([sys.executable, "-c", program, store.path], capture_output=True)
+    assert result.stdout.split() == [b"False", b"True", b"True"]
