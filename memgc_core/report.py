@@ -38,6 +38,7 @@ class Hold(EnumFlag):
         return [_HOLD_WORDS[reason] for reason in self]
 
 
+_NO_HOLD = Hold.NONE
 _HOLD_WORDS = {
     Hold.KEPT: "kept by a person",
     Hold.PROTECTED: "protected",
@@ -70,7 +71,7 @@ class _Removable(_AboutOneMemory, frozen=True):
 
     @property
     def safe(self) -> bool:
-        return not self.hold
+        return self.hold is _NO_HOLD
 
     @property
     def reason(self) -> str:

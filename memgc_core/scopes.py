@@ -63,12 +63,12 @@ class Scoping:
         columns = [list(map(attrgetter("scope"), records))]
         for place in ("extra", "metadata"):
             fields = list(map(attrgetter(place), records))
-            for name in set().union(*fields) & self._field_named.keys():
+            for name in set().union(*filter(None, fields)) & self._field_named.keys():
                 column = list(map(dict.get, fields, repeat(name)))
                 is_text = set(map(type, column)) <= {str, type(None)}
                 columns.append(column if is_text else list(map(_as_text, column)))
         tags = list(map(attrgetter("tags"), records))
-        if scoping_tags := set(filter(self.is_scoping_tag, set().union(*tags))):
+        if scoping_tags := set(filter(self.is_scoping_tag, set().union(*filter(None, tags)))):
             columns.append(["\0".join(sorted(scoping_tags.intersection(own))) for own in tags])
         columns = [column for column in columns if any(column)] or columns[:1]
         looks = columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))

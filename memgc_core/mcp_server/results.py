@@ -1,8 +1,9 @@
 """What an agent is shown. Every text from a store goes through `Masking` on its way here."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
+import msgspec
 from pydantic import BaseModel, Field
 
 from memgc_core.decisions import CONTRADICTION, DUPLICATE, EXPIRED
@@ -81,7 +82,7 @@ class Pruned(BaseModel):
     notes: list[str]
 
 
-class Proposal(NamedTuple):
+class Proposal(msgspec.Struct, gc=False):
     """A `Finding` before it is masked, which is done only for the page that is asked for."""
 
     kind: str
@@ -132,7 +133,7 @@ class Masking:
         )
 
     def finding(self, proposal: Proposal) -> Finding:
-        kind, safe, reason, record, other, replacement, lines = proposal
+        kind, safe, reason, record, other, replacement, lines = msgspec.structs.astuple(proposal)
         return Finding(
             kind=kind,
             safe=safe,
