@@ -91,6 +91,13 @@ class _Analysis:
         self._paraphrases = judge.paraphrases()
         judge.drop_index()
 
+    def find_flags(self) -> None:
+        table, inputs = self._table, self._inputs
+        can_edit = "content" in inputs.writable
+        suggested = suggested_flags(inputs.suggestions, table.records, can_edit=can_edit)
+        self._flags = _applicable([*self._flag_search.flags(), *suggested], table, inputs)
+        del self._flag_search
+
     def find_close_duplicates(self) -> None:
         table, statements = self._table, self._statements
         self._blocks = Blocks(table, statements)
@@ -103,13 +110,6 @@ class _Analysis:
         lexicon, closed = self._lexicon, self._blocks.originals()
         self._rewordings = Rewordings(self._table, self._statements, lexicon, self._groups, closed)
         self._groups = self._rewordings.groups([partial(shared_words, lexicon=lexicon)])
-
-    def find_flags(self) -> None:
-        table, inputs = self._table, self._inputs
-        can_edit = "content" in inputs.writable
-        suggested = suggested_flags(inputs.suggestions, table.records, can_edit=can_edit)
-        self._flags = _applicable([*self._flag_search.flags(), *suggested], table, inputs)
-        del self._flag_search
 
     def find_disputes(self) -> None:
         conflicts = self._judge.conflicts_from(self._clashes())

@@ -36,7 +36,7 @@ def analyse_scopes(
 ) -> list[Report]:
     """`load` gives a batch's records, and is called only shortly before they are needed.
 
-    A worker takes a whole batch. A scope too large for one stays here, and its parsing is shared.
+    A worker takes a whole batch. A scope too large for one stays here, and its texts are shared.
     """
     total, done = sum(map(len, scopes.values())), 0
     batches = _pack(scopes, total)

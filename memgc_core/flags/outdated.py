@@ -36,7 +36,7 @@ class _Outdated(NamedTuple):
 
 def find_outdated(evidence: Evidence) -> Iterator[Flag]:
     with_times = evidence.positions(evidence.prefilter.with_times(evidence.lexicon))
-    records = [evidence.records[position] for position in evidence.unlogged(with_times)]
+    records = [evidence.records[position] for position in evidence.outside_routine(with_times)]
     read = evidence.ahead(partial(_read, evidence.now), map(_written, records))
     return (_flag(record, found) for record in records if (found := read(_written(record))))
 

@@ -51,7 +51,7 @@ class Evidence:
     ahead: ReadAhead
     repairs: Sequence[Repair] = ()
     repository: Repository | None = None
-    logged: Collection[str] = ()
+    in_routine: Collection[str] = ()
     """The ids of the records in a routine series, which are neither finished nor outdated."""
 
     def positions(self, rows: Rows) -> list[int]:
@@ -59,8 +59,10 @@ class Evidence:
         positions: list[int] = rows[self.rows].nonzero()[0].tolist()
         return positions
 
-    def unlogged(self, positions: Iterable[int]) -> list[int]:
-        return [position for position in positions if self.records[position].id not in self.logged]
+    def outside_routine(self, positions: Iterable[int]) -> list[int]:
+        return [
+            position for position in positions if self.records[position].id not in self.in_routine
+        ]
 
     def scope_key(self, position: int) -> str:
         return self.scope_keys[int(self.corpus.scopes[self.rows[position]])]

@@ -35,8 +35,8 @@ class FlagSearch:
         self.routine = _in_order(find_routine(evidence))
         # A routine series is one decision, which also settles that its latest entry stays.
         series = ((flag.record, flag.witness) for flag in self.routine if flag.removes)
-        self._logged = {record.id for records in series for record in records if record}
-        evidence = replace(evidence, logged=self._logged)
+        self._in_routine = {record.id for records in series for record in records if record}
+        evidence = replace(evidence, in_routine=self._in_routine)
         self._started = [find(evidence) for find in FINDERS]
 
     def flags(self) -> list[Flag]:
@@ -45,7 +45,7 @@ class FlagSearch:
             flag
             for found in self._started
             for flag in _in_order(found)
-            if flag.kind != "finished" or flag.id not in self._logged
+            if flag.kind != "finished" or flag.id not in self._in_routine
         ]
         # A finished note goes whole, so its date needs no second decision.
         finished = {flag.id for flag in flags if flag.kind == "finished" and flag.removes}

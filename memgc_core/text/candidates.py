@@ -15,7 +15,7 @@ from scipy.sparse import csr_array, triu
 from memgc_core.text.corpus import Corpus, Tokens, running_sum
 from memgc_core.text.features import by_feature
 from memgc_core.text.lexicon import Lexicon
-from memgc_core.text.phrases import line_breaks
+from memgc_core.text.phrases import count_synonyms, line_breaks
 from memgc_core.text.topics import (
     MOST_NAMES,
     Profile,
@@ -39,8 +39,8 @@ _RARE = 4
 """In a larger scope, a word is rare if at most this many sentences have it."""
 _NEWEST = 2
 """How many of the newest sentences with one key each older one is paired with."""
-_WORDS_IN_PHRASES = 3
-"""So many unshared words may prove to be shared once phrases such as "sci-fi" are read."""
+_WORDS_IN_SYNONYM = 3
+"""So many unshared words may prove to be one, once "science fiction" is read as "sci-fi"."""
 _LONGEST_VALUE = 4
 _BLOCK = 1 << 16
 
@@ -90,7 +90,7 @@ class Sentences:
 
 class Candidates:
     def __init__(self, sentences: Sentences, lexicon: Lexicon) -> None:
-        self.sentences = sentences
+        self.sentences, self._lexicon = sentences, lexicon
         self._topics = self.sentences.words.expand(lexicon.per_word(topics_of))
         terms = self._topics.expand(lambda topic: (topic.stem, *topic.families))
         self._term_ids = {term: number for number, term in enumerate(terms.vocabulary)}
@@ -160,7 +160,12 @@ class Candidates:
         a, b = (side[is_alone[a] & is_alone[b] & is_close] for side in (a, b))
         stems = _incidence(self._stems[self._topics.ids], self._topics.offsets, len(self._term_ids))
         shared, sizes = _shared(stems, a, stems, b), np.diff(stems.indptr)
-        keep = are_few(sizes[a] + sizes[b] - 2 * shared - _WORDS_IN_PHRASES, shared)
+        synonyms = np.zeros(len(sizes), int)
+        for n in np.union1d(a, b).tolist():
+            synonyms[n] = count_synonyms(self.sentences.spelled_out(n)[0], self._lexicon)
+        # One more is allowed for, since a time or a verb can be respelled too.
+        allowance = _WORDS_IN_SYNONYM * (1 + synonyms[a] + synonyms[b])
+        keep = are_few(sizes[a] + sizes[b] - 2 * shared - allowance, shared)
         return rows[a[keep]], rows[b[keep]]
 
     def _first_topics(self, width: int) -> csr_array:

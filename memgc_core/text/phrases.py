@@ -47,6 +47,14 @@ def read_phrases(sentence: str, lexicon: Lexicon) -> list[Token]:
     return _join_quantities(tokens, lexicon) if cues and has(cues, "number") else tokens
 
 
+def count_synonyms(sentence: str, lexicon: Lexicon) -> int:
+    """At most how many two-word synonyms `read_phrases` joins. It is far quicker to ask."""
+    ends, synonyms = lexicon.phrase_ends, lexicon.lists.synonyms
+    pairs = pairwise(lexicon.tokens(sentence))
+    likely = [(a, b) for a, b in pairs if a.lemma in ends and b.text in ends[a.lemma]]
+    return sum(bool(_listed(synonyms, *pair)) for pair in likely)
+
+
 def _join_times(sentence: str, tokens: list[Token], lexicon: Lexicon) -> list[Token]:
     mentions = list(read_times(sentence, lexicon))
     if not mentions:

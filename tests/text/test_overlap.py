@@ -77,3 +77,17 @@ def test_a_word_added_to_the_subject_makes_another_fact():
 def test_without_a_high_cosine_an_added_phrase_is_no_paraphrase():
     text = "Ivo stores spare bicycle tyres and tools in crates"
     assert judge_of([text, f"{text} behind the shed"]).overlap(0, 1, False) is Overlap.DISTINCT
+
+
+@pytest.mark.parametrize(
+    "texts",
+    pairs("""
+    Ivo merges pull requests only on business days | Ivo merges PRs only on working days
+    Ivo reviews pull requests for the operating system team | Ivo reviews PRs for the OS team
+    Guests sign in to the shop with a promo code | Guests log in to the shop with a coupon
+    """),
+)
+def test_the_index_pairs_rewordings_with_several_two_word_synonyms(texts):
+    judge = judge_of(texts)
+    assert [side.tolist() for side in judge.paraphrases()] == [[0], [1]]
+    assert judge.overlap(0, 1, alike=False) is Overlap.SIMILAR

@@ -91,7 +91,7 @@ def read_outcomes(matters: dict[int, list[Matter]], book: Notebook) -> dict[int,
     rows |= book.evidence.prefilter.matching(_DONE_SIGN) | book.opening_with("made_words")
     outcomes = defaultdict(list)
     for note in book.notes(
-        rows | _telling_of(matters, book), or_under="done_heading", or_logged=True
+        rows | _telling_of(matters, book), or_under="done_heading", or_routine=True
     ):
         if note.scope in matters and (outcome := _outcome(note, verbs[note.scope], book)):
             outcomes[note.scope].append(outcome)

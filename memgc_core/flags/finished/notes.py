@@ -127,11 +127,11 @@ class Notebook:
         return opens & self.holding(name)
 
     def notes(
-        self, rows: Rows, or_under: str | None = None, *, or_logged: bool = False
+        self, rows: Rows, or_under: str | None = None, *, or_routine: bool = False
     ) -> list[Note]:
         """The notes in these rows, and those under a heading that has this pattern.
 
-        Those of a routine series matter only as witnesses, and are left out unless `or_logged`.
+        Those of a routine series matter only as witnesses, and are left out unless `or_routine`.
         """
         positions = set(self.evidence.positions(rows))
         if or_under:
@@ -139,7 +139,7 @@ class Notebook:
                 if self.is_titled(or_under, headings):
                     positions.update(members)
             positions.update(self._documents)
-        wanted = positions if or_logged else self.evidence.unlogged(positions)
+        wanted = positions if or_routine else self.evidence.outside_routine(positions)
         return [note for position in sorted(wanted) for note in self._notes_at(position)]
 
     def find(self, pattern: str, text: str) -> re.Match[str] | None:

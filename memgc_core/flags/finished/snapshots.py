@@ -28,7 +28,7 @@ class _Section(NamedTuple):
 def find_snapshots(book: Notebook) -> Iterator[Flag]:
     sections: defaultdict[tuple[_Section, object], list[Note]] = defaultdict(list)
     for note in book.notes(
-        book.holding("snapshot_labels"), or_under="snapshot_or_work", or_logged=True
+        book.holding("snapshot_labels"), or_under="snapshot_or_work", or_routine=True
     ):
         if section := _section_of(note, book):
             sections[section, note.day].append(note)

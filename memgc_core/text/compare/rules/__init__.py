@@ -4,17 +4,17 @@ A rule earns its place by a kind and three unrelated examples, which a test asks
 """
 
 from collections.abc import Callable
+from math import inf
 
 from memgc_core.text.compare.rules import changes, denials, figures, opposites, values
 from memgc_core.text.compare.rules.pair import LOOSE, Clash, Pair
 
 __all__ = ["LOOSE", "RULES", "Clash", "Pair", "first_clash"]
 
-_NEAR, _ANY = True, False
-_MOST_UNSHARED = 4
-"""A `_NEAR` rule fits only claims with this few words that the other lacks. Most have more."""
+_NEAR, _ANY = 4, inf
+"""The most words that only one of two claims has, where a rule can fit them."""
 
-RULES: dict[Callable[[Pair], Clash | None], bool] = {
+RULES: dict[Callable[[Pair], Clash | None], float] = {
     denials.same_words_denied: _NEAR,
     opposites.opposite_word: _NEAR,
     opposites.roles_swapped: _NEAR,
@@ -27,11 +27,11 @@ RULES: dict[Callable[[Pair], Clash | None], bool] = {
     denials.owned_but_denied: _ANY,
     denials.ruled_out: _ANY,
 }
-_FOR_ANY = [rule for rule, reach in RULES.items() if reach is _ANY]
+_FOR_ANY = [rule for rule, reach in RULES.items() if reach == _ANY]
 
 
 def first_clash(pair: Pair) -> Clash | None:
-    is_near = len(pair.a.words.keys() ^ pair.b.words) <= _MOST_UNSHARED
+    is_near = len(pair.a.words.keys() ^ pair.b.words) <= _NEAR
     for rule in RULES if is_near else _FOR_ANY:
         if clash := rule(pair):
             return clash

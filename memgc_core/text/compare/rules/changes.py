@@ -61,10 +61,12 @@ def replaced(pair: Pair) -> Clash | None:
         return None
     # All else that the older says must be in the newer, or it may be about another use of X.
     is_used = marker == "from" and a.subject == b.subject and a.verb & {"choosing", "relation"}
-    if not pair.words.only_b or not (
-        is_used or all(token is a.claim.verb for token in pair.words.only_a)
+    if not pair.aligned.only_b or not (
+        is_used or all(token is a.claim.verb for token in pair.aligned.only_a)
     ):
         return None
-    if former.keys() & senses(b.tokens[:at]).keys() or (pair.words.only_a and marker == "instead"):
+    if former.keys() & senses(b.tokens[:at]).keys() or (
+        pair.aligned.only_a and marker == "instead"
+    ):
         return None
     return Clash("change", DIRECT, f"The newer one replaces {quote(former.values())}")

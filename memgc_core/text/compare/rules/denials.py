@@ -19,7 +19,11 @@ from memgc_core.text.tokens import has
 def same_words_denied(pair: Pair) -> Clash | None:
     """The same words, and one more negation."""
     a, b = pair.a, pair.b
-    if not pair.words.has_same_words or pair.words.opposites or (a.denials + b.denials) % 2 == 0:
+    if (
+        not pair.aligned.has_same_words
+        or pair.aligned.opposites
+        or (a.denials + b.denials) % 2 == 0
+    ):
         return None
     denied, affirmed = (a, b) if a.denials > b.denials else (b, a)
     if not pair.is_same_time or guards.denies_only_part(denied, affirmed) or swapped(a, b):

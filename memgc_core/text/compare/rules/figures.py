@@ -14,13 +14,13 @@ def other_figure(pair: Pair) -> Clash | None:
     if not (pair.a.has_figure and pair.b.has_figure):
         return None
     mine, theirs = (
-        list(filter(is_figure, pair.words.only_a)),
-        list(filter(is_figure, pair.words.only_b)),
+        list(filter(is_figure, pair.aligned.only_a)),
+        list(filter(is_figure, pair.aligned.only_b)),
     )
     if len(mine) != 1 or len(theirs) != 1 or not _are_stated_alike(pair):
         return None
     old, new = mine[0], theirs[0]
-    others = [token for token in pair.words.only_a + pair.words.only_b if not is_figure(token)]
+    others = [token for token in pair.aligned.only_a + pair.aligned.only_b if not is_figure(token)]
     if len(others) == 1 and "measure" in others[0].classes:  # "180 cm tall"
         others = []
     if others and not _is_added_detail(pair, others):
@@ -39,7 +39,7 @@ def other_figure(pair: Pair) -> Clash | None:
 def _are_stated_alike(pair: Pair) -> bool:
     """Whether both give the one figure of a known subject, as a fact or as a target."""
     a, b = pair.a, pair.b
-    if pair.words.opposites or not pair.is_same_time or a.pronoun or guards.adds_one_more(a, b):
+    if pair.aligned.opposites or not pair.is_same_time or a.pronoun or guards.adds_one_more(a, b):
         return False
     if ("duty" in a.classes) != ("duty" in b.classes):
         return False
@@ -50,7 +50,7 @@ def _are_stated_alike(pair: Pair) -> bool:
 def _is_added_detail(pair: Pair, others: list[Token]) -> bool:
     """Whether the other words are few: one verb, or plain words in the object of one side."""
     a, b = pair.a, pair.b
-    if len(others) > _MOST_OTHER_WORDS or len(pair.words.shared) < 2 * len(others):
+    if len(others) > _MOST_OTHER_WORDS or len(pair.aligned.shared) < 2 * len(others):
         return False
     # "Shoe size is 42" names no person, so its subject may be the other's object.
     names_attribute = has(a.claim.subject[-1:] + b.claim.subject[-1:], "attribute")
@@ -60,7 +60,7 @@ def _is_added_detail(pair: Pair, others: list[Token]) -> bool:
     added = [token for token in others if token not in (a.claim.verb, b.claim.verb)]
     are_plain = all(not is_name(token) and roles.get(token.sense) == "object" for token in added)
     on_one_side = any(
-        all(token in only for token in added) for only in (pair.words.only_a, pair.words.only_b)
+        all(token in only for token in added) for only in (pair.aligned.only_a, pair.aligned.only_b)
     )
     return len(others) - len(added) <= 1 and are_plain and on_one_side
 

@@ -37,13 +37,13 @@ class Pair:
         self.may_have_one_value = self.both_affirm and not guards.adds_one_more(a, b)
 
     @lazy
-    def words(self) -> Alignment:
+    def aligned(self) -> Alignment:
         return Alignment(self.a.words, self.b.words)
 
     @lazy
     def has_same_subject(self) -> bool:
         """Whether each subject's words are in both claims: "Ivo's eyes", "Ivo has eyes"."""
-        mine, theirs, shared = self.a.subject, self.b.subject, self.words.shared
+        mine, theirs, shared = self.a.subject, self.b.subject, self.aligned.shared
         return mine <= shared and theirs <= shared and not swapped(self.a, self.b)
 
     def denied_and_affirmed(self) -> tuple[Gist, Gist] | None:

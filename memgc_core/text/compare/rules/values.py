@@ -24,7 +24,7 @@ def other_value(pair: Pair) -> Clash | None:
     theirs = read_slots(pair.b, pair.lexicon)
     for old in read_slots(pair.a, pair.lexicon) if theirs else ():
         for new in theirs:
-            if old.key != new.key or pair.words.has_same_words:
+            if old.key != new.key or pair.aligned.has_same_words:
                 continue
             if are_rivals(old, new, pair.lexicon):
                 is_loose = old.frame is new.frame is Frame.LOOSE
@@ -39,10 +39,10 @@ def other_value(pair: Pair) -> Clash | None:
 def other_choice(pair: Pair) -> Clash | None:
     """The same words, with another of a set of alternatives, or another thing after "only"."""
     a, b = pair.a, pair.b
-    old, new = pair.words.only_a, pair.words.only_b
+    old, new = pair.aligned.only_a, pair.aligned.only_b
     if (
         not (0 < len(old) <= 2 and 0 < len(new) <= 2 and pair.may_have_one_value)
-        or pair.words.opposites
+        or pair.aligned.opposites
     ):
         return None
     is_sole = "sole" in a.classes and "sole" in b.classes and a.claim.mood is Mood.FACT
@@ -59,14 +59,14 @@ def other_choice(pair: Pair) -> Clash | None:
 
 
 def _is_same_place(pair: Pair) -> bool:
-    return pair.a.roles.get(pair.words.only_a[-1].sense) == pair.b.roles.get(
-        pair.words.only_b[-1].sense
+    return pair.a.roles.get(pair.aligned.only_a[-1].sense) == pair.b.roles.get(
+        pair.aligned.only_b[-1].sense
     )
 
 
 def _are_alternatives(pair: Pair) -> bool:
     a, b, lexicon = pair.a, pair.b, pair.lexicon
-    old, new = pair.words.only_a[-1], pair.words.only_b[-1]
+    old, new = pair.aligned.only_a[-1], pair.aligned.only_b[-1]
     choice = lexicon.choice_of(old)
     if not choice or choice != lexicon.choice_of(new):
         return False
@@ -76,12 +76,12 @@ def _are_alternatives(pair: Pair) -> bool:
     if _is_said_to_be(a, old) and _is_said_to_be(b, new):
         return True
     if (
-        len(pair.words.only_a) + len(pair.words.only_b) > 2
+        len(pair.aligned.only_a) + len(pair.aligned.only_b) > 2
         and "attribute" not in a.classes & b.classes
     ):
         return False
     # "Use Vim" leaves room for Emacs, but "Indent with tabs" leaves none for spaces.
-    return bool(pair.words.shared - a.subject) and _chooses_one(a) and _chooses_one(b)
+    return bool(pair.aligned.shared - a.subject) and _chooses_one(a) and _chooses_one(b)
 
 
 def _is_said_to_be(gist: Gist, word: Token) -> bool:
