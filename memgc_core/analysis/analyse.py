@@ -47,12 +47,13 @@ def analyse(
     progress("Pairing memories", 0.15)
     analysis.find_routine()
     analysis.find_pairs()
-    progress("Finding flags", 0.3)
-    analysis.find_flags()
-    progress("Finding duplicates", 0.5)
-    analysis.find_close_duplicates()
-    progress("Finding reworded memories", 0.65)
-    analysis.find_rewordings()
+    stages = [("flags", analysis.find_flags), ("duplicates", analysis.find_duplicates)]
+    # Flags fill the wait for the index. If it is here already, it should make room for them first.
+    if analysis.has_index():
+        stages.reverse()
+    for (sought, find), done in zip(stages, (0.3, 0.5), strict=True):
+        progress(f"Finding {sought}", done)
+        find()
     progress("Finding contradictions", 0.75)
     analysis.find_disputes()
     progress("Scoring", 0.9)
@@ -98,15 +99,22 @@ class _Analysis:
         self._flags = _applicable([*self._flag_search.flags(), *suggested], table, inputs)
         del self._flag_search
 
-    def find_close_duplicates(self) -> None:
+    def has_index(self) -> bool:
+        return self._index.done.is_set()
+
+    def find_duplicates(self) -> None:
+        self._find_close_duplicates()
+        self._find_rewordings()
+
+    def _find_close_duplicates(self) -> None:
         table, statements = self._table, self._statements
         self._blocks = Blocks(table, statements)
-        sources = self._index(), self._paraphrases
+        sources = self._work.result(self._index), self._paraphrases
         del self._index, self._paraphrases
         clustering = Clustering(table, statements, self._judge, *sources, self._routine)
         self._groups = self._blocks.rearranged(clustering.groups())
 
-    def find_rewordings(self) -> None:
+    def _find_rewordings(self) -> None:
         lexicon, closed = self._lexicon, self._blocks.originals()
         self._rewordings = Rewordings(self._table, self._statements, lexicon, self._groups, closed)
         self._groups = self._rewordings.groups([partial(shared_words, lexicon=lexicon)])

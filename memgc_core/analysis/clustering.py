@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -83,9 +84,10 @@ class Clustering:
         survivors = rows[[survivor for survivor, members in found for _ in members]]
         reworded, cosines = own != survivors, np.ones(len(own))
         cosines[reworded] = self._index.cosines(own[reworded], survivors[reworded])
-        each = iter(cosines.round(3).tolist())
+        # Most matches are equal, so they share one object.
+        each, match = iter(cosines.round(3).tolist()), cache(Match)
         return [
-            Group(survivor, {i: Match(likeness, next(each)) for i, likeness in members.items()})
+            Group(survivor, {i: match(likeness, next(each)) for i, likeness in members.items()})
             for survivor, members in found
         ]
 

@@ -1,6 +1,6 @@
 """The parts of analysing one scope that need only its texts, which workers therefore share.
 
-Each method hands work out early, and returns a function that waits for the answer.
+Each method hands work out early, and returns something to ask for the answer later.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -11,7 +11,7 @@ import numpy as np
 
 from memgc_core.analysis.similarity import SimilarityIndex
 from memgc_core.analysis.similarity.arrays import Ints
-from memgc_core.analysis.workers import Workers
+from memgc_core.analysis.workers import Task, Workers
 from memgc_core.text.candidates import Pairs
 from memgc_core.text.compare.clashes import Sentence
 from memgc_core.text.corpus import Corpus, Tokens
@@ -50,11 +50,12 @@ class TextWork:
 
         return lambda item: answers()[item] if item in answers() else read(item, lexicon)
 
-    def similarity(self, corpus: Corpus, threshold: float) -> Callable[[], SimilarityIndex]:
+    def similarity(self, corpus: Corpus, threshold: float) -> Task[SimilarityIndex]:
         given = corpus.words, corpus.scopes, threshold, self._word_lists
-        if not self._workers:
-            return partial(_index, *given)
-        return partial(self._workers.result, self._workers.submit(_index, *given))
+        return self._workers.submit(_index, *given)
+
+    def result(self, task: Task[T]) -> T:
+        return self._workers.result(task)
 
     def clashes(self, judge: Judge, rivals: Pairs) -> Callable[[], Clashes]:
         """What `judge.clashes(rivals)` gives."""

@@ -121,8 +121,9 @@ class Candidates:
         counts = np.diff(features.indptr)
         useful = (is_ordinary & (copies[key] <= MOST_PARTNERS))[features.indices]
         useful |= np.repeat(counts <= _RARE, counts)
-        features.data *= useful & np.repeat(counts > 1, counts)
+        features.data = useful & np.repeat(counts > 1, counts)
         features.eliminate_zeros()
+        features = features.astype(np.int32)
         matrix = features.tocsr()
         found = [(np.empty(0, np.int64),) * 3]
         for start in range(0, len(scopes), _BLOCK):
@@ -239,10 +240,9 @@ def distinct_pairs(a: Ints, b: Ints) -> Pairs:
 
 def _incidence(ids: NDArray[np.integer], offsets: Ints, width: int) -> csr_array:
     """It sorts `ids` in place."""
-    entries = np.ones(len(ids), np.int32), ids, offsets.astype(np.int32)
+    entries = np.ones(len(ids), bool), ids, offsets.astype(np.int32)
     matrix = csr_array(entries, shape=(len(offsets) - 1, width))
     matrix.sum_duplicates()
-    matrix.data[:] = 1
     return matrix
 
 

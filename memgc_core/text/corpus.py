@@ -29,26 +29,26 @@ class Tokens(Generic[T]):
     @classmethod
     def of(cls, chunks: Iterable[Sequence[Sequence[T]]]) -> Self:
         numbers: defaultdict[T, int] = defaultdict(count().__next__)
-        ids = [np.empty(0, np.int32)]
-        lengths = [0]
+        # One buffer that grows, since thousands of pieces would leave holes in the heap.
+        ids, lengths = bytearray(), [0]
         for chunk in chunks:
             lengths.extend(map(len, chunk))
-            ids.append(np.fromiter(map(numbers.__getitem__, chain.from_iterable(chunk)), np.int32))
-        return cls(list(numbers), np.concatenate(ids), np.cumsum(lengths, dtype=np.int64))
+            ids += np.fromiter(map(numbers.__getitem__, chain.from_iterable(chunk)), np.int32).data
+        return cls(list(numbers), np.frombuffer(ids, np.int32), np.cumsum(lengths, dtype=np.int64))
 
     def expand(self, parts_of: Callable[[T], Sequence[U]]) -> "Tokens[U]":
         """Replace each token by any number of others, calling `parts_of` once for each."""
         parts: Tokens[U] = Tokens.of([[parts_of(token) for token in self.vocabulary]])
         starts, sizes = parts.offsets.astype(np.int32), np.diff(parts.offsets).astype(np.int32)
-        found, lengths = [np.empty(0, np.int32)], [np.zeros(1, np.int32)]
+        found, lengths = bytearray(), [np.zeros(1, np.int32)]
         for ids, offsets in self.blocks():
             ends = running_sum(own := sizes.take(ids))
             sources = np.repeat(starts.take(ids) - ends[:-1], own)
             sources += np.arange(ends[-1], dtype=np.int32)
-            found.append(parts.ids.take(sources))
+            found += parts.ids.take(sources).data
             lengths.append(np.diff(ends[offsets]))
         offsets = np.cumsum(np.concatenate(lengths), dtype=np.int64)
-        return Tokens(parts.vocabulary, np.concatenate(found), offsets)
+        return Tokens(parts.vocabulary, np.frombuffer(found, np.int32), offsets)
 
     def sums(self, values: NDArray[N]) -> NDArray[N]:
         """For each text, the sum of its tokens' values. Unsigned ones wrap around."""

@@ -40,13 +40,15 @@ def whole(store, monkeypatch):
 @pytest.fixture
 def sent(monkeypatch):
     """The functions that real workers were sent. The caller leaves all the tasks to them."""
-    names, send = set(), workers._send
+    names, send, result = set(), workers._send, workers.Workers.result
 
     def noted(call, pipe):
         names.add(call.func.__name__)
         send(call, pipe)
 
     def waited_for(self, task):
+        if not self:  # One batch of several, which is analysed where it is.
+            return result(self, task)
         assert task.done.wait(120)
         return task.value
 
