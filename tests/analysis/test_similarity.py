@@ -74,6 +74,7 @@ def test_neighbours_are_those_of_brute_force(seed, monkeypatch):
         monkeypatch.setattr(keys, "MAX_PAIRS", rng.choice([0, 4, 30, 10_000]))
         monkeypatch.setattr(keys, "RARE", rng.choice([1, 3, 1_000]))
         monkeypatch.setattr(keys, "BLOCK", 100)
+        monkeypatch.setattr(pairs, "AFFORDABLE", [1, 10**9][seed // 4 % 2])
         monkeypatch.setattr(candidates, "HEAVY", rng.choice([0, 0, 1e9]))
         monkeypatch.setattr(candidates, "POSTING_COST", rng.choice([0, 5, 1_000]))
         monkeypatch.setattr(pairs, "CROWD", rng.choice([0, 3, 1_000]))

@@ -1,5 +1,7 @@
 """Every pair of neighbours, except within crowds, whose pairs would be too many to list."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from memgc_core.analysis.similarity.arrays import (
@@ -16,6 +18,8 @@ from memgc_core.analysis.similarity.vectors import Vectors
 
 # A row with more neighbours than this is in a crowd.
 CROWD = 32
+# Crowds with at most this many candidates for each row of the whole store are listed after all.
+AFFORDABLE = 1
 
 _Found = tuple[Ints, Ints, Floats]
 
@@ -34,6 +38,8 @@ class Pairs:
         self._skipped = np.zeros(len(vectors), np.bool_)
         self.crowded: Mask = np.zeros(len(vectors), np.bool_)
         a, b, cosines = self._search()
+        if 0 < candidates.work[self.crowded].sum() <= AFFORDABLE * len(vectors):
+            a, b, cosines = self._with_crowds(a, b, cosines)
         rows, others = np.concatenate([a, b]), np.concatenate([b, a])
         order = np.argsort(rows.astype(np.int64) << 32 | others)
         self.offsets = offsets_of(np.bincount(rows, minlength=len(vectors)))
@@ -59,6 +65,14 @@ class Pairs:
         a, b, cosines = map(np.concatenate, zip(*found, strict=True))
         return a, b, cosines
 
+    def _with_crowds(self, a: Ints, b: Ints, cosines: Floats) -> _Found:
+        """These pairs and all within crowds, after which no row is crowded."""
+        crowded, self.crowded = self.crowded, np.zeros_like(self.crowded)
+        outside = ~(crowded[a] & crowded[b])
+        inside = self._alike(np.flatnonzero(crowded), lambda a, b: crowded[b] & (b > a))
+        a, b = np.append(a[outside], inside[0]), np.append(b[outside], inside[1])
+        return a, b, np.append(cosines[outside], inside[2])
+
     def _next_wave(self, pending: list[Ints]) -> list[Ints]:
         """Take a block of rows for each thread, less the rows now known to be in a crowd."""
         wave: list[Ints] = []
@@ -71,7 +85,10 @@ class Pairs:
 
     def _verify(self, rows: Ints) -> _Found:
         # A pair is the earlier row's to verify, unless that row was skipped.
-        a, b = self._candidates.of(rows, lambda a, b: (b > a) | self._skipped[b])
+        return self._alike(rows, lambda a, b: (b > a) | self._skipped[b])
+
+    def _alike(self, rows: Ints, wanted: Callable[[Ints, Ints], Mask]) -> _Found:
+        a, b = self._candidates.of(rows, wanted)
         cosines = self._vectors.cosines(a, b)
         alike = cosines >= self._threshold
         return a[alike], b[alike], cosines[alike]
