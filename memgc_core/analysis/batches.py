@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from memgc_core.analysis.inputs import Inputs, Progress, no_progress
+from memgc_core.analysis.stack import with_room
 from memgc_core.analysis.workers import Workers
 from memgc_core.errors import UsageError
 from memgc_core.records import MemoryRecord
@@ -92,7 +93,7 @@ def _analyse(
 ) -> Report:
     from memgc_core.analysis.analyse import analyse
 
-    return analyse(records, inputs, progress, workers or Workers())
+    return with_room(analyse, records, inputs, progress, workers or Workers())
 
 
 def _analyse_pickled(batch: bytes) -> bytes:

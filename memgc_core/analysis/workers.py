@@ -19,6 +19,7 @@ from threading import Event, Thread
 from typing import IO, Any, Generic, ParamSpec, Self, TypeVar
 
 from memgc_core.analysis.inputs import Progress, no_progress
+from memgc_core.analysis.stack import with_room
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -198,7 +199,7 @@ def serve() -> None:
         answers.flush()
         # The first task is sent meanwhile, so that the parent does not do it and import these too.
         for module in _NEEDED_BY_TASKS:
-            import_module(module)
+            with_room(import_module, module)
         while True:
             _send(_unpacked(requests.get())(), answers)
     finally:

@@ -26,6 +26,15 @@ _ENVIRONMENT = {
 _DIFF = ("diff-tree", "--stdin", "-r", "-z", "--raw", "--no-ext-diff", "--no-textconv")
 
 
+class Change(NamedTuple):
+    """What one commit did to one file."""
+
+    commit: str
+    path: str
+    new_path: str
+    old_blob: str
+
+
 class Output(NamedTuple):
     data: bytes
     is_whole: bool
@@ -35,14 +44,18 @@ class Output(NamedTuple):
         """The fields of `-z` output, without one that was cut short."""
         return os.fsdecode(self.data).split("\0")[:-1]
 
-
-class Change(NamedTuple):
-    """What one commit did to one file."""
-
-    commit: str
-    path: str
-    new_path: str
-    old_blob: str
+    def changes(self) -> Iterator[Change]:
+        """Those in the output of `Git.diff`."""
+        fields, commit = iter(self.fields), ""
+        for field in fields:
+            if not field.startswith(":"):
+                commit = field
+                continue
+            _, _, old_blob, _, status = field.split()
+            path = next(fields, "")
+            new_path = next(fields, "") if status.startswith("R") else path
+            if new_path:
+                yield Change(commit, path, new_path, old_blob)
 
 
 class Git:
@@ -82,18 +95,8 @@ class Git:
     def day_of(self, commit: str) -> date:
         return datetime.fromtimestamp(min(self.commits[commit], 2**33), UTC).date()
 
-    def changes(self, commits: Iterable[str], *options: str) -> Iterator[Change]:
-        stdin = "".join(f"{commit}\n" for commit in commits)
-        fields, commit = iter(self.run(*_DIFF, *options, stdin=stdin).fields), ""
-        for field in fields:
-            if not field.startswith(":"):
-                commit = field
-                continue
-            _, _, old_blob, _, status = field.split()
-            path = next(fields, "")
-            new_path = next(fields, "") if status.startswith("R") else path
-            if new_path:
-                yield Change(commit, path, new_path, old_blob)
+    def diff(self, commits: Iterable[str], *options: str) -> Output:
+        return self.run(*_DIFF, *options, stdin="".join(f"{commit}\n" for commit in commits))
 
     def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
         """The contents of those that the repository holds."""

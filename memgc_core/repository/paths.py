@@ -7,7 +7,6 @@ from posixpath import basename
 
 from memgc_core.repository.facts import Gone
 from memgc_core.repository.git import Git
-from memgc_core.text.memo import cached_method
 
 _FOLDER_SAMPLE = 20
 """How many of a folder's files are followed to learn where it went."""
@@ -21,8 +20,9 @@ class Paths:
         """The last commit that deleted each file, or a file in each folder."""
         self._last_files: defaultdict[str, list[str]] = defaultdict(list)
         """The files of each folder that this commit deleted."""
-        self._renames = cached_method(self._read_renames)
-        for change in git.changes(git.commits, "--no-renames", "--diff-filter=D"):
+        self._renames: dict[str, dict[str, str]] = {}
+        """By commit, where it moved each file."""
+        for change in git.diff(git.commits, "--no-renames", "--diff-filter=D").changes():
             self._deleted_by.setdefault(change.path, change.commit)
             for folder in _folders_above(change.path):
                 if self._deleted_by.setdefault(folder, change.commit) == change.commit:
@@ -36,7 +36,10 @@ class Paths:
         known = sorted(p for p in self._listed.union(self._deleted_by) if basename(p) in names)
         absent = {p + "/" * (p in self._last_files): p for p in known if self._is_absent(p)}
         ignored = self._git.ignored(absent) if absent else set()
-        gone = {path: self._gone(path) for key, path in absent.items() if key not in ignored}
+        missing = [path for key, path in absent.items() if key not in ignored]
+        if missing:
+            self._read_renames({self._deleted_by[path] for path in missing})
+        gone = {path: self._gone(path) for path in missing}
         return [path for path in known if path not in gone], list(gone.values())
 
     def _is_absent(self, path: str) -> bool:
@@ -54,7 +57,9 @@ class Paths:
             if path in seen or path not in self._deleted_by:
                 return None
             seen.add(path)
-            path = self._renames(self._deleted_by[path]).get(path, "")
+            if (commit := self._deleted_by[path]) not in self._renames:
+                self._read_renames([commit])
+            path = self._renames[commit].get(path, "")
         return path
 
     def _follow_folder(self, folder: str) -> str | None:
@@ -68,13 +73,16 @@ class Paths:
         )
         return next((new for new, count in votes.items() if 2 * count > len(sample)), None)
 
-    def _read_renames(self, commit: str) -> dict[str, str]:
+    def _read_renames(self, commits: Collection[str]) -> None:
+        """In one call of git. If that fails, a commit is left to be asked about alone."""
         # Where a blob is missing git finds none at all, unless it need only compare hashes.
-        for likeness in ("-M", "-M100%"):
-            changes = self._git.changes([commit], likeness, "-l1000", "--diff-filter=R")
-            if renames := {change.path: change.new_path for change in changes}:
-                return renames
-        return {}
+        for likeness in ("-M", "-M100%") if len(commits) == 1 else ("-M",):
+            output = self._git.diff(commits, likeness, "-l1000", "--diff-filter=R")
+            if output.is_whole or likeness != "-M":
+                self._renames |= {commit: {} for commit in commits}
+                for change in output.changes():
+                    self._renames[change.commit][change.path] = change.new_path
+                return
 
 
 def _folders_above(path: str) -> Iterator[str]:

@@ -64,7 +64,8 @@ def _dropped(git: Git, files: Collection[str], runner: _Runner, names: set[str])
     if not names or len(texts) < len(manifests):
         return
     endings = (f"*{ending}" for ending in runner.manifests)
-    changes = [*git.changes(git.commits, "--no-renames", "--diff-filter=DM", "--", *endings)]
+    output = git.diff(git.commits, "--no-renames", "--diff-filter=DM", "--", *endings)
+    changes = list(output.changes())
     blobs = git.blobs({change.old_blob for change in changes[:_MAX_VERSIONS]})
     for change in changes[:_MAX_VERSIONS]:
         old = runner.scripts_in(blobs.get(change.old_blob, b"").decode("utf-8-sig", "replace"))
