@@ -73,7 +73,7 @@ class Options:
         str | None, _option(_ANALYSIS, "TIME", "Use this clock: ISO 8601 or Unix ms.")
     ] = None
     jobs: Annotated[
-        int | None, _option(_ANALYSIS, "N", "Processes for a large scan (default: all cores).")
+        int | None, _option(_ANALYSIS, "N", "Most processes for a scan (default: all cores).")
     ] = None
     scheduler: Annotated[
         str | None, _option(_ANALYSIS, "ADDRESS", "Analyse on this Dask scheduler.")
