@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -167,10 +168,12 @@ def test_stores_lists_a_file_whose_name_is_not_utf8(tmp_path):
 def test_ctrl_c_ends_without_a_traceback(store, tmp_path):
     os.mkfifo(tmp_path / "slow.toml")
     command = [MEMGC, "prune", "--config", "slow.toml"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as running:
+    # A shell's background job ignores the signal, and so would all that it starts.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=heed) as running:
         with (tmp_path / "slow.toml").open("w"):  # Returns once memgc is reading it.
             running.send_signal(signal.SIGINT)
-            assert running.wait(60) == 130
+        assert running.wait(60) == 130
         assert running.stderr.read() == b"Interrupted.\n"
 
 
