@@ -74,15 +74,17 @@ class Paths:
         return next((new for new, count in votes.items() if 2 * count > len(sample)), None)
 
     def _read_renames(self, commits: Collection[str]) -> None:
-        """In one call of git. If that fails, a commit is left to be asked about alone."""
-        # Where a blob is missing git finds none at all, unless it need only compare hashes.
-        for likeness in ("-M", "-M100%") if len(commits) == 1 else ("-M",):
-            output = self._git.diff(commits, likeness, "-l1000", "--diff-filter=R")
-            if output.is_whole or likeness != "-M":
-                self._renames |= {commit: {} for commit in commits}
-                for change in output.changes():
-                    self._renames[change.commit][change.path] = change.new_path
+        """In one call of git. If that fails, each commit is left to be asked about alone."""
+        options = "-l1000", "--diff-filter=R"
+        output = self._git.diff(commits, "-M", *options)
+        if not output.is_whole:
+            if len(commits) > 1:
                 return
+            # Where a blob is missing git finds none at all, unless it need only compare hashes.
+            output = self._git.diff(commits, "-M100%", *options)
+        self._renames |= {commit: {} for commit in commits}
+        for change in output.changes():
+            self._renames[change.commit][change.path] = change.new_path
 
 
 def _folders_above(path: str) -> Iterator[str]:

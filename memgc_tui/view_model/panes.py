@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memgc_core import MemoryRecord
 from memgc_core.report import Contradiction, Expiry, Flag, reading_order
-from memgc_core.review import Change, Effect, Review, key_of, kind_of
+from memgc_core.review import Change, Effect, Review, kind_of
 from memgc_tui.view_model import pane_kinds
 from memgc_tui.view_model.cursor import Cursor
 from memgc_tui.view_model.items import (
@@ -184,17 +184,10 @@ class FindingsPane(Pane):
 
     def _index(self, row: int, proposal: Proposal, index: SearchIndex) -> None:
         entries = self._entries
-        if isinstance(proposal, Expiry):  # Most rows are, and need no joining.
-            record = proposal.record
-            self._keys[row], self._rows_with_id[record.id] = key_of(proposal), [row]
-            self._ids.add(record.id)
-            entries.texts.append(index.texts[record.id])
-            entries.facets.append(index.facets[record.id] + self._own[row])
-            entries.files.append(file_of(record))
-            return
         for finding in findings_in([proposal]):
             self._keys[row] = key = self.review.key_of(finding)
-            self._rows_with_key.setdefault(key, []).append(row)
+            if not isinstance(finding, Expiry):
+                self._rows_with_key.setdefault(key, []).append(row)
         targets = targets_of(proposal)
         for target in targets:
             self._rows_with_id.setdefault(target.record.id, []).append(row)

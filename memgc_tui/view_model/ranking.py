@@ -66,7 +66,7 @@ def _strongest_first(rows: list[Proposal]) -> list[Proposal]:
     rows = sorted(rows, key=strength_of, reverse=True)
     by_file: dict[object, list[Proposal]] = {}
     for number, row in enumerate(rows):
-        place = (row if isinstance(row, Expiry) else targets_of(row)[0]).record.place
+        place = targets_of(row)[0].record.place
         by_file.setdefault((place and place.path) or number, []).append(row)
     for of_file in by_file.values():
         if len(of_file) > 1:
