@@ -92,7 +92,10 @@ class Prefilter:
         return self._word_passes(self._words.offsets[:-1], test)
 
     def last_word(self, test: Callable[[str], object]) -> Rows:
-        return self._word_passes(self._words.offsets[1:] - 1, test)
+        """A full stop that is spaced off, as in tokenised text, is not the last word."""
+        last = self._words.offsets[1:] - 1
+        is_stop = self._word_passes(last, ".".__eq__) & (self.word_counts > 1)
+        return self._word_passes(last - is_stop, test)
 
     def summing_to(self, totals: Collection[int], value: Callable[[str], int]) -> Rows:
         """Rows whose words' values add up to one of `totals`, modulo 2**32."""

@@ -126,3 +126,10 @@ def test_overflow_says_what_would_make_room():
     [flag] = find_flags(evidence(records, overflows=[limit]))
     assert (flag.id, flag.kind) == ("late", "overflow")
     assert flag.reason == limit.reason
+
+
+def test_a_spaced_off_full_stop_is_not_the_last_word():
+    texts = ["Fired the kiln .", "Glaze notes: .", "Glaze notes:", ".", ""]
+    given = evidence([memory(text, id=str(n)) for n, text in enumerate(texts)])
+    rows = given.prefilter.last_word(lambda word: not word.isalpha())
+    assert given.positions(rows) == [1, 2, 3]
